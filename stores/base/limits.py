@@ -1,0 +1,9 @@
+"""The stated limits. Each is refused quickly and by name.
+
+The limit on a source file's size is `watchers.footprint.MAX_FILE_BYTES`, where files are read.
+"""
+
+MAX_MESSAGE_BYTES = 16 * 1024 * 1024
+MAX_NESTING = 200
+MAX_QUERY_CHARACTERS = 2000
+MAX_ANSWER_BYTES = 32_000
