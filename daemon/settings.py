@@ -1,0 +1,92 @@
+"""Turning a client's environment, working directory and flags into its session."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..stores.base.refusal import Refusal
+from ..stores.base.settings import Session, Settings
+from ..stores.base.text import quoted
+from ..tools.registry import choose, is_tsconfig
+from .places import absolute, home_of
+
+_SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+# Where ecmarkup repositories keep their source.
+_SPEC_ENTRIES = ("spec.html", "spec.emu", "spec/index.html")
+
+
+def read_settings(env: Mapping[str, str], cwd: str) -> Settings:
+    home = Path(home_of(env, cwd))
+    vendor = env.get("GROUNDWIRE_VENDOR")
+    defaults = Settings(home=home, vendor=home / "vendor")
+    upstream = env.get("GROUNDWIRE_UPSTREAM", "").rstrip("/") or defaults.upstream
+    size = env.get("GROUNDWIRE_MAX_EDITIONS", "").strip() or str(defaults.max_editions)
+    if not size.isdecimal() or int(size) < 1:
+        raise _invalid("GROUNDWIRE_MAX_EDITIONS", size, "a whole number from 1")
+    return Settings(
+        home=home,
+        vendor=Path(absolute(vendor, env, cwd)) if vendor else defaults.vendor,
+        upstream=upstream if ":" in upstream else absolute(upstream, env, cwd),
+        mirror=env.get("GROUNDWIRE_MIRROR", "").rstrip("/") or None,
+        offline=_switch(env, "GROUNDWIRE_OFFLINE", defaults.offline),
+        max_editions=int(size),
+        history=_switch(env, "GROUNDWIRE_HISTORY", defaults.history),
+    )
+
+
+def open_session(
+    env: Mapping[str, str], cwd: str, root: str | None = None, tools: Sequence[str] | None = None
+) -> Session:
+    return Session(
+        settings=read_settings(env, cwd),
+        root=find_root(env, cwd, root),
+        env=dict(env),
+        toolsets=None if tools is None else choose(tools),
+    )
+
+
+def find_root(env: Mapping[str, str], cwd: str, named: str | None) -> Path | None:
+    """The project that a client means. The home directory and `/` are never one."""
+    too_wide = {Path("/"), Path(absolute("~", env, cwd))}
+    if named := named or env.get("CLAUDE_PROJECT_DIR"):
+        root = Path(absolute(named, env, cwd))
+        if not root.is_dir():
+            raise Refusal("invalid_root", f"The root {quoted(named)} is not a directory.")
+        return None if root in too_wide else root
+    start = Path(os.path.realpath(cwd))
+    folders = [start, *start.parents]
+    folders = folders[: min(at for at, folder in enumerate(folders) if folder in too_wide)]
+    repositories = (folder for folder in folders if os.path.exists(folder / ".git"))
+    return next(filter(_is_project, folders), None) or next(repositories, None)
+
+
+def _is_project(folder: Path) -> bool:
+    try:
+        names = os.listdir(folder)
+        return (
+            "package.json" in names
+            or any(map(is_tsconfig, names))
+            or any(_is_ecmarkup(folder / entry) for entry in _SPEC_ENTRIES)
+        )
+    except OSError:
+        return False
+
+
+def _is_ecmarkup(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b"<emu-" in file.read(256 * 1024).lower()
+
+
+def _switch(env: Mapping[str, str], name: str, default: bool) -> bool:
+    value = env.get(name, "").strip().lower()
+    if value and value not in _SWITCH:
+        raise _invalid(name, value, "1 or 0")
+    return _SWITCH.get(value, default)
+
+
+def _invalid(name: str, value: str, wanted: str) -> Refusal:
+    return Refusal("invalid_setting", f"{name} is {quoted(value)}. Set it to {wanted}.")

@@ -1,0 +1,69 @@
+"""The feed: what has happened to the sources, in order."""
+
+import itertools
+import os
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from ...watchers.flight import Bell
+from .stamp import timestamp
+
+_KEPT = 2000
+
+
+class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something that happened to a source, told in that source's own terms."""
+
+    subject: str
+    """As in the source's stamp."""
+    kind: str
+    """A snake_case name, such as `clauses_changed` or `request_failed`."""
+    summary: str
+    """One line for a person."""
+    at: str = msgspec.field(default_factory=timestamp)
+    trouble: bool = False
+    reload_ms: float | None = None
+    details: Mapping[str, Any] | None = None
+    """Bounded, with the totals of lists that were cut."""
+    diff: tuple[str, ...] = ()
+    """A few lines for a person, each beginning with `+`, `-` or a space."""
+
+
+class Feed:
+    """The latest events, each filed under a scope: the project or vendor folder it belongs to.
+
+    A clock names a position in one feed. Another process's clock, or one whose events have been
+    dropped, names none, and its holder must be told so rather than told that nothing happened.
+    """
+
+    def __init__(self) -> None:
+        self.grew = Bell()
+        self.position = 0
+        self._instance = os.urandom(4).hex()
+        self._events: deque[tuple[str, Event]] = deque(maxlen=_KEPT)
+
+    def publish(self, scope: str | os.PathLike[str], event: Event) -> None:
+        self._events.append((os.fspath(scope), event))
+        self.position += 1
+        self.grew.ring()
+
+    def clock(self, position: int | None = None) -> str:
+        return f"{self._instance}:{self.position if position is None else position}"
+
+    def position_of(self, clock: str) -> int | None:
+        """Where a clock of this feed points; None for any other string."""
+        instance, _, count = clock.partition(":")
+        if instance != self._instance or not count.isdecimal() or int(count) > self.position:
+            return None
+        return int(count)
+
+    def after(self, position: int) -> list[tuple[int, str, Event]] | None:
+        """The later events with their positions and scopes; None where some were dropped."""
+        skipped = len(self._events) - (self.position - position)
+        if skipped < 0:
+            return None
+        later = itertools.islice(self._events, skipped, None)
+        return [(at, *filed) for at, filed in enumerate(later, position + 1)]

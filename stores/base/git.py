@@ -1,0 +1,68 @@
+"""Running git so that it never prompts and acts only on the repository that we name."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from .children import Finished, run
+from .refusal import Refusal
+from .text import clip, decode
+
+# A host that git itself started, from a hook, has these pointing at another repository.
+_REPOSITORY_VARIABLES = frozenset(
+    ["GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_DIR", "GIT_GRAFT_FILE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_SHALLOW_FILE", "GIT_WORK_TREE"]
+)
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+}
+# Reading a repository must not run programs that its configuration names, nor leave any behind.
+GIT = (
+    *("git", "--no-pager"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.hooksPath=/dev/null"),
+    *("-c", "gc.autoDetach=false"),
+    *("-c", "maintenance.autoDetach=false"),
+)
+
+
+def git_environment(env: Mapping[str, str]) -> dict[str, str]:
+    kept = {name: value for name, value in env.items() if name not in _REPOSITORY_VARIABLES}
+    return {**kept, **_UNATTENDED}
+
+
+async def try_git(
+    *arguments: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float = 60,
+    stdin: bytes | None = None,
+    on_stderr: Callable[[bytes], None] | None = None,
+) -> Finished:
+    """Run git. Put `--end-of-options` or `--` before any argument that a caller supplied."""
+    argv, env = [*GIT, *arguments], git_environment(env)
+    return await run(argv, cwd=cwd, env=env, timeout=timeout, stdin=stdin, on_stderr=on_stderr)
+
+
+async def git(
+    *arguments: str,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float = 60,
+    stdin: bytes | None = None,
+    on_stderr: Callable[[bytes], None] | None = None,
+) -> bytes:
+    """As `try_git`, giving git's output, or refusing in git's own words."""
+    finished = await try_git(
+        *arguments, cwd=cwd, env=env, timeout=timeout, stdin=stdin, on_stderr=on_stderr
+    )
+    if finished.ok:
+        return finished.stdout
+    lines = decode(finished.stderr).splitlines()
+    errors = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
+    cause = f"no answer in {timeout:g} s" if finished.timed_out else " ".join(errors)
+    message = f"git {arguments[0]} failed: {clip(cause or f'exit code {finished.code}', 400)}"
+    raise Refusal("git_failed", message).for_now()

@@ -1,0 +1,48 @@
+"""What a client asked for: its settings, its project and its environment."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+from .refusal import Refusal
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """The `GROUNDWIRE_*` variables of one client, with absolute paths."""
+
+    home: Path
+    vendor: Path
+    upstream: str = "https://github.com/tc39"
+    mirror: str | None = None
+    offline: bool = False
+    max_editions: int = 4
+    history: bool = True
+
+
+class Session(msgspec.Struct, frozen=True, kw_only=True):
+    """One client. What it passed on holds for its calls, whoever started the daemon."""
+
+    settings: Settings
+    root: Path | None
+    """The project, with symlinks resolved."""
+    env: Mapping[str, str]
+    """For children only. It holds secrets: never log or store it."""
+    toolsets: tuple[str, ...] | None = None
+    """Those that it chose; None leaves the choice to detection."""
+    public: bool = False
+    """A caller of the team server, who may reach and fetch only what the operator chose."""
+
+    def __repr__(self) -> str:
+        return f"Session(root={self.root})"
+
+    def project(self) -> Path:
+        if self.root is None:
+            raise Refusal("no_project", NO_PROJECT)
+        return self.root
+
+
+NO_PROJECT = (
+    "No project was found at or above the working directory. "
+    "Name one with `--root DIR` after `groundwire mcp` in the host's configuration."
+)

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import SHARED
+from support.host import Sandbox
+from support.inline import open_inline
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+# Nothing that a developer has set may steer a test towards their own data or the network.
+for name in [name for name in os.environ if name.startswith(("GROUNDWIRE_", "GIT_", "CLAUDE_"))]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "trio"
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """Real corpora and captures, which are kept beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("the data in ../shared is absent")
+    return SHARED
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    """A home and a project of the test's own, offline. Its daemon is stopped afterwards."""
+    with Sandbox(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+async def inline(sandbox):
+    """Tools called through the boundary in this process, on `sandbox.project`."""
+    async with open_inline(sandbox) as made:
+        yield made

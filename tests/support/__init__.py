@@ -1,0 +1,34 @@
+"""What the tests share: sandboxes, a host that speaks real stdio, and real repositories."""
+
+import subprocess
+import time
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+SHARED = CHECKOUT.parent / "shared"
+
+
+def write(root, files):
+    """Write `{relative path: text or bytes}` under `root`."""
+    for name, content in files.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def git(repository, *arguments):
+    identity = ["-c", "user.name=Tests", "-c", "user.email=tests@example.invalid"]
+    plain = ["-c", "commit.gpgsign=false", "-c", "init.defaultBranch=main"]
+    argv = ["git", *identity, *plain, *map(str, arguments)]
+    return subprocess.run(
+        argv, cwd=repository, check=True, capture_output=True, text=True
+    ).stdout.strip()
+
+
+def eventually(condition, seconds=30):
+    """Wait for something that happens in the background, and give the condition's value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.02)
+    return value

@@ -1,0 +1,53 @@
+"""Calling tools through the boundary in the test's own process: no daemon, so it is quick."""
+
+import json
+from contextlib import asynccontextmanager
+
+from groundwire.daemon.settings import open_session
+from groundwire.stores.base.runtime import open_runtime
+from groundwire.tools.boundary import invoke
+from groundwire.tools.call import Call
+from groundwire.tools.registry import find_tool
+
+
+class Inline:
+    """`ask` expects a success and `refused` a failure; `call` gives either.
+
+    The session is built from `sandbox.env` and `root` at each call, so tests may change both.
+    """
+
+    def __init__(self, runtime, sandbox):
+        self.runtime = runtime
+        self.sandbox = sandbox
+        self.root = sandbox.project
+
+    @property
+    def session(self):
+        return open_session(self.sandbox.env, str(self.root), str(self.root))
+
+    async def outcome(self, tool, arguments):
+        tool = find_tool(tool) if isinstance(tool, str) else tool
+        outcome = await invoke(tool, Call(self.runtime, self.session), arguments)
+        answer = json.loads(outcome.json)
+        assert answer.get("reason") != "internal_error", answer
+        return answer, outcome.failed
+
+    async def call(self, tool, /, **arguments):
+        return (await self.outcome(tool, arguments))[0]
+
+    async def ask(self, tool, /, **arguments):
+        answer, failed = await self.outcome(tool, arguments)
+        assert not failed, answer
+        return answer
+
+    async def refused(self, tool, /, **arguments):
+        answer, failed = await self.outcome(tool, arguments)
+        assert failed, answer
+        return answer
+
+
+@asynccontextmanager
+async def open_inline(sandbox, *, watching=True):
+    settings = open_session(sandbox.env, str(sandbox.project)).settings
+    async with open_runtime(settings, watching=watching) as runtime:
+        yield Inline(runtime, sandbox)

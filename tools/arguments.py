@@ -1,0 +1,126 @@
+"""Reading arguments as people and models type them, and describing them to hosts."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, TypeVar, cast
+
+import msgspec
+from msgspec import inspect
+
+from ..stores.base.limits import MAX_QUERY_CHARACTERS
+from ..stores.base.refusal import Refusal
+from ..stores.base.text import clip, nearest, quoted
+from .declaration import Arguments, Tool
+
+A = TypeVar("A", bound=Arguments)
+
+
+def read_arguments(tool: str, kind: type[A], given: Mapping[str, Any]) -> A:
+    """A null counts as absent, and a value of the wrong type is taken where its meaning is plain."""
+    fields = _fields(kind)
+    values: dict[str, Any] = {}
+    for name, value in given.items():
+        if name not in fields:
+            takes = ", ".join(fields) or "no arguments"
+            raise Refusal(
+                "unknown_argument",
+                f"{tool} has no argument {quoted(name)}. It takes: {takes}.",
+                suggestions=nearest(name, fields, 3) or list(fields),
+            )
+        if value is not None:
+            values[name] = _as_meant(name, value, fields[name])
+    try:
+        return msgspec.convert(values, kind, strict=False)
+    except msgspec.ValidationError as error:
+        problem = clip(str(error).replace("`$.", "`"), 300)
+        problem = problem.replace("Object missing required field", "Give the argument")
+        raise Refusal("invalid_argument", f"{tool}: {problem}.") from None
+
+
+@functools.cache
+def _fields(kind: type[Arguments]) -> dict[str, list[inspect.Type]]:
+    struct = cast(inspect.StructType, inspect.type_info(kind))
+    return {field.encode_name: _alternatives(field.type) for field in struct.fields}
+
+
+def _alternatives(kind: inspect.Type) -> list[inspect.Type]:
+    if isinstance(kind, inspect.Metadata):
+        return _alternatives(kind.type)
+    if isinstance(kind, inspect.UnionType):
+        return [plain for member in kind.types for plain in _alternatives(member)]
+    return [] if isinstance(kind, inspect.NoneType) else [kind]
+
+
+def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
+    for kind in kinds:
+        if isinstance(kind, inspect.StructType | inspect.CollectionType) and type(value) is str:
+            value = _unquoted(value)
+        if isinstance(kind, inspect.CollectionType):
+            items = cast(list[Any], value) if isinstance(value, list) else [value]
+            return [_as_meant(name, item, _alternatives(kind.item_type)) for item in items]
+    takes_numbers = any(isinstance(kind, inspect.IntType | inspect.FloatType) for kind in kinds)
+    for kind in kinds:
+        if isinstance(kind, inspect.LiteralType):
+            return _choice(name, value, [str(choice) for choice in kind.values], kind.values)
+        if isinstance(kind, inspect.StrType):
+            if type(value) in (int, float) and not takes_numbers:
+                return str(value)
+            if type(value) is str and len(value) > (
+                most := kind.max_length or MAX_QUERY_CHARACTERS
+            ):
+                raise Refusal(
+                    "argument_too_long",
+                    f"`{name}` has {len(value):,} characters. The limit is {most:,}.",
+                )
+    return value
+
+
+def _unquoted(text: str) -> Any:
+    """Some hosts send a list or an object as its JSON text."""
+    if text.startswith(("[", "{")) and len(text) <= MAX_QUERY_CHARACTERS:
+        try:
+            return msgspec.json.decode(text)
+        except (msgspec.DecodeError, RecursionError):
+            pass
+    return text
+
+
+def _choice(name: str, value: Any, spellings: list[str], choices: tuple[Any, ...]) -> Any:
+    wanted = str(value).strip().casefold()
+    for spelling, choice in zip(spellings, choices, strict=True):
+        if spelling.casefold() == wanted:
+            return choice
+    raise Refusal(
+        "invalid_argument",
+        f"`{name}` cannot be {quoted(str(value))}. Choose from: {', '.join(spellings)}.",
+        suggestions=nearest(wanted, spellings, 3) or spellings,
+    )
+
+
+def input_schema(tool: Tool) -> dict[str, Any]:
+    """The tool's JSON Schema, short and with no references, which some hosts cannot follow."""
+    (top,), definitions = msgspec.json.schema_components([tool.arguments], ref_template="{name}")
+    schema = _plain(top, definitions)
+    schema.pop("description", None)
+    if tool.paged:
+        schema["properties"]["cursor"] = {"type": "string"}
+    return schema
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    schema = {**definitions[schema["$ref"]], **schema} if "$ref" in schema else dict(schema)
+    if "anyOf" in schema:
+        kinds = [_plain(k, definitions) for k in schema.pop("anyOf") if k != {"type": "null"}]
+        schema = {**(kinds[0] if len(kinds) == 1 else {"anyOf": kinds}), **schema}
+    if "properties" in schema:
+        schema["properties"] = {n: _plain(p, definitions) for n, p in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = _plain(schema["items"], definitions)
+    if "enum" in schema:
+        schema.setdefault("type", "string" if isinstance(schema["enum"][0], str) else "integer")
+    noise = ("$ref", "title", "maxLength", "minLength")
+    return {
+        key: value
+        for key, value in schema.items()
+        if key not in noise and value is not None and value != [] and value != ()
+    }

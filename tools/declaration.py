@@ -1,0 +1,132 @@
+"""How a tool is declared. Its schema, validation, command and manual entry all come from this.
+
+    class Greet(Arguments):
+        name: Annotated[str, about("Who to greet")]
+
+    @tool("Greet someone")
+    async def greet(call: Call, arguments: Greet) -> Greeting:
+        '''Say hello. Then call `farewell`.'''
+
+The function's name is the tool's, and its docstring is the description that a model reads.
+"""
+
+import typing
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from ..stores.base.refusal import Refusal
+from ..stores.base.runtime import Runtime
+from .call import Call
+
+
+class Arguments(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A tool's arguments. A string is limited to 2,000 characters unless it sets `max_length`."""
+
+
+class Answer(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An answer or a part of one. The boundary adds `freshness` and `next_cursor`."""
+
+
+def about(description: str) -> msgspec.Meta:
+    return msgspec.Meta(description=description)
+
+
+def red(reason: str, message: str, answer: msgspec.Struct) -> Refusal:
+    """The failure of a gate, which keeps its whole answer."""
+    return Refusal(reason, message, **msgspec.to_builtins(answer))
+
+
+A = TypeVar("A", bound=Arguments)
+Handler = Callable[[Call, A], Awaitable[msgspec.Struct]]
+
+
+class Tool(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    description: str
+    arguments: type[Arguments]
+    handler: Handler[Any]
+    writes: bool
+    """Whether it changes files in the project, or runs project code that may."""
+    destructive: bool
+    """Whether what it writes can replace something that the user recorded."""
+    paged: bool
+    """Whether a long answer continues with `cursor`. Each page runs the handler again."""
+
+
+def tool(
+    title: str, *, writes: bool = False, destructive: bool = False, paged: bool | None = None
+) -> Callable[[Handler[A]], Tool]:
+    def declare(handler: Handler[A]) -> Tool:
+        _, arguments = handler.__code__.co_varnames[:2]
+        return Tool(
+            name=handler.__name__,
+            title=title,
+            description=" ".join((handler.__doc__ or "").split()),
+            arguments=typing.get_type_hints(handler)[arguments],
+            handler=handler,
+            writes=writes,
+            destructive=destructive,
+            paged=not writes if paged is None else paged,
+        )
+
+    return declare
+
+
+class PromptArgument(msgspec.Struct, frozen=True):
+    name: str
+    description: str
+    required: bool = False
+
+
+class Prompt(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    title: str
+    description: str
+    arguments: Sequence[PromptArgument] = ()
+    render: Callable[[Mapping[str, str]], str]
+    """Gives the user message. Required arguments are present, and empty ones are left out."""
+
+
+class Resource(msgspec.Struct, frozen=True):
+    """A JSON resource, or a family of them where `uri` is a template."""
+
+    uri: str
+    name: str
+    description: str | None = None
+
+
+class Resources(msgspec.Struct, frozen=True, kw_only=True):
+    """A toolset's resources. A subscribed one is read again after each event in the feed."""
+
+    templates: Sequence[Resource]
+    listing: Callable[[Call], Awaitable[Sequence[Resource]]]
+    read: Callable[[Call, str], Awaitable[msgspec.Struct]]
+
+
+class Coverage(msgspec.Struct, frozen=True, kw_only=True):
+    """Which of the feed's events a client may see, and what they leave out."""
+
+    scopes: Sequence[str] = ()
+    """The scopes under which its sources publish."""
+    not_covered: Mapping[str, str] = {}
+    """Subjects whose changes the feed would miss, each with the way to follow it."""
+
+
+class Toolset(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    tools: Sequence[Tool]
+    instructions: str = ""
+    """Its workflow, for the server's instructions."""
+    prompts: Sequence[Prompt] = ()
+    resources: Resources | None = None
+    complete: Callable[[Call, str, str, Mapping[str, str]], Awaitable[Sequence[str]]] | None = None
+    """Completes an argument of a prompt or template: its name, the text so far, the others."""
+    follow: Callable[[Call], Awaitable[Coverage]] | None = None
+    """Brings the client's sources up to date, so that their events are in the feed, and cites
+    their stamps. It runs in the background when a client attaches, and before each answer of
+    `changes`. It must not fetch, parse a source that is not loaded, or run the project's code."""
+    resume: Callable[[Runtime], Awaitable[None]] | None = None
+    """Takes up an earlier daemon's work when a daemon starts."""

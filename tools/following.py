@@ -1,0 +1,60 @@
+"""Which toolsets a client has, as its project changes, and following their sources."""
+
+from pathlib import Path
+
+from ..stores.base.refusal import Refusal
+from ..stores.base.runtime import Runtime, Store
+from ..watchers.flight import Bell
+from ..watchers.footprint import Reader
+from ..watchers.live import Published
+from .call import Call
+from .declaration import Coverage
+from .registry import detect, toolset
+
+Names = tuple[str, ...]
+
+
+class Detection(Store):
+    """The toolsets that suit one root, kept fresh like any other source."""
+
+    def __init__(self, runtime: Runtime, root: Path | None) -> None:
+        self.changed = Bell()
+        self._root = root
+        self._live = runtime.live(self._load, observer=self._observe)
+
+    @classmethod
+    def of(cls, runtime: Runtime, root: Path | None) -> "Detection":
+        return runtime.store((cls, root), lambda: cls(runtime, root))
+
+    async def current(self) -> Names:
+        return (await self._live.current()).value
+
+    async def _load(self, reader: Reader, _: Names | None) -> Names:
+        return detect(reader, self._root)
+
+    def _observe(self, before: Published[Names] | None, after: Published[Names]) -> None:
+        if before and before.value != after.value:
+            self.changed.ring()
+
+
+async def listed(call: Call) -> Names:
+    """The client's toolsets: those it chose, else those that suit its project now."""
+    if call.session.toolsets is not None:
+        return call.session.toolsets
+    return await Detection.of(call.runtime, call.session.root).current()
+
+
+async def follow(call: Call) -> Coverage:
+    """Bring the client's sources up to date, so that the feed holds all that happened to them."""
+    scopes: list[str] = []
+    not_covered: dict[str, str] = {}
+    for name in await listed(call):
+        if hook := toolset(name).follow:
+            try:
+                coverage = await hook(call)
+            except (Refusal, OSError) as error:
+                not_covered[name] = str(error)
+            else:
+                scopes += coverage.scopes
+                not_covered |= coverage.not_covered
+    return Coverage(scopes=scopes, not_covered=not_covered)

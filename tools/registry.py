@@ -1,0 +1,98 @@
+"""Which toolsets there are, and which of them a project gets. A toolset is imported on first use."""
+
+import functools
+import importlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from ..stores.base.refusal import Refusal
+from ..stores.base.text import nearest, quoted
+from ..stores.base.workspace import manifest, packages
+from ..watchers.footprint import Reader
+from .declaration import Tool, Toolset
+
+# In the order that hosts see them: name, then the module and attribute that declare it.
+TOOLSETS: dict[str, str] = {
+    # "specs": "specs:TOOLSET",
+    #
+    # "taujs": "taujs:TOOLSET",
+    #
+    # "typescript": "typescript:TOOLSET",
+    #
+    # "adoption": "discipline:ADOPTION",
+    # "discipline": "discipline:TOOLSET",
+    #
+    "changes": "changes:TOOLSET",
+}
+
+
+def _has_taujs(reader: Reader, package: Path) -> bool:
+    folders = (package / "node_modules/.taujs", package / "dist/.taujs", package / ".taujs")
+    return manifest(reader, package).depends_on("@taujs/server") or any(map(reader.kind, folders))
+
+
+def _has_tsconfig(reader: Reader, package: Path) -> bool:
+    return any(is_tsconfig(entry.name) for entry in reader.listing(package))
+
+
+def _has_discipline(reader: Reader, package: Path) -> bool:
+    return any(reader.kind(package / name) for name in ("conform.toml", "specmap.toml"))
+
+
+_ALWAYS = ("specs", "changes")
+_SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
+    "taujs": _has_taujs,
+    "typescript": _has_tsconfig,
+    "discipline": _has_discipline,
+}
+# `init` adopts the discipline, so it must be there before the discipline is.
+_BRINGS = {"typescript": "adoption", "discipline": "adoption"}
+
+
+def is_tsconfig(name: str) -> bool:
+    return name == "jsconfig.json" or (name.startswith("tsconfig") and name.endswith(".json"))
+
+
+def detect(reader: Reader, root: Path | None) -> tuple[str, ...]:
+    """The toolsets that suit a project and its workspace packages."""
+    members = packages(reader, root) if root else []
+    found = [name for name, sign in _SIGNS.items() if any(sign(reader, m) for m in members)]
+    return _ordered([*_ALWAYS, *found])
+
+
+def choose(names: Iterable[str]) -> tuple[str, ...]:
+    """The toolsets that `--tools` names."""
+    chosen = [name.strip().lower() for name in names if name.strip()]
+    offered = [*_ALWAYS, *_SIGNS]
+    for name in chosen:
+        if name not in offered:
+            message = f"There is no toolset {quoted(name)}. Choose from: {', '.join(offered)}."
+            raise Refusal("unknown_toolset", message)
+    return _ordered(chosen)
+
+
+def _ordered(names: list[str]) -> tuple[str, ...]:
+    wanted = {*names, *(_BRINGS.get(name) for name in names)}
+    return tuple(name for name in TOOLSETS if name in wanted)
+
+
+@functools.cache
+def toolset(name: str) -> Toolset:
+    module, attribute = TOOLSETS[name].split(":")
+    return getattr(importlib.import_module(f".{module}", __package__), attribute)
+
+
+@functools.cache
+def _tools(name: str) -> dict[str, Tool]:
+    return {tool.name: tool for tool in toolset(name).tools}
+
+
+def find_tool(asked: str, toolsets: Iterable[str] = TOOLSETS) -> Tool:
+    """A tool by its name, or by the dotted name that the original servers use."""
+    name = asked.replace(".", "_")
+    for candidate in toolsets:
+        if found := _tools(candidate).get(name):
+            return found
+    known = [tool for candidate in toolsets for tool in _tools(candidate)]
+    message = f"There is no tool {quoted(asked)} here. `tools/list` names those that there are."
+    raise Refusal("unknown_tool", message, suggestions=nearest(name, known, 3))

@@ -1,0 +1,142 @@
+"""File events, as hints that something may have changed.
+
+Events are lossy: a recreated directory goes silent, a full queue drops them without a word, and
+one odd file name ends a watcher. So every watcher here is supervised, and tells its listeners to
+look for themselves whenever it (re)starts or fails.
+"""
+
+import os
+from collections.abc import Callable, Collection
+
+import anyio
+import structlog
+
+from .flight import Bell, sole
+
+log = structlog.get_logger()
+
+_QUIET_MS = 40
+_LONGEST_BURST_MS = 200
+_READY_MS = 1000
+_RETRY_SECONDS = 5
+
+Listener = Callable[[set[str] | None], None]
+"""Takes the paths that changed, or None where anything may have."""
+
+
+class Watches:
+    """All the watches of a process. Single directories share one watcher, and its two threads."""
+
+    def __init__(self) -> None:
+        self.failures: dict[str, str] = {}
+        """Why each broken watcher is broken, by what it watches."""
+        self._wanted: dict[Callable[[], None], frozenset[str]] = {}
+        self._watched: frozenset[str] = frozenset()
+        self._outdated = anyio.CancelScope()
+        self._asked = Bell()
+
+    @property
+    def count(self) -> int:
+        return len(self._watched)
+
+    def want(self, hint: Callable[[], None], directories: Collection[str]) -> None:
+        """Call `hint` after events directly in `directories`, in place of those it last wanted.
+
+        A directory that does not exist is awaited at its nearest ancestor that does.
+        """
+        if directories:
+            self._wanted[hint] = frozenset(map(_nearest_existing, directories))
+        else:
+            self._wanted.pop(hint, None)
+        if self._union() != self._watched:
+            self._outdated.cancel()
+            self._asked.ring()
+
+    async def run(self) -> None:
+        while True:
+            while not self._wanted:
+                self._watched = frozenset()
+                await self._asked.wait()
+            self._watched = self._union()
+            with anyio.CancelScope() as self._outdated:
+                existing = set(map(_nearest_existing, self._watched))
+                await self._watch("directories", existing, self._hint, recursive=False)
+
+    async def tree(self, root: str, listener: Listener) -> None:
+        """Tell `listener` of events anywhere under `root`, until cancelled."""
+        try:
+            while True:
+                await self._watch(root, {root}, listener, recursive=True)
+        finally:
+            self.failures.pop(root, None)
+
+    def _union(self) -> frozenset[str]:
+        return frozenset[str]().union(*self._wanted.values())
+
+    def _hint(self, paths: set[str] | None) -> None:
+        touched = None if paths is None else paths | set(map(os.path.dirname, paths))
+        for hint, directories in list(self._wanted.items()):
+            if touched is None or not touched.isdisjoint(directories):
+                hint()
+
+    async def _watch(
+        self, name: str, roots: set[str], listener: Listener, *, recursive: bool
+    ) -> None:
+        """Run one watcher until it has to be replaced."""
+        try:
+            async with anyio.create_task_group() as tasks:
+                stop = anyio.Event()
+                tasks.start_soon(_set_when_cancelled, stop)
+                await self._listen(name, roots, listener, stop, recursive=recursive)
+                tasks.cancel_scope.cancel()
+        except Exception as error:
+            cause = sole(error)
+            listener(None)
+            # A directory that vanished before its watch began is no fault of the watcher's.
+            if isinstance(cause, FileNotFoundError):
+                await anyio.sleep(_READY_MS / 1000)
+                return
+            if name not in self.failures:
+                log.warning("watching failed", watching=name, cause=repr(cause))
+            self.failures[name] = str(cause) or type(cause).__name__
+            await anyio.sleep(_RETRY_SECONDS)
+
+    async def _listen(
+        self, name: str, roots: set[str], listener: Listener, stop: anyio.Event, *, recursive: bool
+    ) -> None:
+        import watchfiles  # Not needed for a first answer.
+
+        ready = False
+        async for changes in watchfiles.awatch(  # pyright: ignore[reportUnknownMemberType]
+            *roots,
+            watch_filter=None,
+            recursive=recursive,
+            step=_QUIET_MS,
+            debounce=_LONGEST_BURST_MS,
+            rust_timeout=_READY_MS,
+            yield_on_timeout=True,
+            stop_event=stop,
+        ):
+            if not ready:
+                # The first yield is the only sign that watching has begun.
+                ready = True
+                self.failures.pop(name, None)
+                listener(None)
+            elif changes:
+                listener({path for _, path in changes})
+            if any(change == watchfiles.Change.deleted and p in roots for change, p in changes):
+                return
+
+
+async def _set_when_cancelled(stop: anyio.Event) -> None:
+    """The watcher's thread cannot be cancelled; it polls `stop`."""
+    try:
+        await anyio.sleep_forever()
+    finally:
+        stop.set()
+
+
+def _nearest_existing(directory: str) -> str:
+    while not os.path.isdir(directory) and (parent := os.path.dirname(directory)) != directory:
+        directory = parent
+    return directory
