@@ -22,6 +22,8 @@ class _Value(Struct, frozen=True, omit_defaults=True, gc=False):
 class _Block(_Value, frozen=True, kw_only=True, tag_field="type"):
     #: Set where a proposal inserts or deletes the whole block.
     edit: Edit | None = None
+    #: Set where the block, and not its whole clause, is `normative-optional` or `legacy`.
+    flags: tuple[str, ...] = ()
 
 
 class Paragraph(_Block, frozen=True, tag="paragraph"):

@@ -1,0 +1,114 @@
+"""A clause's title, aoid and kind, from its `<h1>` and `type`, as ecmarkup derives them."""
+
+import re
+
+from msgspec import Struct
+
+from ..model import Kind
+
+#: Each `type`: its kind, and whether a structured header of that type names an aoid.
+TYPES: dict[str, tuple[Kind, bool]] = {
+    "abstract operation": ("op", True),
+    "host-defined abstract operation": ("op", True),
+    "implementation-defined abstract operation": ("op", True),
+    "numeric method": ("op", True),
+    "sdo": ("sdo", True),
+    "syntax-directed operation": ("sdo", True),
+    "internal method": ("internal method", False),
+    "concrete method": ("concrete method", False),
+    "built-in function": ("built-in function", False),
+}
+
+_SEMANTICS = r"(?:Static|Runtime) Semantics:"
+_NAME = re.compile(rf"\s*+(?P<prefix>{_SEMANTICS})?\s*+(?P<name>[^(\s]++)\s*+", re.IGNORECASE)
+_TYPED_PARAMETER = re.compile(r"(optional *)?(\w+) *:.", re.IGNORECASE | re.ASCII)
+_PLAIN_PARAMETERS = re.compile(r"\(([\w\s,\[\]]*+)\)", re.ASCII)
+_NOTATION = re.compile(
+    r"""`([^`]+)` | (?<!\w)_([^\W_]+)_ | (?<![\w*])\*([^\s*][^*]*)\* | (?<![\w~])~([^\s~][^~]*)~
+      | (?<![\w|])\|(\w+)\| | \\([\\*_`|~])""",
+    re.VERBOSE,
+)
+_BUILT_IN = r"%?[\w$]+%?(?:\.[\w$]+| ?\[ ?(?:@@|%)[\w.%]+ ?\])*"
+_FUNCTION_TITLE = re.compile(rf"(?P<name>{_BUILT_IN}) ?\((?P<parameters>[^()]*)\)")
+_ACCESSOR_TITLE = re.compile(rf"[gs]et {_BUILT_IN}")
+_PARAMETER_LIST = re.compile(r" ?\((?: .*|[^ ()]*(?:, [^()]*)?)\)$")
+
+
+class Header(Struct, frozen=True):
+    name: str
+    title: str
+
+
+def plain(text: str) -> str:
+    """Text as it is displayed, without ecmarkdown's notation."""
+    return " ".join(_NOTATION.sub(lambda found: found[found.lastindex or 0], text).split())
+
+
+def structured_header(text: str, is_sdo: bool) -> Header | None:
+    """Read `Name ( _parameter_: type, … ): type`. None where ecmarkup could not either."""
+    head = _NAME.match(text)
+    if head is None:
+        return None
+    rest = text[head.end() :]
+    parameters = _parameters(rest) if rest else ([], [])
+    if parameters is None:
+        return None
+    title = f"{head['prefix'] or ''} {head['name']}"
+    if not is_sdo:
+        required, optional = parameters
+        title += f" ( {', '.join(required)}"
+        for at, name in enumerate(optional):
+            title += f" [ , {name}" if at or required else f" [ {name}"
+        title += " ]" * len(optional) + " )"
+    return Header(head["name"], plain(title))
+
+
+def _parameters(text: str) -> tuple[list[str], list[str]] | None:
+    """The required and the optional parameters of `( … )`."""
+    first, _, others = text.partition("\n")
+    if first.strip() != "(":
+        found = _PLAIN_PARAMETERS.match(text)
+        if found is None:
+            return None
+        before, _, after = found[1].partition("[")
+        return re.findall(r"\w+", before), re.findall(r"\w+", after)
+    required: list[str] = []
+    optional: list[str] = []
+    for line in filter(None, map(str.strip, others.split("\n"))):
+        if line.startswith(")"):
+            return required, optional
+        found = _TYPED_PARAMETER.match(line)
+        if found is None:
+            return None
+        (optional if found[1] else required).append(found[2])
+    return None
+
+
+def name_in(title: str) -> str:
+    """What a title names: `Array.prototype.at`, `get Map.prototype.size`, `BoundNames`."""
+    if " Semantics:" in title:
+        title = title.partition(" Semantics:")[2].lstrip()
+    return _PARAMETER_LIST.sub("", title) if title.endswith(")") else title
+
+
+def infer_kind(title: str, aoid: str | None, opening: str, over_grammar: bool) -> Kind:
+    """The kind of a clause that has no `type`, given its first paragraph.
+
+    No clause has a `type` before ES2021, and no built-in function before ES2026.
+    """
+    name = name_in(title)
+    if over_grammar and " Semantics" in title and "Early Error" not in title:
+        return "sdo"
+    if aoid:
+        return "op"
+    if name.startswith("[[") and title.endswith(")"):
+        return "internal method"
+    if _ACCESSOR_TITLE.fullmatch(title):
+        return "built-in function"
+    if name == title or not title.endswith(")"):
+        return "clause"
+    if " concrete " in opening and " method" in opening:
+        return "concrete method"
+    if " Semantics:" in title or "::" in name or f"abstract operation {name}" in opening:
+        return "op"
+    return "built-in function" if _FUNCTION_TITLE.fullmatch(title) else "clause"

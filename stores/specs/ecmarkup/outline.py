@@ -1,0 +1,95 @@
+"""Numbering: from pieces and their drafts to clauses in their places."""
+
+import re
+from collections.abc import Sequence
+
+from ...base.limits import MAX_NESTING
+from ..model import Clause
+from .parts import Draft
+from .scan import Piece, too_deep
+
+_EXPLICIT_NUMBER = re.compile(r"\s*((?:\d{1,9}\.)*)(\d{1,9})\s*", re.ASCII)
+
+
+class _Family:
+    """What a clause, or the document, hands down to its subclauses."""
+
+    __slots__ = ("clause", "count", "prefix", "seen", "slots", "stem")
+
+    def __init__(self, clause: Clause | None, draft: Draft) -> None:
+        self.clause = clause
+        self.slots = draft.slots
+        self.prefix = f"{clause.number}." if clause and clause.number else ""
+        #: The latest subclause's number is the prefix, the stem and the count. Only an explicit
+        #: number such as `number="7.1"` has a stem.
+        self.stem = ""
+        self.count = 0
+        self.seen = 0
+
+
+def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Clause]:
+    """The clauses by id, in document order. The first piece and draft are the document's."""
+    clauses: dict[str, Clause] = {}
+    families = {0: _Family(None, drafts[0])}
+    repeats: dict[str, int] = {}
+    annexes = 0
+    for at in range(1, len(pieces)):
+        piece, draft = pieces[at], drafts[at]
+        family = families[piece.parent or 0]
+        parent = family.clause
+
+        flags = draft.flags
+        if family.seen < len(family.slots):
+            flags += family.slots[family.seen]
+        family.seen += 1
+        if draft.element == "emu-intro":
+            number = ""
+        elif parent is None and draft.element == "emu-annex":
+            number = chr(ord("A") + annexes) if annexes < 26 else f"Z{annexes - 25}"
+            annexes += 1
+            if not draft.normative and "back-matter" not in flags:
+                flags += ("informative",)
+        else:
+            family.count += 1
+            if draft.number and (explicit := _EXPLICIT_NUMBER.fullmatch(draft.number)):
+                family.stem, family.count = explicit[1], int(explicit[2])
+            number = f"{family.prefix}{family.stem}{family.count}"
+        if parent is not None and parent.flags:
+            flags += parent.flags
+
+        wanted = clause_id = draft.id or _made_up_id(draft)
+        while clause_id in clauses:
+            repeats[wanted] = repeats.get(wanted, 1) + 1
+            clause_id = f"{wanted}~{repeats[wanted]}"
+
+        clause = clauses[clause_id] = Clause(
+            clause_id,
+            number,
+            draft.title,
+            draft.aoid,
+            draft.kind,
+            draft.oldids,
+            tuple(dict.fromkeys(flags)) if flags else (),
+            draft.namespace or (parent.namespace if parent else None),
+            draft.algorithm_count,
+            draft.digest,
+            at - 1,
+            at + piece.descendants,
+            parent.index if parent else None,
+            parent.depth + 1 if parent else 0,
+            piece.file,
+            piece.line,
+            piece.end_line,
+        )
+        if piece.descendants:
+            if clause.depth + 1 >= MAX_NESTING:
+                raise too_deep(pieces[at + 1].file, pieces[at + 1].line)
+            families[at] = _Family(clause, draft)
+    return clauses
+
+
+def _made_up_id(draft: Draft) -> str:
+    """The introduction of ES2016 has no id, and neither has a clause still being written."""
+    if draft.element == "emu-intro":
+        return "sec-intro"
+    return "-".join(("sec", *re.findall(r"[\w.%]+", draft.title.lower())))

@@ -1,0 +1,294 @@
+"""Cutting a document into clauses without parsing its HTML.
+
+An HTML parser gives no positions and no errors, and one unclosed `<p>` makes it nest the next
+clause. This scan knows only the clause tags, imports, and the places where a tag is not a tag.
+"""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from html import unescape
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...base.limits import MAX_NESTING
+from ...base.refusal import Refusal
+
+Read = Callable[[str], bytes]
+
+#: Stands where a subclause stood, in its parent's source.
+SUBCLAUSE = "emu-subclause"
+#: Without a limit, a few small files that each import the next twice would never end.
+MAX_IMPORTS_OF_A_FILE = 100
+
+_PLACEHOLDER = f"<{SUBCLAUSE}></{SUBCLAUSE}>".encode()
+_TOKEN = re.compile(
+    rb"""<(?: (?P<slash>/?) emu-(?P<element>clause|annex|intro|import) (?![\w-])
+                  (?P<rest> (?: [^<>"']++ | "[^"]*+" | '[^']*+' )*+ > )?
+            | (?P<opaque> !-- | (?:script|style)(?![\w-]) )
+            | (?<![^\n]<) <{6}[ ] )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OPAQUE_ENDS = {
+    b"!--": re.compile(rb"-->"),
+    b"script": re.compile(rb"</script", re.IGNORECASE),
+    b"style": re.compile(rb"</style", re.IGNORECASE),
+}
+_HREF = re.compile(rb"""\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
+
+
+class Piece(Struct, frozen=True, array_like=True, gc=False):
+    """A clause's own source: from its opening tag on, imports in place, subclauses cut out."""
+
+    #: Empty where the piece was taken over from an earlier scan.
+    source: bytes
+    #: A hash of the source.
+    key: bytes
+    file: str
+    line: int
+    end_line: int
+    parent: int | None
+    descendants: int
+    #: What lets a later scan step over the clause and its subclauses: the opening tag, and the
+    #: size and hash of all up to the closing one. There is no hash where an import lies within.
+    opening: bytes = b""
+    size: int = 0
+    span: bytes = b""
+
+
+def bad_source(file: str, line: int, problem: str) -> Refusal:
+    return Refusal("bad_source", f"{file}:{line}: {problem}", file=file, line=line)
+
+
+def fingerprint(data: bytes | memoryview) -> bytes:
+    return sha256(data).digest()[:12]
+
+
+def scan(entry: str, read: Read, earlier: Sequence[Piece] = ()) -> list[Piece]:
+    """The document itself, then its clauses in order."""
+    scanner = _Scanner(read, earlier)
+    document = _Open(0, b"", b"", entry, 0, 1, 0)
+    scanner.stack.append(document)
+    lines = scanner.file(entry, read(entry))
+    if len(scanner.pieces) == 1:
+        raise bad_source(entry, lines, "there is no <emu-clause> in this document")
+    source = b"".join(document.own)
+    scanner.pieces[0] = Piece(
+        source, fingerprint(source), entry, 1, lines, None, len(scanner.pieces) - 1
+    )
+    return scanner.pieces
+
+
+@dataclass(slots=True)
+class _Open:
+    """A clause whose closing tag is yet to come."""
+
+    index: int
+    element: bytes
+    opening: bytes
+    file: str
+    start: int
+    line: int
+    imports_before: int
+    own: list[bytes] = field(default_factory=list[bytes])
+
+
+_UNFINISHED = Piece(b"", b"", "", 0, 0, None, 0)
+
+
+class _Scanner:
+    def __init__(self, read: Read, earlier: Sequence[Piece]) -> None:
+        self.read = read
+        self.earlier = earlier
+        self.reusable = {piece.opening: at for at, piece in enumerate(earlier) if piece.span}
+        self.pieces = [_UNFINISHED]
+        self.stack: list[_Open] = []
+        self.importing: list[str] = []
+        self.imports = Counter[str]()
+        self.imported = 0
+
+    def file(self, path: str, data: bytes) -> int:
+        """Scan one file, whose clauses must all close within it, and count its lines."""
+        data = data.removeprefix(b"\xef\xbb\xbf")
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not data or data.isspace():
+            raise bad_source(path, 1, "the file is empty")
+        self.importing.append(path)
+        floor = len(self.stack)
+        closed: list[tuple[_Open, int]] = []
+        taken, at, line = 0, 0, 1
+
+        while token := _TOKEN.search(data, at):
+            if opaque := token["opaque"]:
+                end = _OPAQUE_ENDS[opaque.lower()].search(data, token.start() + 2)
+                if end:
+                    at = end.end()
+                    continue
+            line = self.take(data[taken : token.start()], path, line)
+            if not token["rest"]:
+                raise bad_source(path, line, _unfinished(token))
+            at = token.end()
+            element = token["element"].lower()
+            if element == b"import":
+                if not token["slash"]:
+                    self.follow(token[0], path, line)
+            elif token["slash"]:
+                if len(self.stack) == floor or self.stack[-1].element != element:
+                    problem = f"</emu-{element.decode()}> closes nothing"
+                    raise _misplaced(data, closed) or bad_source(path, line, problem)
+                closed.append((self.stack[-1], token.start()))
+                self.close(memoryview(data)[self.stack[-1].start : at], line + token[0].count(10))
+            elif whole := self.reuse(data, token, path, line):
+                taken = at = token.start() + whole.size
+                line = whole.end_line
+                continue
+            else:
+                self.open(element, token, path, line)
+                taken = token.start()
+                continue
+            line += token[0].count(10)
+            taken = at
+
+        line = self.take(data[taken:], path, line)
+        if len(self.stack) > floor:
+            raise _misplaced(data, closed) or _unclosed(self.stack[-1])
+        self.importing.pop()
+        return line
+
+    def take(self, text: bytes, path: str, line: int) -> int:
+        """Give text to the innermost clause, and return the line on which it ends."""
+        try:
+            text.decode()
+        except UnicodeDecodeError as error:
+            line += text.count(10, 0, error.start)
+            raise bad_source(path, line, "the text is not UTF-8; save it as UTF-8") from None
+        self.stack[-1].own.append(text)
+        return line + text.count(10)
+
+    def open(self, element: bytes, token: re.Match[bytes], path: str, line: int) -> None:
+        if len(self.stack) > MAX_NESTING:
+            raise too_deep(path, line)
+        self.stack[-1].own.append(_PLACEHOLDER)
+        self.stack.append(
+            _Open(len(self.pieces), element, token[0], path, token.start(), line, self.imported)
+        )
+        self.pieces.append(_UNFINISHED)
+
+    def close(self, span: memoryview, line: int) -> None:
+        clause = self.stack.pop()
+        source = b"".join(clause.own)
+        self.pieces[clause.index] = Piece(
+            source,
+            fingerprint(source),
+            clause.file,
+            clause.line,
+            line,
+            self.stack[-1].index,
+            len(self.pieces) - clause.index - 1,
+            clause.opening,
+            len(span),
+            fingerprint(span) if clause.imports_before == self.imported else b"",
+        )
+
+    def reuse(self, data: bytes, token: re.Match[bytes], path: str, line: int) -> Piece | None:
+        """Take over a clause and its subclauses from the earlier scan, if no byte has changed."""
+        first = self.reusable.get(token[0])
+        if first is None:
+            return None
+        old = self.earlier[first]
+        if fingerprint(memoryview(data)[token.start() : token.start() + old.size]) != old.span:
+            return None
+        index = len(self.pieces)
+        down, along = line - old.line, index - first
+        family = self.earlier[first : first + old.descendants + 1]
+        if down or along or path != old.file:
+            family = [
+                replace(
+                    piece,
+                    file=path,
+                    line=piece.line + down,
+                    end_line=piece.end_line + down,
+                    parent=(piece.parent or 0) + along,
+                )
+                for piece in family
+            ]
+        self.pieces += family
+        self.pieces[index] = replace(family[0], parent=self.stack[-1].index)
+        self.stack[-1].own.append(_PLACEHOLDER)
+        return family[0]
+
+    def follow(self, tag: bytes, importer: str, line: int) -> None:
+        found = _HREF.search(tag)
+        href = unescape(b"".join(found.groups(b"")).decode(errors="replace")) if found else ""
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(importer), href))
+        self.imported += 1
+        self.imports[path] += 1
+        problem = None
+        if not href or "\0" in href:
+            problem = "<emu-import> needs an href that names a file"
+        elif path.partition("/")[0] in ("", ".."):
+            problem = f"the import {href} lies outside the repository"
+        elif path in self.importing:
+            problem = f"{path} imports itself"
+        elif self.imports[path] > MAX_IMPORTS_OF_A_FILE:
+            problem = f"{path} is imported more than {MAX_IMPORTS_OF_A_FILE} times"
+        elif len(self.importing) > MAX_NESTING:
+            raise too_deep(importer, line)
+        if problem:
+            raise bad_source(importer, line, problem)
+        try:
+            data = self.read(path)
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            raise bad_source(importer, line, f"the imported file {path} is missing") from None
+        self.file(path, data)
+
+
+def too_deep(file: str, line: int) -> Refusal:
+    return bad_source(file, line, f"this is nested deeper than the limit of {MAX_NESTING} levels")
+
+
+def _unfinished(token: re.Match[bytes]) -> str:
+    if name := token["opaque"]:
+        return "this comment never ends" if name == b"!--" else f"<{name.decode()}> never ends"
+    if name := token["element"]:
+        return f"this <emu-{name.decode()}> tag never ends"
+    return "a merge conflict is unresolved here"
+
+
+def _unclosed(clause: _Open) -> Refusal:
+    tag = " ".join(clause.opening.decode(errors="replace").split())
+    return bad_source(clause.file, clause.line, f"{tag[:200]} is never closed")
+
+
+def _misplaced(data: bytes, closed: list[tuple[_Open, int]]) -> Refusal | None:
+    """Where the balance was probably lost: the count only shows it at the end of the chapter.
+
+    That is the first closing tag that is indented unlike the tag that it closed, among those that
+    no well-indented clause encloses.
+    """
+    suspects: list[tuple[_Open, int]] = []
+    for clause, end in closed:
+        opened, ended = _indent(data, clause.start), _indent(data, end)
+        if opened is None or ended is None or opened == ended:
+            while suspects and suspects[-1][0].start > clause.start:
+                suspects.pop()
+        else:
+            suspects.append((clause, end))
+    if not suspects:
+        return None
+    clause, end = suspects[0]
+    if (_indent(data, end) or 0) < (_indent(data, clause.start) or 0):
+        return _unclosed(clause)
+    line = data.count(10, 0, end) + 1
+    return bad_source(clause.file, line, f"</emu-{clause.element.decode()}> closes nothing")
+
+
+def _indent(data: bytes, at: int) -> int | None:
+    """The column of a tag that begins its line."""
+    before = data[max(0, at - 2 * MAX_NESTING) : at].rpartition(b"\n")[2]
+    return None if before.strip() else len(before)
