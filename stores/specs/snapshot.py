@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -16,7 +17,7 @@ from .ecmarkup import marks
 from .ecmarkup.grammar import alternatives
 from .ecmarkup.outline import outline
 from .ecmarkup.parts import Draft
-from .ecmarkup.scan import Piece, Read, fingerprint, scan, too_deep
+from .ecmarkup.scan import Flaw, Piece, Read, bad_source, fingerprint, scan, too_deep
 from .ecmarkup.steps import TooDeep, relabel
 from .model import Clause, Content, Grammar, Production
 from .names import Names
@@ -58,11 +59,18 @@ Build = Callable[["Snapshot", Earlier[T] | None], T]
 
 
 def parse(
-    entry: str, read: Read, previous: Snapshot | None = None, *, budget: int | None = None
+    entry: str,
+    read: Read,
+    previous: Snapshot | None = None,
+    *,
+    budget: int | None = None,
+    tolerant: bool = False,
 ) -> Snapshot:
     """Parse the document at `entry`, going over only what differs from `previous`.
 
     Refuses a source that is unbalanced or half written with `bad_source`, naming file and line.
+    Tags that do not balance are mended instead if `tolerant`, which is for text that has been
+    committed, and so are those that were mended in `previous`.
     """
     # Imported here so that a process which only decodes snapshots loads no HTML parser.
     from .ecmarkup.draft import draft, draft_document
@@ -70,6 +78,8 @@ def parse(
     old_pieces, old_drafts = previous.parts if previous else ((), ())
     known = {piece.key: old for piece, old in zip(old_pieces, old_drafts, strict=True)}
     pieces = scan(entry, read, old_pieces)
+    if not tolerant:
+        _refuse_new_flaws(pieces[0].flaws, previous.flaws if previous else ())
     if budget is not None and sum(len(p.source) for p in pieces if p.key not in known) > budget:
         raise OverBudget
     for at, piece in enumerate(pieces):
@@ -87,12 +97,21 @@ def parse(
     return snapshot
 
 
+def _refuse_new_flaws(flaws: Sequence[Flaw], old_flaws: Sequence[Flaw]) -> None:
+    allowed = Counter((flaw.file, flaw.problem) for flaw in old_flaws)
+    for flaw in flaws:
+        allowed[flaw.file, flaw.problem] -= 1
+        if allowed[flaw.file, flaw.problem] < 0:
+            raise bad_source(flaw.file, flaw.line, flaw.problem)
+
+
 class Snapshot:
     """Immutable, but for tables and indexes that are filled in when first needed."""
 
     def __init__(self, pieces: Sequence[Piece], drafts: Sequence[Draft]) -> None:
         #: What a later parse can reuse. The first of each is the document's own.
         self.parts = (pieces, drafts)
+        self.flaws = pieces[0].flaws
         self.by_id = outline(pieces, drafts)
         self.clauses = tuple(self.by_id.values())
         self.targets = Targets(self.by_id, drafts)

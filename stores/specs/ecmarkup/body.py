@@ -10,10 +10,10 @@ from selectolax.lexbor import LexborNode as Node
 from .. import model
 from ..model import Algorithm, AlgorithmRef, Block, Grammar, Item, Note, NoteRef, Paragraph, Table
 from . import marks
-from .parts import Anchor, AnchorKind
 from .grammar import alternatives, parse_grammar, without_edits
 from .inline import TEXT, Inline, flags_of
 from .marks import BREAK, mark, tidy
+from .parts import Anchor, AnchorKind
 from .scan import SUBCLAUSE
 from .steps import Numbers, every_step, parse_steps
 from .tables import read_grid, rows_of

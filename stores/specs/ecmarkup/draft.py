@@ -70,7 +70,7 @@ def draft(source: bytes) -> Draft:
             or any(isinstance(block, Grammar) and not block.definition for block in blocks)
             or (not title.endswith(")") and _QUOTES_GRAMMAR in content)
         )
-        kind = infer_kind(title, aoid, opening, over_grammar)
+        kind = infer_kind(title, aoid, opening, over_grammar, content)
 
     oldids = split_list(attributes.get("oldids"))
     flags = (*flags_of(root), *(flag for flag in ("example", "back-matter") if flag in attributes))
@@ -83,6 +83,7 @@ def draft(source: bytes) -> Draft:
         title,
         aoid,
         kind,
+        declared in TYPES,
         oldids,
         flags,
         root.tag or "",

@@ -29,9 +29,8 @@ _NOTATION = re.compile(
     re.VERBOSE,
 )
 _BUILT_IN = r"%?[\w$]+%?(?:\.[\w$]+| ?\[ ?(?:@@|%)[\w.%]+ ?\])*"
-_FUNCTION_TITLE = re.compile(rf"(?P<name>{_BUILT_IN}) ?\((?P<parameters>[^()]*)\)")
-_ACCESSOR_TITLE = re.compile(rf"[gs]et {_BUILT_IN}")
-_PARAMETER_LIST = re.compile(r" ?\((?: .*|[^ ()]*(?:, [^()]*)?)\)$")
+_BUILT_IN_NAME = re.compile(rf"(?:[gs]et )?{_BUILT_IN}")
+_CALLABLE = re.compile(r"([^\s(]+(?: \[ ?[^\s\]]+ ?\])?) ?\([^()]*\)(?: Concrete Method)?")
 
 
 class Header(Struct, frozen=True):
@@ -88,27 +87,32 @@ def name_in(title: str) -> str:
     """What a title names: `Array.prototype.at`, `get Map.prototype.size`, `BoundNames`."""
     if " Semantics:" in title:
         title = title.partition(" Semantics:")[2].lstrip()
-    return _PARAMETER_LIST.sub("", title) if title.endswith(")") else title
+    found = _CALLABLE.fullmatch(title)
+    return found[1] if found else title
 
 
-def infer_kind(title: str, aoid: str | None, opening: str, over_grammar: bool) -> Kind:
-    """The kind of a clause that has no `type`, given its first paragraph.
+def infer_kind(
+    title: str, aoid: str | None, opening: str, over_grammar: bool, content: bytes
+) -> Kind:
+    """The kind of a clause that has no `type`, given its first paragraph and all its text.
 
     No clause has a `type` before ES2021, and no built-in function before ES2026.
     """
-    name = name_in(title)
-    if over_grammar and " Semantics" in title and "Early Error" not in title:
+    if over_grammar and " Semantics:" in title and "Early Error" not in title:
         return "sdo"
     if aoid:
         return "op"
-    if name.startswith("[[") and title.endswith(")"):
-        return "internal method"
-    if _ACCESSOR_TITLE.fullmatch(title):
+    name = name_in(title)
+    if title.startswith(("get ", "set ")) and _BUILT_IN_NAME.fullmatch(title):
         return "built-in function"
-    if name == title or not title.endswith(")"):
+    if title.endswith(name):
         return "clause"
-    if " concrete " in opening and " method" in opening:
+    if name.startswith("[["):
+        return "internal method"
+    if title.endswith("Concrete Method") or (" concrete " in opening and " method" in opening):
         return "concrete method"
     if " Semantics:" in title or "::" in name or f"abstract operation {name}" in opening:
         return "op"
-    return "built-in function" if _FUNCTION_TITLE.fullmatch(title) else "clause"
+    if name.isalpha() and name[0].isupper() and (not opening or b"Environment Record" in content):
+        return "concrete method"
+    return "built-in function" if _BUILT_IN_NAME.fullmatch(name) else "clause"

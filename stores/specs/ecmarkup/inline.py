@@ -8,10 +8,10 @@ from selectolax.lexbor import LexborNode as Node
 from ...base.limits import MAX_NESTING
 from ..model import ExternalRef
 from . import marks
-from .parts import Anchor
 from .grammar import alternatives, parse_grammar
 from .header import plain
 from .marks import BREAK, mark, tidy, write_out
+from .parts import Anchor
 from .steps import FLAGS, ITEM, TooDeep
 
 TEXT = "-text"

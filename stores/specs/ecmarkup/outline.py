@@ -33,6 +33,8 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
     families = {0: _Family(None, drafts[0])}
     repeats: dict[str, int] = {}
     annexes = 0
+    # A document that types its syntax-directed operations is taken at its word about the rest.
+    types_sdos = any(draft.typed and draft.kind == "sdo" for draft in drafts)
     for at in range(1, len(pieces)):
         piece, draft = pieces[at], drafts[at]
         family = families[piece.parent or 0]
@@ -57,6 +59,10 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
         if parent is not None and parent.flags:
             flags += parent.flags
 
+        kind = draft.kind
+        if kind == "sdo" and types_sdos and not draft.typed:
+            kind = "op" if draft.aoid else "clause"
+
         wanted = clause_id = draft.id or _made_up_id(draft)
         while clause_id in clauses:
             repeats[wanted] = repeats.get(wanted, 1) + 1
@@ -67,7 +73,7 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
             number,
             draft.title,
             draft.aoid,
-            draft.kind,
+            kind,
             draft.oldids,
             tuple(dict.fromkeys(flags)) if flags else (),
             draft.namespace or (parent.namespace if parent else None),

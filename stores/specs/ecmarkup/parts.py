@@ -34,6 +34,8 @@ class Draft(Struct, frozen=True, array_like=True, gc=False):
     title: str = ""
     aoid: str | None = None
     kind: Kind = "clause"
+    #: Whether the kind comes from a `type`, or was inferred for want of one.
+    typed: bool = False
     oldids: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     #: `emu-clause`, `emu-annex` or `emu-intro`, and that element's attributes.

@@ -41,6 +41,17 @@ _OPAQUE_ENDS = {
 _HREF = re.compile(rb"""\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 
 
+class Flaw(Struct, frozen=True, array_like=True, gc=False):
+    """Clause tags that do not balance. ecmarkup overlooks this, and ECMA-402 ES2017 relies on it."""
+
+    file: str
+    line: int
+    problem: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.problem}"
+
+
 class Piece(Struct, frozen=True, array_like=True, gc=False):
     """A clause's own source: from its opening tag on, imports in place, subclauses cut out."""
 
@@ -54,10 +65,12 @@ class Piece(Struct, frozen=True, array_like=True, gc=False):
     parent: int | None
     descendants: int
     #: What lets a later scan step over the clause and its subclauses: the opening tag, and the
-    #: size and hash of all up to the closing one. There is no hash where an import lies within.
+    #: size and hash of all up to the closing one. No hash if an import or a flaw lies within.
     opening: bytes = b""
     size: int = 0
     span: bytes = b""
+    #: Of the document: each was mended as an HTML parser would mend it.
+    flaws: tuple[Flaw, ...] = ()
 
 
 def bad_source(file: str, line: int, problem: str) -> Refusal:
@@ -76,9 +89,9 @@ def scan(entry: str, read: Read, earlier: Sequence[Piece] = ()) -> list[Piece]:
     lines = scanner.file(entry, read(entry))
     if len(scanner.pieces) == 1:
         raise bad_source(entry, lines, "there is no <emu-clause> in this document")
-    source = b"".join(document.own)
+    source, count = b"".join(document.own), len(scanner.pieces) - 1
     scanner.pieces[0] = Piece(
-        source, fingerprint(source), entry, 1, lines, None, len(scanner.pieces) - 1
+        source, fingerprint(source), entry, 1, lines, None, count, flaws=tuple(scanner.flaws)
     )
     return scanner.pieces
 
@@ -93,7 +106,7 @@ class _Open:
     file: str
     start: int
     line: int
-    imports_before: int
+    irregular_before: int
     own: list[bytes] = field(default_factory=list[bytes])
 
 
@@ -109,7 +122,9 @@ class _Scanner:
         self.stack: list[_Open] = []
         self.importing: list[str] = []
         self.imports = Counter[str]()
-        self.imported = 0
+        self.flaws: list[Flaw] = []
+        #: Counts the imports and flaws so far: a clause with one inside is always scanned anew.
+        self.irregular = 0
 
     def file(self, path: str, data: bytes) -> int:
         """Scan one file, whose clauses must all close within it, and count its lines."""
@@ -138,11 +153,11 @@ class _Scanner:
                 if not token["slash"]:
                     self.follow(token[0], path, line)
             elif token["slash"]:
-                if len(self.stack) == floor or self.stack[-1].element != element:
-                    problem = f"</emu-{element.decode()}> closes nothing"
-                    raise _misplaced(data, closed) or bad_source(path, line, problem)
-                closed.append((self.stack[-1], token.start()))
-                self.close(memoryview(data)[self.stack[-1].start : at], line + token[0].count(10))
+                if len(self.stack) > floor and self.stack[-1].element == element:
+                    closed.append((self.stack[-1], token.start()))
+                    self.close(data, at, line + token[0].count(10))
+                else:
+                    self.mend(data, closed, floor, element, Flaw(path, line, _stray(element)))
             elif whole := self.reuse(data, token, path, line):
                 taken = at = token.start() + whole.size
                 line = whole.end_line
@@ -156,7 +171,9 @@ class _Scanner:
 
         line = self.take(data[taken:], path, line)
         if len(self.stack) > floor:
-            raise _misplaced(data, closed) or _unclosed(self.stack[-1])
+            self.report(data, closed, _unclosed(self.stack[-1]))
+            while len(self.stack) > floor:
+                self.close(data, len(data), line)
         self.importing.pop()
         return line
 
@@ -175,12 +192,29 @@ class _Scanner:
             raise too_deep(path, line)
         self.stack[-1].own.append(_PLACEHOLDER)
         self.stack.append(
-            _Open(len(self.pieces), element, token[0], path, token.start(), line, self.imported)
+            _Open(len(self.pieces), element, token[0], path, token.start(), line, self.irregular)
         )
         self.pieces.append(_UNFINISHED)
 
-    def close(self, span: memoryview, line: int) -> None:
+    def report(self, data: bytes, closed: list[tuple[_Open, int]], symptom: Flaw) -> None:
+        self.flaws.append(_misplaced(data, closed) or symptom)
+        self.irregular += 1
+        closed.clear()
+
+    def mend(
+        self, data: bytes, closed: list[tuple[_Open, int]], floor: int, element: bytes, flaw: Flaw
+    ) -> None:
+        """A closing tag ends all that was opened since its element, or else is passed over."""
+        still_open = [clause.element for clause in self.stack[floor:]]
+        self.report(data, closed, _unclosed(self.stack[-1]) if element in still_open else flaw)
+        while element in still_open:
+            self.close(data, 0, flaw.line)
+            if still_open.pop() == element:
+                break
+
+    def close(self, data: bytes, end: int, line: int) -> None:
         clause = self.stack.pop()
+        span = memoryview(data)[clause.start : end]
         source = b"".join(clause.own)
         self.pieces[clause.index] = Piece(
             source,
@@ -192,7 +226,7 @@ class _Scanner:
             len(self.pieces) - clause.index - 1,
             clause.opening,
             len(span),
-            fingerprint(span) if clause.imports_before == self.imported else b"",
+            fingerprint(span) if clause.irregular_before == self.irregular else b"",
         )
 
     def reuse(self, data: bytes, token: re.Match[bytes], path: str, line: int) -> Piece | None:
@@ -226,7 +260,7 @@ class _Scanner:
         found = _HREF.search(tag)
         href = unescape(b"".join(found.groups(b"")).decode(errors="replace")) if found else ""
         path = posixpath.normpath(posixpath.join(posixpath.dirname(importer), href))
-        self.imported += 1
+        self.irregular += 1
         self.imports[path] += 1
         problem = None
         if not href or "\0" in href:
@@ -260,12 +294,16 @@ def _unfinished(token: re.Match[bytes]) -> str:
     return "a merge conflict is unresolved here"
 
 
-def _unclosed(clause: _Open) -> Refusal:
+def _stray(element: bytes) -> str:
+    return f"</emu-{element.decode()}> closes nothing"
+
+
+def _unclosed(clause: _Open) -> Flaw:
     tag = " ".join(clause.opening.decode(errors="replace").split())
-    return bad_source(clause.file, clause.line, f"{tag[:200]} is never closed")
+    return Flaw(clause.file, clause.line, f"{tag[:200]} is never closed")
 
 
-def _misplaced(data: bytes, closed: list[tuple[_Open, int]]) -> Refusal | None:
+def _misplaced(data: bytes, closed: list[tuple[_Open, int]]) -> Flaw | None:
     """Where the balance was probably lost: the count only shows it at the end of the chapter.
 
     That is the first closing tag that is indented unlike the tag that it closed, among those that
@@ -284,8 +322,8 @@ def _misplaced(data: bytes, closed: list[tuple[_Open, int]]) -> Refusal | None:
     clause, end = suspects[0]
     if (_indent(data, end) or 0) < (_indent(data, clause.start) or 0):
         return _unclosed(clause)
-    line = data.count(10, 0, end) + 1
-    return bad_source(clause.file, line, f"</emu-{clause.element.decode()}> closes nothing")
+    line = clause.line + data.count(10, clause.start, end)
+    return Flaw(clause.file, line, _stray(clause.element))
 
 
 def _indent(data: bytes, at: int) -> int | None:
