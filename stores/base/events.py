@@ -3,15 +3,17 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import msgspec
 
 from ...watchers.flight import Bell
 from .stamp import timestamp
+from .text import clip
 
 _KEPT = 2000
+_MOST_FILES = 20
 
 
 class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -30,6 +32,18 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Bounded, with the totals of lists that were cut."""
     diff: tuple[str, ...] = ()
     """A few lines for a person, each beginning with `+`, `-` or a space."""
+
+
+def files_changed(subject: str, files: Collection[str]) -> Event:
+    """All that can be told of a source that is watched but not loaded."""
+    shown = sorted(files)[:_MOST_FILES]
+    more = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
+    return Event(
+        subject=subject,
+        kind="files_changed",
+        summary=f"{clip(shown[0], 200)}{more} changed",
+        details={"files": shown, "files_total": len(files)},
+    )
 
 
 class Feed:

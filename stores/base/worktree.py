@@ -60,7 +60,7 @@ async def read_worktree(reader: Reader, checkout: Path, env: Mapping[str, str]) 
     try:
         # Naming the folder keeps git from climbing to an outer repository if this one is broken.
         status = await try_git("--git-dir=.git", "status", *options, cwd=checkout, env=env)
-    except (Refusal, FileNotFoundError):  # The files can be served with no git installed.
+    except Refusal:  # The files can be served with no git installed.
         return unknown
     records = os.fsdecode(status.stdout).split("\0") if status.ok else []
     heads = (r.removeprefix("# branch.oid ") for r in records if r.startswith("# branch.oid "))

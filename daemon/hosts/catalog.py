@@ -1,0 +1,105 @@
+"""Where each host keeps its MCP servers, and what an entry there looks like."""
+
+import enum
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+
+
+class Root(enum.Enum):
+    """How a relay that the host starts learns which project it serves."""
+
+    FOUND = enum.auto()
+    """The host starts it in the project, or names the project in its environment."""
+    WORKSPACE_VARIABLE = enum.auto()
+    """The host starts it elsewhere, but expands a variable in its arguments."""
+    SPELLED_OUT = enum.auto()
+    """The host starts it elsewhere, so the entry must spell out one project."""
+
+
+class UserFile(msgspec.Struct, frozen=True):
+    """A file under a folder of the user's, which an environment variable may have moved."""
+
+    name: str
+    folder: str
+    moved_by: str | None = None
+    macos_folder: str | None = None
+
+    def locate(self, home: Path, platform: str, environment: Mapping[str, str]) -> Path:
+        if platform == "darwin" and self.macos_folder:
+            return home / self.macos_folder / self.name
+        moved = environment.get(self.moved_by) if self.moved_by else None
+        return (Path(moved).absolute() if moved else home / self.folder) / self.name
+
+
+class Host(msgspec.Struct, frozen=True, kw_only=True):
+    title: str
+    project_file: str | None = None
+    user_file: UserFile
+    servers_key: str = "mcpServers"
+    root: Root = Root.FOUND
+    defaults: Mapping[str, object] = {}
+    """Fields that a new entry gets beside `command` and `args`. The user's own values stand."""
+    next_step: str
+
+
+def _application_file(name: str, macos_folder: str = "Library/Application Support") -> UserFile:
+    return UserFile(name, ".config", "XDG_CONFIG_HOME", macos_folder)
+
+
+HOSTS = {
+    "claude-code": Host(
+        title="Claude Code",
+        project_file=".mcp.json",
+        user_file=UserFile(".claude.json", ".", "CLAUDE_CONFIG_DIR"),
+        defaults={"type": "stdio"},
+        next_step="Start a new session, and approve the server if asked.",
+    ),
+    "claude-desktop": Host(
+        title="Claude Desktop",
+        user_file=_application_file("Claude/claude_desktop_config.json"),
+        root=Root.SPELLED_OUT,
+        next_step="Quit Claude Desktop and open it again.",
+    ),
+    "cursor": Host(
+        title="Cursor",
+        project_file=".cursor/mcp.json",
+        user_file=UserFile("mcp.json", ".cursor"),
+        root=Root.WORKSPACE_VARIABLE,
+        next_step="Enable the server in Cursor's MCP settings.",
+    ),
+    "vscode": Host(
+        title="VS Code",
+        project_file=".vscode/mcp.json",
+        user_file=_application_file("Code/User/mcp.json"),
+        servers_key="servers",
+        defaults={"type": "stdio"},
+        next_step='Start the server from "MCP: List Servers".',
+    ),
+    "codex": Host(
+        title="Codex",
+        project_file=".codex/config.toml",
+        user_file=UserFile("config.toml", ".codex", "CODEX_HOME"),
+        servers_key="mcp_servers",
+        # Codex's own limits are too short for a cold daemon and for a project's test run.
+        defaults={"startup_timeout_sec": 30, "tool_timeout_sec": 600},
+        next_step="Start a new session. Codex reads a project's config only if you trust it.",
+    ),
+    "gemini-cli": Host(
+        title="Gemini CLI",
+        project_file=".gemini/settings.json",
+        user_file=UserFile("settings.json", ".gemini"),
+        next_step="Start a new session.",
+    ),
+    "zed": Host(
+        title="Zed",
+        user_file=_application_file("zed/settings.json", macos_folder=".config"),
+        servers_key="context_servers",
+        root=Root.SPELLED_OUT,
+        next_step="Zed starts the server when it sees the change.",
+    ),
+}
+
+# Other names that people use, after case and spaces are folded.
+ALIASES = {"gemini": "gemini-cli", "vs-code": "vscode", "code": "vscode", "codex-cli": "codex"}

@@ -1,0 +1,116 @@
+"""Finding proposals by the names that people use for them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from ..base.refusal import Refusal
+from ..base.text import nearest, quoted
+from .model import Proposal, Spec, Stage, repository_of
+
+STAGES: dict[str, tuple[Stage, ...]] = {
+    "0": ("0",),
+    "1": ("1",),
+    "2": ("2",),
+    "2.7": ("2.7",),
+    "3": ("3",),
+    "4": ("finished",),
+    "finished": ("finished",),
+    "active": ("1", "2", "2.7", "3"),
+    "inactive": ("inactive",),
+}
+
+
+def fold(text: str) -> str:
+    """Case, accents and backticks aside."""
+    letters = unicodedata.normalize("NFKD", text.replace("`", "")).casefold()
+    return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
+
+
+def _bare(text: str) -> str:
+    """Punctuation aside as well, so that "Array.fromAsync" is "array-from-async"."""
+    return re.sub(r"[\W_]+", "", fold(text).removeprefix("proposal-").removesuffix(" proposal"))
+
+
+def _names(proposal: Proposal) -> tuple[str, ...]:
+    return (proposal.name, *(part.text for part in proposal.parts))
+
+
+def _every_name(proposal: Proposal) -> tuple[str, ...]:
+    flags = [proposal.test262_flag] if proposal.test262_flag else []
+    return (proposal.slug, *_names(proposal), *proposal.repositories, *flags)
+
+
+# What a name is compared with, and how. The first rule that finds any proposal decides.
+_RULES: tuple[tuple[Callable[[Proposal], Iterable[str]], Callable[[str], str]], ...] = (
+    (lambda proposal: [proposal.slug], str),
+    (_names, fold),
+    (lambda proposal: proposal.repositories, fold),
+    (_every_name, _bare),
+)
+
+
+def stages_named(stage: str) -> tuple[Stage, ...]:
+    name = fold(stage).removeprefix("stage").strip(" -").removesuffix(".0")
+    if name not in STAGES:
+        message = f"`stage` cannot be {quoted(stage)}. Choose from: {', '.join(STAGES)}."
+        raise Refusal("invalid_argument", message, suggestions=nearest(name, STAGES) or [*STAGES])
+    return STAGES[name]
+
+
+class Catalog:
+    """Every proposal, in the order of the repository's pages."""
+
+    def __init__(self, proposals: Sequence[Proposal]) -> None:
+        self.proposals = proposals
+
+    def select(
+        self, *, spec: Spec | None, stages: Sequence[Stage] | None, champion: str, contains: str
+    ) -> list[Proposal]:
+        champion, contains = fold(champion), fold(contains)
+        return [
+            proposal
+            for proposal, champions, names in self._folded
+            if spec in (None, proposal.spec)
+            and (stages is None or proposal.stage in stages)
+            and champion in champions
+            and contains in names
+        ]
+
+    def find(self, name: str) -> Proposal:
+        wanted = repository_of(name.strip()) or name.strip()
+        rules = zip(_RULES, self._tables, strict=True)
+        found = next(filter(None, (table.get(key(wanted)) for (_, key), table in rules)), None)
+        if found and len(found) == 1:
+            return found[0]
+        if found:
+            rows = "; ".join(f"{p.slug} ({p.name}, stage {p.stage})" for p in found)
+            message = f"{quoted(name)} names several proposals: {rows}. Ask again by slug."
+            raise Refusal("ambiguous_proposal", message, suggestions=[p.slug for p in found])
+        raise Refusal(
+            "no_such_proposal",
+            f"No proposal is named {quoted(name)}. Try a suggestion, or proposal_list.",
+            suggestions=self._suggestions(wanted),
+        )
+
+    def _suggestions(self, wanted: str) -> list[str]:
+        holding = self.select(spec=None, stages=None, champion="", contains=wanted)
+        near = nearest(wanted.removeprefix("proposal-"), (p.name for p in self.proposals))
+        return list(dict.fromkeys([*(proposal.name for proposal in holding), *near]))[:8]
+
+    @cached_property
+    def _folded(self) -> list[tuple[Proposal, str, str]]:
+        return [
+            (p, "\n".join(map(fold, p.champions)), "\n".join(map(fold, _every_name(p))))
+            for p in self.proposals
+        ]
+
+    @cached_property
+    def _tables(self) -> list[dict[str, list[Proposal]]]:
+        tables: list[dict[str, list[Proposal]]] = [{} for _ in _RULES]
+        for proposal in self.proposals:
+            for (names, key), table in zip(_RULES, tables, strict=True):
+                for name in set(map(key, names(proposal))) - {""}:
+                    table.setdefault(name, []).append(proposal)
+        return tables

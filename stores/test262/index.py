@@ -1,0 +1,153 @@
+"""Searching the index."""
+
+import contextlib
+import sqlite3
+from collections.abc import Generator, Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from ..base.refusal import Refusal
+from . import terms
+from .database import decode_entry, state_of, within
+from .model import TESTS_FOLDER, Entry, State
+from .terms import all_of, any_of, tag
+
+MAX_WORDS = 32
+
+# Reading this many ids costs less than evaluating the search again to count them.
+_COUNTED_IN_PASSING = 500
+_EVERY_TEST = any_of([tag("negative", "true"), tag("negative", "false")])
+_EVERY_ID = (0, 2**63 - 1)
+
+Span = tuple[int, int]
+
+
+class Search(msgspec.Struct, frozen=True, kw_only=True):
+    """Everything that is given must hold."""
+
+    text: str = ""
+    esids: tuple[str, ...] = ()
+    """The ids of one clause. A test matches by any of them, or by `esid_prefix`."""
+    esid_prefix: str = ""
+    tags: tuple[tuple[terms.Kind, str], ...] = ()
+    path: str = ""
+
+
+class Found(msgspec.Struct, frozen=True):
+    state: State
+    entries: Sequence[Entry]
+    total: int
+    exact: int | None
+    """How many have one of `esids`. They come first."""
+
+
+class Index:
+    """A connection to a built index. The pages stay on disk, and no test is held in memory."""
+
+    def __init__(self, file: Path) -> None:
+        self._sql = sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, isolation_level=None)
+
+    def close(self) -> None:
+        self._sql.close()
+
+    def state(self) -> State | None:
+        return state_of(self._sql)
+
+    def search(self, search: Search, skip: int, limit: int) -> Found:
+        match, exact, ranks = _plan(search)
+        wanted = skip + limit
+        with self._one_revision() as state:
+            span = self._span(search.path)
+            enough = max(wanted, _COUNTED_IN_PASSING)
+            matches = self._ids(match, span, enough)
+            total = len(matches) if len(matches) < enough else self._count(match, span)
+            ordered: dict[int, None] = {}
+            for rank in ranks:
+                if len(ordered) < min(wanted, total):
+                    ordered |= dict.fromkeys(self._ids(rank, span, wanted))
+            ordered |= dict.fromkeys(matches)
+            entries = [self._entry(row) for row in list(ordered)[skip:wanted]]
+            return Found(state, entries, total, self._count(exact, span) if exact else None)
+
+    def count(self, esids: Iterable[str]) -> int:
+        """How many tests name one of these ids exactly."""
+        return self._count(any_of(tag("esid", esid) for esid in esids), _EVERY_ID)
+
+    def values(self, kind: terms.Kind) -> list[str]:
+        """Every feature, say, that some test has. They are in lower case."""
+        query = "SELECT term FROM vocabulary WHERE term BETWEEN ? AND ?"
+        return [terms.value_of(term) for (term,) in self._sql.execute(query, within(tag(kind)))]
+
+    def has(self, kind: terms.Kind, value: str) -> bool:
+        return bool(self._ids(tag(kind, value), _EVERY_ID, 1))
+
+    def has_path(self, path: str) -> bool:
+        first, last = self._span(path)
+        return first <= last
+
+    @contextlib.contextmanager
+    def _one_revision(self) -> Generator[State]:
+        self._sql.execute("BEGIN")
+        try:
+            state = self.state()
+            assert state is not None
+            yield state
+        finally:
+            self._sql.rollback()
+
+    def _span(self, path: str) -> Span:
+        """The ids of a folder's tests, else of the paths that start so. `test/` may be left off."""
+        if not path:
+            return _EVERY_ID
+        end = "(SELECT id FROM tests WHERE path BETWEEN ?1 AND ?2 ORDER BY path {} LIMIT 1)"
+        query = f"SELECT {end.format('ASC')}, {end.format('DESC')}"
+        whole = f"{TESTS_FOLDER}/{path}"
+        for prefix in (f"{path}/", f"{whole}/", path, whole):
+            first, last = self._sql.execute(query, within(prefix)).fetchone()
+            if first is not None:
+                return first, last
+        return 1, 0
+
+    def _ids(self, expression: str, span: Span, most: int) -> list[int]:
+        query = "SELECT rowid FROM terms(?) WHERE rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ?"
+        return [row for (row,) in self._sql.execute(query, (expression, *span, most))]
+
+    def _count(self, expression: str, span: Span) -> int:
+        query = "SELECT count(*) FROM terms(?) WHERE rowid BETWEEN ? AND ?"
+        return self._sql.execute(query, (expression, *span)).fetchone()[0]
+
+    def _entry(self, id: int) -> Entry:
+        (entry,) = self._sql.execute("SELECT entry FROM tests WHERE id = ?", (id,)).fetchone()
+        return decode_entry(entry)
+
+
+def _plan(search: Search) -> tuple[str, str | None, list[str]]:
+    """What matches; what matches by an exact esid; and subsets of the matches, best first."""
+    loose = terms.phrases(search.text, prefixes=True)
+    if len(loose) > MAX_WORDS:
+        message = f"`query` has {len(loose)} words, and all must match. The limit is {MAX_WORDS}."
+        raise Refusal("argument_too_long", message)
+    filters = [tag(kind, value) for kind, value in search.tags]
+    named = [tag("esid", esid) for esid in search.esids]
+    begun = [tag("esid", search.esid_prefix) + "*"] if search.esid_prefix else []
+    exact = [any_of(named)] if named else []
+    inexact = [any_of(named + begun)] if named or begun else []
+
+    best_words: list[list[str]] = []
+    if loose:
+        text = search.text.strip()
+        whole = all_of(terms.phrases(text, prefixes=False))
+        best_words = [
+            [any_of([tag("feature", text), tag("esid", text)]), whole],
+            [f"path: {whole}"],
+            [whole],
+        ]
+    match = all_of([*loose, *filters, *inexact] or [_EVERY_TEST])
+    ranks = [
+        all_of([*words, *filters, *esids])
+        for esids in ([exact, inexact] if exact else [inexact])
+        for words in (*best_words, loose)
+        if (words, esids) != (loose, inexact)
+    ]
+    return match, all_of([*loose, *filters, *exact]) if exact else None, ranks

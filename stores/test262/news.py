@@ -1,0 +1,42 @@
+"""What the feed says of test262."""
+
+import msgspec
+
+from ...watchers.live import Published
+from ..base.events import Event
+from ..base.text import clip
+from .jobs import Update
+
+SUBJECT = "test262"
+
+_MOST_PATHS = 20
+_MOST_LINES = 6
+_SIGNS = {"added": "+", "modified": " ", "removed": "-"}
+
+
+def of_reload(before: Published[Update], after: Published[Update]) -> Event | None:
+    if after.problem:
+        summary = clip(str(after.problem), 300)
+        repeated = str(before.problem) == str(after.problem)
+        failed = Event(subject=SUBJECT, kind="index_failed", summary=summary, trouble=True)
+        return None if repeated else failed
+    update, reload_ms = after.value, round(after.seconds * 1000, 1)
+    ours = before.value.after.generation
+    if update.before is None or update.before.generation != ours:
+        summary = "the index was rebuilt, or updated by another process: any test may have changed"
+        return Event(subject=SUBJECT, kind="reindexed", summary=summary, reload_ms=reload_ms)
+    if not update.changes:
+        recovered = Event(subject=SUBJECT, kind="index_recovered", summary="up to date again")
+        return recovered if before.problem else None
+
+    changes = {how: paths for how, paths in msgspec.structs.asdict(update.changes).items() if paths}
+    lines = [f"{_SIGNS[how]}{path}" for how in changes for path in changes[how][:_MOST_LINES]]
+    return Event(
+        subject=SUBJECT,
+        kind="tests_changed",
+        summary="tests: " + ", ".join(f"{len(paths):,} {how}" for how, paths in changes.items()),
+        reload_ms=reload_ms,
+        details={how: paths[:_MOST_PATHS] for how, paths in changes.items()}
+        | {f"{how}_total": len(paths) for how, paths in changes.items()},
+        diff=tuple(lines[:_MOST_LINES]),
+    )
