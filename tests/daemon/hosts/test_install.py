@@ -1,0 +1,254 @@
+import json
+import os
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from groundwire.daemon.commands.install import install as command
+from groundwire.daemon.hosts import jsonc
+from support.host import GROUNDWIRE
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    folder = tmp_path.resolve() / "user"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setattr(sys, "platform", "linux")
+    for name in ("XDG_CONFIG_HOME", "CODEX_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture
+def project(home, monkeypatch):
+    folder = home / 'my "app" é'
+    (folder / "src").mkdir(parents=True)
+    (folder / "package.json").write_text("{}")
+    monkeypatch.chdir(folder / "src")
+    return folder
+
+
+def install(*arguments, code=0):
+    result = CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def parse(text, file):
+    return (tomllib.loads if file.suffix == ".toml" else jsonc.loads)(text.removeprefix("\ufeff"))
+
+
+def put(file, data):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(data if isinstance(data, bytes) else data.encode())
+    return file
+
+
+WORKSPACE = ["--root", "${workspaceFolder}"]
+NAMED = ["--root", "PROJECT"]
+
+
+@pytest.mark.parametrize(
+    ("words", "path", "key", "options"),
+    [
+        ("claude-code", "PROJECT/.mcp.json", "mcpServers", []),
+        ("claude-code --user", ".claude.json", "mcpServers", []),
+        ("claude-code --user --root ..", ".claude.json", "mcpServers", NAMED),
+        ("claude-desktop", ".config/Claude/claude_desktop_config.json", "mcpServers", NAMED),
+        ("cursor", "PROJECT/.cursor/mcp.json", "mcpServers", WORKSPACE),
+        ("cursor --user", ".cursor/mcp.json", "mcpServers", WORKSPACE),
+        ("vscode", "PROJECT/.vscode/mcp.json", "servers", []),
+        ("VS-Code --user", ".config/Code/User/mcp.json", "servers", []),
+        ("codex", "PROJECT/.codex/config.toml", "mcp_servers", []),
+        ("codex --user", ".codex/config.toml", "mcp_servers", []),
+        ("gemini-cli", "PROJECT/.gemini/settings.json", "mcpServers", []),
+        ("gemini --user", ".gemini/settings.json", "mcpServers", []),
+        ("zed", ".config/zed/settings.json", "context_servers", NAMED),
+    ],
+)
+def test_each_host_gets_one_entry_in_its_own_file(home, project, words, path, key, options):
+    file = home / path.replace("PROJECT", project.name)
+    printed = install(*words.split(), "--print")
+    assert str(file) in printed.stderr
+    assert not file.exists()
+
+    install(*words.split())
+
+    document = parse(file.read_text(), file)
+    assert document == parse(printed.stdout, file)
+    assert {name: list(servers) for name, servers in document.items()} == {key: ["groundwire"]}
+    entry = document[key]["groundwire"]
+    assert os.path.samefile(entry["command"], GROUNDWIRE)
+    assert entry["args"] == ["mcp", *(o.replace("PROJECT", str(project)) for o in options)]
+    assert key != "servers" or entry["type"] == "stdio"
+    assert {p for p in home.rglob("*") if p.is_file()} == {file, project / "package.json"}
+
+    written = file.stat()
+    assert "Already up to date" in install(*words.split()).stdout
+    assert file.stat().st_mtime_ns == written.st_mtime_ns
+
+
+@pytest.mark.parametrize(
+    ("host", "platform", "variable", "path"),
+    [
+        ("claude-desktop", "darwin", "", "Library/Application Support/Claude"),
+        ("vscode", "darwin", "XDG_CONFIG_HOME", "Library/Application Support/Code/User"),
+        ("zed", "darwin", "", ".config/zed"),
+        ("zed", "linux", "XDG_CONFIG_HOME", "moved/zed"),
+        ("codex", "linux", "CODEX_HOME", "moved"),
+        ("claude-code", "darwin", "CLAUDE_CONFIG_DIR", "moved"),
+    ],
+)
+def test_user_files_follow_the_platform(home, project, monkeypatch, host, platform, variable, path):
+    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setenv(variable or "UNRELATED", str(home / "moved"))
+    install(host, "--user")
+    assert [file.is_file() for file in (home / path).iterdir()] == [True]
+
+
+SETTINGS = """\
+// My settings
+{
+    "theme": "One // Dark", /* not a comment: "}" */
+    "ratio": 1.50,
+    "mcpServers": {
+        // the database
+        "db": { "command": "db-mcp", "args": [], }, // keep this
+    },
+}
+"""
+TOML = """\
+# My settings
+model = 'fast'   # why
+
+[mcp_servers.db]  # the database
+command = "db-mcp"
+
+# Trust
+[projects."/a b"]
+trust_level = "trusted"
+"""
+FILES = {"gemini-cli": ".gemini/settings.json", "codex": ".codex/config.toml"}
+SAVED = {
+    "plain": lambda text: text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "bom": lambda text: "\ufeff" + text,
+    "no final newline": str.rstrip,
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize(("host", "text"), [("gemini-cli", SETTINGS), ("codex", TOML)])
+def test_every_line_of_the_file_is_kept(project, host, text, saved):
+    text = SAVED[saved](text)
+    file = put(project / FILES[host], text)
+    file.chmod(0o600)
+
+    install(host)
+
+    edited = file.read_bytes().decode()
+    lines = iter(edited.splitlines(keepends=True))
+    assert all(line in lines for line in text.splitlines(keepends=True))
+    assert edited.count("\r\n") == (edited.count("\n") if saved == "crlf" else 0)
+    assert file.stat().st_mode & 0o777 == 0o600
+    before, after = parse(text, file), parse(edited, file)
+    assert after.get("mcpServers", after.get("mcp_servers")).pop("groundwire")["args"] == ["mcp"]
+    assert after == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers = { db = { command = "db" } }\n',
+        '[mcp_servers]\ndb = { command = "db" }\n',
+        '[mcp_servers.db]\ncommand = "db"\n[tui]\nx = nan\n[mcp_servers.web]\ncommand = "web"\n',
+        '[mcp_servers.db]\ncommand = "db"\n[mcp_servers.groundwire.env]\nA = "1"\n',
+    ],
+)
+def test_toml_of_any_shape(project, text):
+    file = put(project / ".codex/config.toml", text)
+    install("codex")
+    servers = tomllib.loads(file.read_text())["mcp_servers"]
+    assert servers["db"] == {"command": "db"}
+    assert servers["groundwire"]["args"] == ["mcp"]
+
+
+def test_an_earlier_entry_is_corrected_and_keeps_what_the_user_added(home, project):
+    file = put(
+        home / ".config/zed/settings.json",
+        """{"context_servers": {"groundwire": {
+            "command": "uvx", // was uvx
+            "args": ["groundwire", "mcp", "--root=/old", "--tools", "specs", "--path", "/older"],
+            "env": {"GROUNDWIRE_OFFLINE": "1"}
+        }}}""",
+    )
+    install("zed", "--command", "groundwire")
+    assert "// was uvx" in file.read_text()
+    assert jsonc.loads(file.read_text())["context_servers"]["groundwire"] == {
+        "command": "groundwire",
+        "args": ["mcp", "--root", str(project), "--tools", "specs"],
+        "env": {"GROUNDWIRE_OFFLINE": "1"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("host", "data", "cause"),
+    [
+        ("gemini-cli", '{\n  "a": 1\n  "b": 2\n}', "line 3"),
+        ("gemini-cli", "[]", "does not hold an object"),
+        ("gemini-cli", '{"mcpServers": []}', '"mcpServers" does not hold an object'),
+        ("gemini-cli", '{"mcpServers": {}, "mcpServers": {}}', "repeated"),
+        ("gemini-cli", '{"mcpServers": {"groundwire": {"url": "x"}}}', "remote server"),
+        ("gemini-cli", '{"mcpServers": {"groundwire": {"command": {}}}}', "not a string"),
+        ("gemini-cli", '{"mcpServers": {"groundwire": {"args": "mcp"}}}', "list of strings"),
+        ("gemini-cli", "{}".encode("utf-16"), "not UTF-8"),
+        ("codex", "model = \n", "line 1"),
+        ("codex", 'mcp_servers.db.command = "db"\nmodel = "fast"\n', "change the meaning"),
+        ("codex", "[[mcp_servers]]\n", "does not hold an object"),
+        pytest.param("codex", "a = " + "[" * 5000, "nests", id="deep"),
+    ],
+)
+def test_a_file_that_cannot_be_edited_safely_is_left_alone(project, host, data, cause):
+    file = put(project / FILES[host], data)
+    before = file.read_bytes()
+
+    result = install(host, code=1)
+
+    assert file.read_bytes() == before
+    assert cause in result.stderr
+    assert result.stdout == install(host, "--print").stdout
+
+
+def test_a_read_only_file_is_left_alone(project):
+    put(project / ".mcp.json", "{}").chmod(0o444)
+    assert "read-only" in install("claude-code", code=1).stderr
+    assert (project / ".mcp.json").read_text() == "{}"
+
+
+def test_a_link_stays_a_link_and_a_dangling_one_is_not_followed(home, project):
+    kept = home / "dotfiles/mcp.json"
+    (project / ".mcp.json").symlink_to(kept)
+    assert "does not exist" in install("claude-code", code=1).stderr
+    assert not kept.parent.exists()
+
+    put(kept, "{}")
+    install("claude-code")
+    assert (project / ".mcp.json").is_symlink()
+    assert "groundwire" in json.loads(kept.read_text())["mcpServers"]
+
+
+def test_the_home_directory_is_no_project(home, monkeypatch):
+    monkeypatch.chdir(home)
+    assert "--user" in install("cursor", code=1).stderr
+    assert list(home.iterdir()) == []
+
+    assert "--root DIR" in install("zed").stdout
+    zed = json.loads(Path(".config/zed/settings.json").read_text())
+    assert zed["context_servers"]["groundwire"]["args"] == ["mcp"]
+
+
+def test_an_unknown_host_is_told_the_known_ones(project):
+    assert "claude-desktop" in install("emacs", code=2).stderr
