@@ -1,6 +1,10 @@
-"""Where the daemon's files are. The relay imports this, so it imports only `os`."""
+"""Where the daemon's files are. The relay imports this, so it imports only what is built in."""
 
 import os
+import sys
+import zlib
+
+from . import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,3 +20,35 @@ def absolute(path: str, env: "Mapping[str, str]", cwd: str) -> str:
 
 def home_of(env: "Mapping[str, str]", cwd: str) -> str:
     return absolute(env.get("GROUNDWIRE_HOME") or "~/.groundwire", env, cwd)
+
+
+def log_file(home: str) -> str:
+    return os.path.join(home, "logs", "daemon.log")
+
+
+def run_folders(home: str) -> list[str]:
+    """The folder of every build that has, or lately had, a daemon."""
+    try:
+        return sorted(entry.path for entry in os.scandir(os.path.join(home, "run")))
+    except OSError:
+        return []
+
+
+def run_folder(home: str) -> str:
+    """This build's folder, which holds its daemon's socket and is itself that daemon's lock."""
+    return os.path.join(home, "run", build())
+
+
+def build() -> str:
+    """Names this installation as it now stands, so that no relay meets another's daemon."""
+    top = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    folders = [os.path.join(top, name) for name in ("daemon", "stores", "tools", "watchers")]
+    written = 0
+    for folder in folders:  # It grows as the loop goes.
+        for entry in os.scandir(folder):
+            if entry.name.endswith((".py", ".mjs")):
+                written += entry.stat().st_mtime_ns
+            elif entry.name != "__pycache__" and entry.is_dir():
+                folders.append(entry.path)
+    where = zlib.crc32(os.fsencode(f"{sys.prefix}:{top}"))
+    return f"{VERSION}-{where:08x}{zlib.crc32(b'%d' % written):08x}"

@@ -1,7 +1,7 @@
 """Turning a client's environment, working directory and flags into its session."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..stores.base.refusal import Refusal
@@ -37,13 +37,13 @@ def read_settings(env: Mapping[str, str], cwd: str) -> Settings:
 
 
 def open_session(
-    env: Mapping[str, str], cwd: str, root: str | None = None, tools: Sequence[str] | None = None
+    env: Mapping[str, str], cwd: str, root: str | None = None, tools: str | None = None
 ) -> Session:
     return Session(
         settings=read_settings(env, cwd),
         root=find_root(env, cwd, root),
         env=dict(env),
-        toolsets=None if tools is None else choose(tools),
+        toolsets=choose(tools.split(",")) if tools else None,
     )
 
 

@@ -16,7 +16,7 @@ A = TypeVar("A", bound=Arguments)
 
 
 def read_arguments(tool: str, kind: type[A], given: Mapping[str, Any]) -> A:
-    """A null counts as absent, and a value of the wrong type is taken where its meaning is plain."""
+    """A null counts as absent. A value of the wrong type is taken where its meaning is plain."""
     fields = _fields(kind)
     values: dict[str, Any] = {}
     for name, value in given.items():
@@ -72,6 +72,8 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
                     "argument_too_long",
                     f"`{name}` has {len(value):,} characters. The limit is {most:,}.",
                 )
+            if type(value) is str and not value.isascii():
+                return value.encode(errors="replace").decode()  # JSON allows lone surrogates.
     return value
 
 

@@ -1,4 +1,4 @@
-"""Which toolsets there are, and which of them a project gets. A toolset is imported on first use."""
+"""Which toolsets there are, and which of them a project gets. Each is imported on first use."""
 
 import functools
 import importlib

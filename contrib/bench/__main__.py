@@ -1,0 +1,46 @@
+"""`python -m contrib.bench`: run the areas, print their tables, and write the manual's page."""
+
+import importlib
+import tempfile
+from pathlib import Path
+from types import ModuleType
+
+import click
+import msgspec
+
+from .harness import Bench, stopping
+from .page import Results, table, write_page
+
+HERE = Path(__file__).parent
+RESULTS = HERE.parents[1] / "build" / "bench"
+NAMES = ("specs", "taujs", "typescript", "discipline", "daemon")
+AREAS: dict[str, ModuleType] = {
+    name: importlib.import_module(f".{name}", __package__)
+    for name in NAMES
+    if (HERE / f"{name}.py").exists()
+}
+FLAGS = {flag: about for area in AREAS.values() for flag, about in area.OPTIONS.items()}
+
+
+@click.command(params=[click.Option([f"--{flag}"], help=about) for flag, about in FLAGS.items()])
+@click.option("--only", multiple=True, type=click.Choice(list(AREAS)), help="Run these areas.")
+@click.option("--write", is_flag=True, help="Rewrite docs/performance.md from the latest results.")
+def main(only: tuple[str, ...], write: bool, **given: str | None) -> None:
+    options = {flag: given[flag.replace("-", "_")] for flag in FLAGS}
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    for name in only or AREAS:
+        area = AREAS[name]
+        with (
+            tempfile.TemporaryDirectory(prefix="groundwire-bench-") as scratch,
+            stopping(Bench(Path(scratch).resolve(), options)) as bench,
+        ):
+            results = Results(area.TITLE, area.METHOD, list(area.measure(bench)))
+        click.echo(f"{results.title}\n\n{table(results.rows)}\n")
+        (RESULTS / f"{name}.json").write_bytes(msgspec.json.encode(results))
+    if write:
+        saved = [path for name in AREAS if (path := RESULTS / f"{name}.json").exists()]
+        latest = [msgspec.json.decode(path.read_bytes(), type=Results) for path in saved]
+        write_page(HERE.parents[1] / "docs", latest)
+
+
+main()
