@@ -56,6 +56,14 @@ def is_racy(seen: Signature | None, at_ns: int) -> bool:
     return at_ns - ctime < (_FINE_TICK_NS if ctime % 1_000_000_000 else _COARSE_TICK_NS)
 
 
+def _signature_above(path: str) -> Signature | None:
+    """The signature of the nearest directory above a missing path, which its removal changed."""
+    path = os.path.realpath(path)
+    while (seen := signature(path := os.path.dirname(path))) is None:
+        pass
+    return seen
+
+
 def read_file(path: StrPath) -> bytes:
     """A regular file's bytes. A pipe, a device or an oversized file is an `OSError`, at once."""
     with open(path, "rb", buffering=0, opener=_without_blocking) as file:
@@ -273,7 +281,7 @@ class Reader:
         """
         for path in read:
             seen = signature(path)
-            doubted = seen is None or is_racy(seen, since_ns)
+            doubted = is_racy(seen or _signature_above(path), since_ns)
             self.footprint.contents.setdefault(path, _Content(_DOUBTED if doubted else seen))
         for path in listed:
             if path not in self.footprint.listings:
