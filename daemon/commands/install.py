@@ -9,7 +9,6 @@ from pathlib import Path
 import click
 
 from ...stores.base.files import write_atomically
-from ...stores.base.refusal import Refusal
 from ...stores.base.text import neutral
 from ...watchers.footprint import read_file
 from ..hosts.catalog import ALIASES, HOSTS, Host, Root
@@ -35,10 +34,7 @@ def install(name: str, user: bool, root: str | None, command: str | None, only_p
     HOST is claude-code, claude-desktop, cursor, vscode, codex, gemini-cli or zed.
     """
     host = HOSTS[name]
-    try:
-        project = find_root(os.environ, os.getcwd(), root)
-    except Refusal as refusal:
-        raise click.ClickException(refusal.message) from None
+    project = find_root(os.environ, os.getcwd(), root)
     in_project = host.project_file is not None and not user
     file = _project_file(host, project) if in_project else _user_file(host)
     pinned = host.root is Root.SPELLED_OUT or (root is not None and not in_project)

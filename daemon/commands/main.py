@@ -12,8 +12,7 @@ from .. import VERSION
 # In the order of `--help`: the command, and the module that has a function of that name.
 COMMANDS = {
     "mcp": "serving",
-    # "install": "install",
-    #
+    "install": "install",
     # "show": "reading",
     # "search": "reading",
     # "diff": "reading",

@@ -2,6 +2,7 @@
 
 import os
 import time
+from typing import Any
 
 import click
 
@@ -9,6 +10,7 @@ from ...stores.base.refusal import Refusal
 from ..launch import claim, working_directory
 from ..places import run_folder
 from .asking import root_option
+from .hosting import host_team, hosting_options, refuse_without_http
 
 _TAKEOVER_SECONDS = 30
 
@@ -40,11 +42,22 @@ def mcp(root: str | None, tools: str | None, no_daemon: bool) -> None:
     type=click.Path(exists=True, file_okay=False),
     help="A project to follow from the start. May be repeated.",
 )
-def serve(roots: tuple[str, ...]) -> None:
-    """Run the daemon in the foreground.
+@hosting_options
+def serve(roots: tuple[str, ...], address: tuple[str, int] | None, **hosting: Any) -> None:
+    """Run the daemon, or the team server, in the foreground.
 
-    It takes the place of a daemon that a host started, and never exits for being idle.
+    The daemon takes the place of one that a host started, and never exits for being idle.
     """
+    if address and roots:
+        raise click.UsageError("The team server has no project: drop --root, or --http.")
+    if address:
+        host_team(address, **hosting)
+    else:
+        refuse_without_http(list(hosting))
+        _run_in_foreground(roots)
+
+
+def _run_in_foreground(roots: tuple[str, ...]) -> None:
     from ..process import run_daemon
     from ..settings import open_session, read_settings
 
