@@ -10,7 +10,7 @@ from ..stores.base.text import quoted
 from ..tools.registry import choose, is_tsconfig
 from .places import absolute, home_of
 
-_SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+_SWITCH: dict[str, bool] = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
 # Where ecmarkup repositories keep their source.

@@ -1,6 +1,6 @@
 """How a tool is declared. Its schema, validation, command and manual entry all come from this.
 
-    class Greet(Arguments):
+    class Greet(Arguments, frozen=True):
         name: Annotated[str, about("Who to greet")]
 
     @tool("Greet someone")

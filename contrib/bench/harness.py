@@ -43,7 +43,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Bench:
-    """One area's scratch folder, with a home of its own that is offline unless given an upstream."""
+    """One area's scratch folder, with a home of its own. It is offline until given an upstream."""
 
     def __init__(self, scratch: Path, options: Mapping[str, str | None]) -> None:
         self.scratch = scratch

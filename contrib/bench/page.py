@@ -113,9 +113,10 @@ def _chart(areas: Sequence[Results]) -> str:
         for d in _DECADES
     ]
     size = f'width="{_LABELS + _PLOT + 30}" height="{y + 20}"'
+    font = 'font-family="sans-serif" font-size="12"'
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>',
             f'<rect {size} fill="white"/>',
             *grid,
             *marks,

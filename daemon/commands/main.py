@@ -18,7 +18,7 @@ COMMANDS = {
     # "diff": "reading",
     #
     "call": "call",
-    # "watch": "watch",
+    "watch": "watch",
     #
     # "fetch": "fetch",
     # "export": "export",

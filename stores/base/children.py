@@ -80,7 +80,7 @@ async def spawn(
             stack.push_async_callback(_reap, process)
             child = Child(process, guard.pid)
             stack.push_async_callback(child.end)
-        yield child
+        yield child  # pyright: ignore[reportPossiblyUnboundVariable]
 
 
 class Finished(msgspec.Struct, frozen=True):
@@ -111,6 +111,7 @@ async def run(
     """Run a child to its end. It is ended, with its descendants, on timeout or cancellation."""
     began = time.perf_counter()
     stdout, stderr = bytearray(), bytearray()
+    limit = anyio.move_on_after(timeout)
     async with (
         spawn(argv, cwd=cwd, env=env, stdin=stdin is not None) as child,
         anyio.create_task_group() as tasks,
@@ -119,7 +120,7 @@ async def run(
             tasks.start_soon(_feed, child, stdin)
         tasks.start_soon(_collect, child.stdout, stdout, keep, None)
         tasks.start_soon(_collect, child.stderr, stderr, keep, on_stderr)
-        with anyio.move_on_after(timeout) as limit:
+        with limit:
             await child.process.wait()
         await child.end()
         # A descendant that left the group could hold the pipes open for ever.

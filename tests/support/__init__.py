@@ -4,6 +4,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import psutil
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 SHARED = CHECKOUT.parent / "shared"
 
@@ -23,6 +25,14 @@ def git(repository, *arguments):
     return subprocess.run(
         argv, cwd=repository, check=True, capture_output=True, text=True
     ).stdout.strip()
+
+
+def is_gone(pid):
+    """Whether a process has ended. In a container, nothing may be there to reap it."""
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def eventually(condition, seconds=30):

@@ -80,13 +80,19 @@ class Host:
         self._meta = {}
         self._ids = itertools.count(1)
         self._lines = queue.Queue()
+        self._reading = threading.Event()
+        self._reading.set()
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self):
         with self.process.stdout as lines:
             for line in lines:
                 self._lines.put(line)
+                self._reading.wait()
         self._lines.put(b"")
+
+    def stop_reading(self):
+        self._reading.clear()
 
     def start(self, protocol):
         client = {"name": "tests", "version": "1"}
@@ -170,6 +176,7 @@ class Host:
         return answer
 
     def close(self):
+        self._reading.set()
         try:
             self.process.stdin.close()
             self.process.wait(10)

@@ -18,13 +18,13 @@ from ..following import follow
 _ROOM = MAX_ANSWER_BYTES * 2 // 3
 
 
-class Changes(Arguments):
+class Changes(Arguments, frozen=True):
     since: Annotated[str | None, about("The `clock` of an earlier answer")] = None
     wait_ms: Annotated[int, msgspec.Meta(ge=0, le=600_000), about("Wait for an event")] = 0
     subjects: Annotated[list[str] | None, about("Only these, such as 262 or taujs")] = None
 
 
-class Happenings(Answer):
+class Happenings(Answer, frozen=True):
     events: list[Event]
     clock: str
     fresh_instance: bool

@@ -3,23 +3,15 @@ import subprocess
 import sys
 
 import anyio
-import psutil
 import pytest
 from groundwire.stores.base.children import run
 from groundwire.stores.base.git import git
 from groundwire.stores.base.refusal import Refusal
 from groundwire.stores.base.worker import Worker
 from groundwire.watchers.footprint import read_file
-from support import eventually
+from support import eventually, is_gone
 
 ENV = {"PATH": os.environ["PATH"]}
-
-
-def gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 async def sh(folder, script, **options):
@@ -43,7 +35,7 @@ async def test_long_output_is_cut_and_says_so(tmp_path):
 async def test_a_time_limit_ends_descendants_that_ignore_sigterm(tmp_path):
     finished = await sh(tmp_path, "trap '' TERM; sleep 100 & echo $!; wait", timeout=1)
     assert finished.timed_out
-    eventually(lambda: gone(int(finished.stdout)))
+    eventually(lambda: is_gone(int(finished.stdout)))
 
 
 async def test_cancelling_ends_the_child(tmp_path):
@@ -55,7 +47,7 @@ async def test_cancelling_ends_the_child(tmp_path):
             scope.cancel()
 
         await sh(tmp_path, "echo $$ >&2; exec sleep 100", on_stderr=heard)
-    assert gone(said[0])
+    assert is_gone(said[0])
 
 
 def test_children_do_not_outlive_a_killed_parent(tmp_path):
@@ -71,7 +63,7 @@ anyio.run(main, backend="trio")
         pids = [int(pid) for pid in parent.stdout.readline().split()]
         assert len(pids) == 2
         parent.kill()
-    eventually(lambda: all(map(gone, pids)))
+    eventually(lambda: all(map(is_gone, pids)))
 
 
 async def test_a_missing_program_is_named(tmp_path):

@@ -1,0 +1,132 @@
+"""The relay and the daemon, as processes."""
+
+import json
+import os
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+
+import anyio
+import psutil
+import pytest
+from groundwire.daemon import launch, process
+from support import CHECKOUT, eventually, is_gone
+from support.host import GROUNDWIRE, LEGACY, Host, Sandbox
+
+
+def instance(host):
+    return host.ask("changes")["clock"].partition(":")[0]
+
+
+def test_with_no_daemon_status_fails_and_starts_nothing(sandbox):
+    done = sandbox.run("status", "--json")
+    assert (done.returncode, json.loads(done.stdout)["pid"]) == (1, None)
+    assert sandbox.run("stop").returncode == 0
+    assert not sandbox.home.exists()
+
+
+def test_eight_relays_get_one_daemon_whatever_a_dead_one_left(tmp_path):
+    with Sandbox(tmp_path / ("long" * 40)) as sandbox:
+        sandbox.env["TMPDIR"] = str(sandbox.folder)
+        for removed in (None, "pid", "socket"):
+            hosts = [sandbox.attach(protocol=None) for _ in range(8)]
+            assert len({instance(host.start(LEGACY)) for host in hosts}) == 1
+            report = sandbox.status()
+            assert (len(report["hosts"]), report["other_builds"]) == (8, [])
+            (folder,) = (sandbox.home / "run").iterdir()
+            assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+            assert os.getsid(report["pid"]) != os.getsid(0)
+            os.kill(report["pid"], signal.SIGKILL)
+            eventually(lambda pid=report["pid"]: is_gone(pid))
+            if removed:
+                (folder / removed).unlink()
+
+
+def test_a_host_outlives_the_daemon(sandbox):
+    host = sandbox.attach()
+    clock = host.ask("changes")["clock"]
+    waiting = host.send("tools/call", name="changes", arguments={"wait_ms": 60_000})
+    host.request("ping")
+    os.kill(sandbox.status()["pid"], signal.SIGKILL)
+    assert "not repeated" in host.response(waiting)["error"]["message"]
+    assert host.ask("changes", since=clock)["fresh_instance"]
+
+    # A call that a dying daemon never read is not lost with it.
+    pid = sandbox.status()["pid"]
+    os.kill(pid, signal.SIGKILL)
+    assert host.ask("changes")["events"] == []
+    assert host.unclaimed == []
+    assert sandbox.status()["pid"] != pid
+
+
+def test_a_daemon_whose_home_is_deleted_makes_way(sandbox):
+    first = sandbox.attach()
+    pid = sandbox.status()["pid"]
+    shutil.rmtree(sandbox.home)
+    eventually(lambda: is_gone(pid))
+    assert instance(first) == instance(sandbox.attach())
+
+
+def test_another_build_gets_its_own_daemon_and_stop_ends_both(sandbox):
+    other = sandbox.folder / "other"
+    for layer in ("daemon", "tools", "stores", "watchers"):
+        shutil.copytree(CHECKOUT / layer, other / "groundwire" / layer)
+    env = {**sandbox.env, "PYTHONPATH": str(other)}
+    ours, theirs = sandbox.attach(), sandbox.attach(env=env)
+    assert instance(ours) != instance(theirs)
+    report = sandbox.status()
+    pids = [report["pid"], report["other_builds"][0]["pid"]]
+    assert sandbox.run("stop").stdout.count("Stopped") == 2
+    assert all(map(is_gone, pids))
+    assert list((sandbox.home / "run").iterdir()) == []
+
+
+def test_serve_takes_over_from_a_hosts_daemon_but_not_from_another_serve(sandbox):
+    host = sandbox.attach()
+    argv = [GROUNDWIRE, "serve", "--root", sandbox.project]
+    with subprocess.Popen(argv, env=sandbox.env, stderr=subprocess.DEVNULL) as served:
+        try:
+            eventually(lambda: sandbox.status()["pid"] == served.pid)
+            assert host.ask("changes")["events"] == []
+            assert "already running" in sandbox.run("serve").stderr
+        finally:
+            served.terminate()
+    assert served.returncode == 0
+    assert "stopped" in sandbox.run("logs").stdout
+
+
+async def test_an_unwanted_daemon_exits(inline, monkeypatch):
+    monkeypatch.setattr(process, "IDLE_SECONDS", 0)
+    folder = inline.sandbox.home / "run" / "build"
+    lock, listener = launch.claim(str(folder))
+    with anyio.fail_after(30):
+        await process.Daemon(inline.runtime, str(folder), on_demand=True).serve(listener, [])
+    os.close(lock)
+    assert not folder.exists()
+
+
+@pytest.mark.parametrize("flags", [["--no-daemon"], []], ids=["asked", "unusable home"])
+def test_serving_without_a_daemon(sandbox, flags):
+    if not flags:
+        sandbox.home.write_text("a file, where a folder should be")
+    host = sandbox.attach(*flags)
+    assert host.ask("changes")["events"] == []
+    host.close()
+    assert host.process.returncode == 0
+    assert not (sandbox.home / "run").exists()
+
+
+def test_the_daemon_never_imports_from_the_project_or_keeps_the_environment(sandbox):
+    (sandbox.project / "msgspec.py").write_text("raise SystemExit('imported from the project')")
+    env = {**sandbox.env, "SOME_TOKEN": "hunter2-secret", "GROUNDWIRE_LOG_LEVEL": "debug"}
+    host = Host([sys.executable, "-P", "-m", "groundwire.daemon", "mcp"], env, sandbox.project)
+    try:
+        host.start(LEGACY).refused("clause_get", id="sec-anything")
+    finally:
+        host.close()
+    assert psutil.Process(sandbox.status()["pid"]).cwd() == str(sandbox.home)
+    kept = b"".join(path.read_bytes() for path in sandbox.home.rglob("*") if path.is_file())
+    assert b"attached" in kept
+    assert b"hunter2" not in kept
