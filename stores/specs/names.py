@@ -31,11 +31,18 @@ class Names:
         return {clause.number: clause for clause in reversed(self._clauses)}
 
     @cached_property
-    def _by_aoid(self) -> dict[str, Clause]:
+    def operations(self) -> dict[str, Clause]:
+        """By aoid: those that are clauses, and those defined in an equation."""
         operations = reversed(list(self._targets.of_kind("operation")))
         return {anchor.names[0]: clause for clause, anchor in operations} | {
             clause.aoid: clause for clause in reversed(self._clauses) if clause.aoid
         }
+
+    @cached_property
+    def terms(self) -> dict[str, Clause]:
+        """The clause that has the first `<dfn>` of each term and variant."""
+        terms = reversed(list(self._targets.of_kind("term")))
+        return {name: clause for clause, anchor in terms for name in anchor.names}
 
     def _ranked_names(self) -> Iterator[tuple[int, str, Clause]]:
         """Every other name. Of clauses that share one, those of the lowest rank have it."""
@@ -46,8 +53,7 @@ class Names:
                 yield (1 if name.startswith("get ") else 2), name[4:], clause
             if name.startswith("%"):
                 yield 3, name.replace("%", "", 2), clause
-        for clause, anchor in self._targets.of_kind("term"):
-            yield from ((4, name, clause) for name in anchor.names)
+        yield from ((4, name, clause) for name, clause in self.terms.items())
         for clause, anchor in self._targets.of_kind("production"):
             yield (6 if clause.namespace else 5), anchor.names[0], clause
 
@@ -57,7 +63,7 @@ class Names:
         exact: dict[str, list[Clause]] = {}
         folded: dict[str, list[Clause]] = {}
         ranks: dict[tuple[bool, str], int] = {}
-        named = [(-1, aoid, clause) for aoid, clause in self._by_aoid.items()]
+        named = [(-1, aoid, clause) for aoid, clause in self.operations.items()]
         named += ((-1, clause.id, clause) for clause in self._clauses)
         for rank, name, clause in sorted([*named, *self._ranked_names()], key=lambda row: row[0]):
             name = spelling(name)
@@ -78,7 +84,7 @@ class Names:
                 return (target.clause,)
         if is_link or not name:
             return ()
-        if clause := self._by_aoid.get(name):
+        if clause := self.operations.get(name):
             return (clause,)
         number = _NUMBER.fullmatch(name)
         if number and (clause := self._by_number.get(number[1].upper())):

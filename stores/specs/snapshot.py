@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..base.refusal import Refusal
+from ..base.text import quoted
 from .ecmarkup import marks
 from .ecmarkup.grammar import alternatives
 from .ecmarkup.outline import outline
@@ -182,16 +183,15 @@ class Snapshot:
         """As `find`, but a name that no clause bears, or several do, is refused."""
         if clause := self.find(name):
             return clause
-        shown = name if len(name) <= 100 else f"{name[:100]}…"
         if matches := self.names.matches(name):
             raise Refusal(
                 "ambiguous_clause",
-                f"{len(matches)} clauses are called {shown!r}. Name one of them by its id.",
+                f"{len(matches)} clauses are called {quoted(name)}. Name one of them by its id.",
                 suggestions=[clause.id for clause in matches[:25]],
             )
         raise Refusal(
             "no_such_clause",
-            f"No clause is called {shown!r} here. Try a suggestion, or spec_search.",
+            f"No clause is called {quoted(name)} here. Try a suggestion, or spec_search.",
             suggestions=self.names.near(name),
         )
 
@@ -220,6 +220,10 @@ class Snapshot:
     def marked(self, clause: Clause) -> Content:
         """The clause's text with the marks that say where it links. See `ecmarkup.marks`."""
         return _CONTENT.decode(self._encoded(clause))
+
+    def written(self, marked: str, source: Clause) -> str:
+        """A piece of a clause's marked text, as `content` would give it."""
+        return marks.write_out(marked, lambda target: self._label(target, source))
 
     def mentions(self, text: str) -> Iterator[Clause]:
         """The clauses whose text may hold this, found without decoding any."""

@@ -17,6 +17,10 @@ class Target(Struct, frozen=True, gc=False):
     anchor: Anchor | None = None
 
 
+def _production_id(clause: Clause, anchor: Anchor) -> str:
+    return "-".join(filter(None, ("prod", clause.namespace, anchor.names[0])))
+
+
 class Targets:
     def __init__(self, clauses: dict[str, Clause], drafts: Sequence[Draft]) -> None:
         """`drafts` begins with the document's, and goes on in the order of `clauses`."""
@@ -47,8 +51,7 @@ class Targets:
             if anchor.id:
                 found.setdefault(anchor.id, target)
             elif anchor.kind == "production":
-                namespace = f"{target.clause.namespace}-" if target.clause.namespace else ""
-                found.setdefault(f"prod-{namespace}{anchor.names[0]}", target)
+                found.setdefault(_production_id(target.clause, anchor), target)
             if anchor.oldids:
                 renamed.append((target, anchor))
         for clause in self._clauses.values():
@@ -62,6 +65,15 @@ class Targets:
     def get(self, target_id: str) -> Target | None:
         clause = self._clauses.get(target_id)
         return Target(clause) if clause else self._inner.get(target_id)
+
+    def ids_in(self, clause: Clause) -> list[str]:
+        """Every id and old id that leads to the clause."""
+        ids = [clause.id, *clause.oldids]
+        for anchor in self._drafts[clause.index + 1].anchors:
+            own = _production_id(clause, anchor) if anchor.kind == "production" else anchor.id
+            ids += (own, *anchor.oldids)
+        targets = ((name, self.get(name)) for name in dict.fromkeys(ids))
+        return [name for name, target in targets if target and target.clause is clause]
 
     @cached_property
     def _numbers(self) -> dict[tuple[int, str, int], int]:
@@ -92,6 +104,13 @@ class Targets:
     def numbered(self, clause: Clause, kind: str, count: int) -> str:
         """The label of a clause's first, second or later table or figure."""
         return f"{kind.title()} {self._numbers[clause.index, kind, count]}"
+
+    def holder_of_label(self, label: str) -> Clause | None:
+        """The clause that holds `Table 5` or `Figure 2`."""
+        for (index, kind, _), number in self._numbers.items():
+            if index >= 0 and label == f"{kind.title()} {number}":
+                return list(self._clauses.values())[index]
+        return None
 
     def step_numbers(self, step_id: str) -> Numbers | None:
         """Where a step stands, counting from the step that its algorithm replaces, if any."""

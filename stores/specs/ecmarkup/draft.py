@@ -37,7 +37,12 @@ def draft(source: bytes) -> Draft:
     header = None
     if header_fields is not None and kind != "built-in function":
         header = structured_header(heading, declared == "sdo")
-    title = header.title if header else plain(heading)
+    if header:
+        title = header.title
+    else:
+        # Notation ends with its element: `<del>_old_</del><ins>_new_</ins>` is two variables.
+        apart = h1.text(separator=marks.BREAK) if h1 is not None else ""
+        title = " ".join(plain(apart).replace(marks.BREAK, "").split())
     if h1 is not None and header and names_aoid and not aoid and not _redefines(header_fields):
         # A renamed operation is known by its new name.
         for deleted in h1.css("del") if "<del>" in signature.partition("(")[0] else ():

@@ -125,12 +125,12 @@ class Inline:
     def link(self, node: Node) -> str:
         href = node.attributes.get("href") or ""
         text = self.within(node)
+        target = marks.ID + href[1:] if href.startswith("#") else marks.NO_LINK
         if href.lower().startswith(("https://", "http://")):
+            target = marks.URL + href
             words = tidy(write_out(text)).replace(marks.TABLE, "")
             self.external_refs.setdefault(href, ExternalRef(href, words or href))
-        if not text.strip():
-            return text
-        return mark(marks.ID + href[1:] if href.startswith("#") else marks.NO_LINK, text)
+        return mark(target, text) if text.strip() else text
 
     def term(self, node: Node) -> str:
         attributes = node.attributes

@@ -22,6 +22,7 @@ OPERATION = "!"
 PRODUCTION = "&"
 #: `table 0`: the clause's own first table.
 OWN_LABEL = "@"
+URL = ">"
 GRAMMAR = "="
 NO_LINK = "-"
 

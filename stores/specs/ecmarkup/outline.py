@@ -31,7 +31,7 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
     """The clauses by id, in document order. The first piece and draft are the document's."""
     clauses: dict[str, Clause] = {}
     families = {0: _Family(None, drafts[0])}
-    repeats: dict[str, int] = {}
+    ids = _distinct([draft.id or _made_up_id(draft) for draft in drafts[1:]])
     annexes = 0
     # A document that types its syntax-directed operations is taken at its word about the rest.
     types_sdos = any(draft.typed and draft.kind == "sdo" for draft in drafts)
@@ -63,11 +63,7 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
         if kind == "sdo" and types_sdos and not draft.typed:
             kind = "op" if draft.aoid else "clause"
 
-        wanted = clause_id = draft.id or _made_up_id(draft)
-        while clause_id in clauses:
-            repeats[wanted] = repeats.get(wanted, 1) + 1
-            clause_id = f"{wanted}~{repeats[wanted]}"
-
+        clause_id = ids[at - 1]
         clause = clauses[clause_id] = Clause(
             clause_id,
             number,
@@ -92,6 +88,18 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
                 raise too_deep(pieces[at + 1].file, pieces[at + 1].line)
             families[at] = _Family(clause, draft)
     return clauses
+
+
+def _distinct(ids: list[str]) -> list[str]:
+    """Of clauses that share an id the last keeps it, as in ecmarkup. The others get `~1`, `~2`."""
+    last = dict(zip(ids, range(len(ids)), strict=True))
+    if len(last) < len(ids):
+        suffixes: dict[str, int] = {}
+        for at, wanted in enumerate(ids):
+            while last.setdefault(ids[at], at) != at:
+                suffixes[wanted] = suffixes.get(wanted, 0) + 1
+                ids[at] = f"{wanted}~{suffixes[wanted]}"
+    return ids
 
 
 def _made_up_id(draft: Draft) -> str:

@@ -42,7 +42,7 @@ _HREF = re.compile(rb"""\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IG
 
 
 class Flaw(Struct, frozen=True, array_like=True, gc=False):
-    """Clause tags that do not balance. ecmarkup overlooks this, and ECMA-402 ES2017 relies on it."""
+    """Clause tags that do not balance. ecmarkup overlooks this, as in ECMA-402 ES2017."""
 
     file: str
     line: int

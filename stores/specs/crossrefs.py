@@ -1,0 +1,132 @@
+"""Which clauses refer to which, within a document and between two."""
+
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from .links import LinkKind, Links, Site, Vocabulary, definitions
+from .model import Clause
+from .snapshot import Earlier, Snapshot
+
+_SPEC_URL = re.compile(r"https?://tc39\.(?:es|github\.io)/ecma(262|402)/[^#]*#(.+)")
+
+Edges = list[tuple[Clause, list[Site]]]
+
+
+class Graph(Struct, frozen=True):
+    vocabulary: Vocabulary
+    #: The id of the clause that defines each word, and the words that each clause defines.
+    homes: dict[str, str]
+    words: dict[str, list[str]]
+    links: dict[str, Links]
+
+
+def build_graph(snapshot: Snapshot, earlier: Earlier[Graph] | None) -> Graph:
+    defined = definitions(snapshot)
+    is_operation = {word: operation for word, (_, operation) in defined.items()}
+    if earlier is None:
+        vocabulary, links, unread = Vocabulary(is_operation), dict[str, Links](), snapshot.by_id
+    else:
+        vocabulary, links = earlier.value.vocabulary, dict(earlier.value.links)
+        unread = {*earlier.changes.added, *earlier.changes.modified}
+        for removed in earlier.changes.removed:
+            del links[removed]
+        # A word that is defined or dropped changes the links of clauses that nobody edited.
+        for word, _ in is_operation.items() ^ vocabulary.is_operation.items():
+            unread.update(clause.id for clause in snapshot.mentions(word))
+        if is_operation != vocabulary.is_operation:
+            vocabulary = Vocabulary(is_operation)
+    # Most sites recur, and one copy of each makes the graph a third of the size.
+    shared: dict[tuple[Site, ...], tuple[Site, ...]] = {}
+    for clause_id in unread:
+        found = vocabulary.links(snapshot.marked(snapshot.by_id[clause_id]))
+        links[clause_id] = {key: shared.setdefault(sites, sites) for key, sites in found.items()}
+    words: dict[str, list[str]] = {}
+    for word, (clause, _) in defined.items():
+        words.setdefault(clause.id, []).append(word)
+    homes = {word: clause.id for word, (clause, _) in defined.items()}
+    return Graph(vocabulary, homes, words, links)
+
+
+class Document(Struct, frozen=True):
+    """A snapshot with its graph. `spec` is None for a proposal, which no spec's URL points into."""
+
+    snapshot: Snapshot
+    graph: Graph
+    spec: str | None
+
+    def target(self, key: str) -> Clause | None:
+        if key in self.graph.homes:
+            return self.snapshot.by_id[self.graph.homes[key]]
+        if key.startswith("#"):
+            return self.snapshot.holder(key[1:])
+        url = _SPEC_URL.fullmatch(key)
+        return self.snapshot.holder(unquote(url[2])) if url and url[1] == self.spec else None
+
+    def ids(self, clause: Clause) -> list[str]:
+        """Every id and old id that leads to the clause."""
+        return self.snapshot.targets.ids_in(clause)
+
+
+def outgoing(home: Document, clause: Clause) -> Edges:
+    return _edges(home, home.graph.links[clause.id].items(), clause)
+
+
+def incoming(home: Document, clause: Clause) -> Edges:
+    keys = [*home.graph.words.get(clause.id, ()), *(f"#{name}" for name in home.ids(clause))]
+    sources: dict[str, list[Site]] = {}
+    for key in keys:
+        for source in [source for source, links in home.graph.links.items() if key in links]:
+            sources.setdefault(source, []).extend(home.graph.links[source][key])
+    sources.pop(clause.id, None)
+    return _in_order((home.snapshot.by_id[source], sites) for source, sites in sources.items())
+
+
+class Crossing:
+    """The links from one document into another.
+
+    ECMA-402 and proposals are compiled with ECMA-262's definitions at hand, so whatever they do
+    not define themselves links there. In the other direction only calls and explicit links count.
+    """
+
+    def __init__(self, source: Document, other: Document) -> None:
+        self._source = source
+        self._other = other
+        self._builds_on_other = other.spec == "262" or source.spec is None
+        self._vocabulary = Vocabulary(
+            {**other.graph.vocabulary.is_operation, **source.graph.vocabulary.is_operation}
+        )
+
+    def outgoing(self, clause: Clause) -> Edges:
+        links = self._vocabulary.links(self._source.snapshot.marked(clause))
+        leaving = (
+            (key, [site for site in sites if self._counts(site[0])])
+            for key, sites in links.items()
+            if self._source.target(key) is None
+        )
+        return _edges(self._other, ((key, sites) for key, sites in leaving if sites), None)
+
+    def candidates(self, target: Clause) -> list[Clause]:
+        """The source's clauses that may refer to a clause of the other: `outgoing` tells."""
+        words = (*self._other.graph.words.get(target.id, ()), *self._other.ids(target))
+        found = {clause for word in words for clause in self._source.snapshot.mentions(word)}
+        return sorted(found, key=lambda clause: clause.index)
+
+    def _counts(self, kind: LinkKind) -> bool:
+        return self._builds_on_other or kind in ("call", "xref")
+
+
+def _edges(
+    into: Document, links: Iterable[tuple[str, Iterable[Site]]], source: Clause | None
+) -> Edges:
+    targets: dict[int, list[Site]] = {}
+    for key, sites in links:
+        if (target := into.target(key)) and target is not source:
+            targets.setdefault(target.index, []).extend(sites)
+    return [(into.snapshot.clauses[index], targets[index]) for index in sorted(targets)]
+
+
+def _in_order(edges: Iterator[tuple[Clause, list[Site]]]) -> Edges:
+    return sorted(edges, key=lambda edge: edge[0].index)

@@ -1,0 +1,65 @@
+"""A document's numbered tables."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from ..base.refusal import Refusal
+from ..base.text import nearest, quoted
+from .indexing import by_clause
+from .model import Clause, Content, Table
+from .passages import every_block
+from .snapshot import Earlier, Snapshot
+
+
+class TableHead(Struct, frozen=True):
+    id: str
+    caption: str
+    columns: tuple[str, ...]
+    row_count: int
+    #: Which of its clause's tables it is, from 1.
+    count: int
+
+
+TableIndex = dict[str, list[TableHead]]
+
+
+def tables_of(content: Content) -> Iterator[tuple[int, Table]]:
+    """The `<emu-table>`s of a clause, each with its count there. A bare `<table>` has no label."""
+    tables = (block for block in every_block(content) if isinstance(block, Table))
+    return enumerate((table for table in tables if table.label), 1)
+
+
+def index_tables(snapshot: Snapshot, earlier: Earlier[TableIndex] | None) -> TableIndex:
+    holders = {clause.id for clause, _ in snapshot.targets.of_kind("table")}
+
+    def heads(clause: Clause) -> list[TableHead]:
+        if clause.id not in holders:
+            return []
+        return [
+            TableHead(table.id or "", table.caption, table.columns, len(table.rows), count)
+            for count, table in tables_of(snapshot.marked(clause))
+        ]
+
+    return by_clause(snapshot, earlier, heads)
+
+
+def find_table(snapshot: Snapshot, name: str) -> tuple[Clause, Table]:
+    """By id, old id, URL or label."""
+    wanted = name.strip().rpartition("#")[2]
+    target = snapshot.targets.get(wanted) or snapshot.targets.get(wanted.lower())
+    if target and target.anchor:
+        for _, table in tables_of(snapshot.content(target.clause)):
+            if table.id == target.anchor.id:
+                return target.clause, table
+    label = f"Table {wanted.lower().removeprefix('table').strip()}"
+    if clause := snapshot.targets.holder_of_label(label):
+        for _, table in tables_of(snapshot.content(clause)):
+            if table.label == label:
+                return clause, table
+    ids = [anchor.id for _, anchor in snapshot.targets.of_kind("table") if anchor.id]
+    raise Refusal(
+        "no_such_table",
+        f"No table is called {quoted(name)} here. Leave out `id` to list them.",
+        suggestions=nearest(wanted, ids),
+    )
