@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from support import SHARED
 from support.host import Sandbox
 from support.inline import open_inline
+from support.upstream import build_upstream
 
 settings.register_profile(
     "quick",
@@ -33,6 +35,18 @@ def shared() -> Path:
     if not SHARED.is_dir():
         pytest.skip("the data in ../shared is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def corpus(shared):
+    """The real specs and list of proposals as a local upstream, for `sandbox.online`."""
+    return subprocess.check_output([shared / "corpus" / "unpack"], text=True).strip()
+
+
+@pytest.fixture(scope="session")
+def small_upstream(tmp_path_factory):
+    """An upstream of our own writing. Copy it before committing to it."""
+    return build_upstream(tmp_path_factory.mktemp("upstream"))
 
 
 @pytest.fixture

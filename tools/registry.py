@@ -13,8 +13,7 @@ from .declaration import Tool, Toolset
 
 # In the order that hosts see them: name, then the module and attribute that declare it.
 TOOLSETS: dict[str, str] = {
-    # "specs": "specs:TOOLSET",
-    #
+    "specs": "specs:TOOLSET",
     # "taujs": "taujs:TOOLSET",
     #
     # "typescript": "typescript:TOOLSET",

@@ -66,5 +66,6 @@ async def git(
     lines = decode(finished.stderr).splitlines()
     errors = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
     cause = f"no answer in {timeout:g} s" if finished.timed_out else " ".join(errors)
-    message = f"git {arguments[0]} failed: {clip(cause or f'exit code {finished.code}', 400)}"
+    command = next(argument for argument in arguments if not argument.startswith("-"))
+    message = f"git {command} failed: {clip(cause or f'exit code {finished.code}', 400)}"
     raise Refusal("git_failed", message).for_now()

@@ -1,0 +1,117 @@
+"""Finding an ecmarkup document among files, and parsing it without holding up other calls."""
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from ....watchers.footprint import Reader
+from ...base.files import inside
+from ...base.refusal import Refusal
+from ...base.text import decode
+from ...base.worker import Worker
+from ..ecmarkup.scan import Read, bad_source
+from ..snapshot import INLINE_BUDGET, OverBudget, Snapshot, parse
+
+# A repository that has two of these builds the later from the earlier.
+ENTRIES = ("spec.emu", "spec.html", "spec/index.emu", "spec/index.html")
+RARER_ENTRIES = ("spec/spec.emu", "spec/spec.html", "src/spec.emu", "src/spec.html", "index.emu")
+SUFFIXES = (".html", ".emu")
+
+_IMPORT = re.compile(rb"""<emu-import\s[^>]*?href\s*=\s*["']?([^"'\s>]+)""")
+_ECMARKUP = re.compile(rb"<emu-(?:clause|intro|annex|import)\b", re.IGNORECASE)
+
+
+def find_entry(exists: Callable[[str], object]) -> str | None:
+    """The file that a repository's document begins in."""
+    return next(filter(exists, (*ENTRIES, *RARER_ENTRIES)), None)
+
+
+def no_document(place: object) -> Refusal:
+    message = f"{place} has no ecmarkup source: none of {', '.join(ENTRIES)} is there."
+    return Refusal("no_document", message)
+
+
+def is_ecmarkup(text: bytes) -> bool:
+    return _ECMARKUP.search(text) is not None
+
+
+class Files:
+    """The files of one document as one load read them, by their paths from its folder."""
+
+    def __init__(self, reader: Reader, folder: Path) -> None:
+        self.texts: dict[str, bytes] = {}
+        self.asked: set[str] = set()
+        """Those that could not be read, too."""
+        self._reader = reader
+        self._folder = folder
+
+    def entry(self) -> str | None:
+        return find_entry(lambda path: self._reader.note(self._folder / path))
+
+    def read(self, path: str) -> bytes:
+        if path not in self.texts:
+            self.asked.add(path)
+            self.texts[path] = self._read_inside(path)
+        return self.texts[path]
+
+    def _read_inside(self, path: str) -> bytes:
+        try:
+            inside(self._folder, path, reason="bad_source")
+        except Refusal:
+            self._reader.note(self._folder / path)
+            raise
+        try:
+            return self._reader.read(self._folder / path)
+        except FileNotFoundError:
+            raise
+        except OSError as error:
+            raise bad_source(path, 1, f"this cannot be read: {error.strerror}") from None
+
+    def survey(self, entry: str) -> None:
+        """Read what a parse would read, at a fraction of its cost."""
+        pending = [entry]
+        while pending:
+            path = pending.pop()
+            if path in self.asked:
+                continue
+            try:
+                text = self.read(path)
+            except (OSError, Refusal):  # For a parse to report, if one is ever asked for.
+                continue
+            beside = posixpath.dirname(path)
+            for href in _IMPORT.findall(text):
+                pending.append(posixpath.normpath(posixpath.join(beside, decode(href))))
+
+
+async def parse_anywhere(
+    home: Path, entry: str, read: Read, previous: Snapshot | None, *, tolerant: bool = False
+) -> Snapshot:
+    """A small change is parsed here and now, and a large one by the worker."""
+    texts: dict[str, bytes] = {}
+
+    def keep(path: str) -> bytes:
+        texts[path] = read(path)
+        return texts[path]
+
+    try:
+        return parse(entry, keep, previous, budget=INLINE_BUDGET, tolerant=tolerant)
+    except OverBudget:
+        snapshot = await Worker(home).run(_parse_texts, entry, texts)
+    if previous is not None:
+        snapshot.inherit(previous)
+    return snapshot
+
+
+def reading(texts: Mapping[str, bytes]) -> Read:
+    def read(path: str) -> bytes:
+        if path not in texts:
+            raise FileNotFoundError(path)
+        return texts[path]
+
+    return read
+
+
+def _parse_texts(entry: str, texts: Mapping[str, bytes]) -> Snapshot:
+    # The scan that found the change too large has already judged its balance.
+    return parse(entry, reading(texts), tolerant=True)

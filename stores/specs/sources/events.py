@@ -1,0 +1,112 @@
+"""What happened to a checkout between two of its states, in the words of a spec's editors."""
+
+import difflib
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from ...base.events import Event
+from ...base.refusal import Refusal
+from ...base.stamp import Stamp
+from ...base.text import clip
+from ..passages import passages
+from ..snapshot import Snapshot
+from .repository import Commit
+
+_MOST_LISTED = 25
+_MOST_NAMED = 3
+_MOST_DIFF_LINES = 8
+_MOST_PASSAGES_COMPARED = 400
+_LONGEST_LINE = 200
+
+
+class State(msgspec.Struct, frozen=True, kw_only=True):
+    """A checkout as one load found it."""
+
+    stamp: Stamp
+    paths: frozenset[str]
+    """The document's files. There are none where the folder has no document."""
+    touched: Sequence[str]
+    """Those that changed since the load before."""
+    snapshot: Snapshot | None = None
+    """The last that parsed, if the checkout is loaded."""
+    head: Commit | None = None
+    problem: Exception | None = None
+    """Why the files, as they are, give no snapshot."""
+
+
+def events_between(before: State, after: State) -> Iterator[Event]:
+    subject = after.stamp.subject
+    if not (before.snapshot and after.snapshot):
+        if after.touched:
+            summary = f"{_some(after.touched)} changed"
+            details = _listed(files=after.touched)
+            yield Event(subject=subject, kind="files_changed", summary=summary, details=details)
+        return
+    if after.problem:
+        if str(after.problem) != str(before.problem):
+            where = after.problem.details if isinstance(after.problem, Refusal) else None
+            summary = f"stopped parsing: {clip(str(after.problem), 300)}"
+            yield Event(
+                subject=subject, kind="parse_failed", summary=summary, trouble=True, details=where
+            )
+        return
+    if before.problem:
+        yield Event(subject=subject, kind="parse_recovered", summary="parses again")
+    if before.head and after.head and before.head.id != after.head.id:
+        details = {"from": before.head.revision, "to": after.head.revision}
+        summary = f"moved from {before.head.revision} to {after.head.revision}"
+        yield Event(subject=subject, kind="revision_changed", summary=summary, details=details)
+    if before.snapshot.digest != after.snapshot.digest:
+        yield _clauses_changed(before.snapshot, after.snapshot, after)
+
+
+def _clauses_changed(old: Snapshot, new: Snapshot, state: State) -> Event:
+    changes = new.changes_since(old)
+    lists = {"modified": changes.modified, "added": changes.added, "removed": changes.removed}
+    lists = {how: ids for how, ids in lists.items() if ids}
+    if not lists:
+        summary = f"{_some(state.touched) or 'the source'} changed, but no clause's own text did"
+        details = _listed(files=state.touched)
+        return Event(
+            subject=state.stamp.subject, kind="files_changed", summary=summary, details=details
+        )
+    diff = (line for one in changes.modified[:_MOST_NAMED] for line in _diff(old, new, one))
+    return Event(
+        subject=state.stamp.subject,
+        kind="clauses_changed",
+        summary="; ".join(f"{how} {_some(ids)}" for how, ids in lists.items()),
+        details=_listed(**lists),
+        diff=tuple(itertools.islice(diff, _MOST_DIFF_LINES)),
+    )
+
+
+def _diff(old: Snapshot, new: Snapshot, id: str) -> Iterator[str]:
+    before, after = _lines(old, id), _lines(new, id)
+    for how, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        if how != "equal":
+            yield from (f"- {clip(line, _LONGEST_LINE)}" for line in before[i:j])
+            yield from (f"+ {clip(line, _LONGEST_LINE)}" for line in after[k:m])
+
+
+def _lines(snapshot: Snapshot, id: str) -> list[str]:
+    first = itertools.islice(
+        passages(snapshot.content(snapshot.by_id[id])), _MOST_PASSAGES_COMPARED
+    )
+    return [" ".join(passage.text.split()) for passage in first]
+
+
+def _some(names: Sequence[str]) -> str:
+    shown = ", ".join(clip(name, 80) for name in names[:_MOST_NAMED])
+    return f"{shown} and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else shown
+
+
+def _listed(**lists: Sequence[str]) -> dict[str, Any]:
+    details: dict[str, Any] = {}
+    for name, items in lists.items():
+        details[name] = [clip(item, _LONGEST_LINE) for item in items[:_MOST_LISTED]]
+        if len(items) > _MOST_LISTED:
+            details[f"{name}_total"] = len(items)
+    return details

@@ -1,0 +1,179 @@
+"""Editions and indexes that arrive already parsed: from a mirror, or bundled in the wheel."""
+
+import hashlib
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+import anyio
+import msgspec
+from msgspec.structs import replace
+
+from ....watchers.footprint import read_file, signature
+from ...base.files import write_atomically
+from ...base.refusal import Refusal
+from ...base.runtime import Runtime, Store
+from ...base.stamp import Origin, Stamp, timestamp
+from ...base.worker import Progress, Worker
+from ..snapshot import Snapshot
+from .download import Validate, download_item, download_manifest, network_variables
+from .edition import Contents
+from .manifest import MANIFEST, Item, Manifest, decode_manifest
+from .names import Slot
+from .repository import REVISION_LENGTH
+
+BUNDLED = Path(__file__).with_name("bundled")
+
+
+class Copy(msgspec.Struct, frozen=True):
+    """An exported file that is on this machine."""
+
+    path: Path
+    item: Item
+    stamp: Stamp
+
+    async def snapshot(self) -> Snapshot:
+        data = await anyio.to_thread.run_sync(lambda: self.item.verified(read_file(self.path)))
+        return Snapshot.decode(data)
+
+
+class Exports(Store):
+    """A folder of exported files."""
+
+    source: Origin
+
+    def __init__(self, folder: Path, manifest: Manifest | None) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        self._contents: dict[str, Contents] = {}
+
+    def copy(self, slot: Slot) -> Copy | None:
+        item = self._item(slot)
+        if item is None:
+            return None
+        stamp = Stamp(
+            subject=slot.subject,
+            source=self.source,
+            state="pinned",
+            revision=item.commit and item.commit[:REVISION_LENGTH],
+            dirty=item.dirty or None,
+            as_of=item.as_of,
+        )
+        return Copy(self.folder / item.file, item, stamp)
+
+    async def contents(self, copy: Copy) -> Contents:
+        if copy.item.sha256 not in self._contents:
+            self._contents[copy.item.sha256] = Contents.of(await copy.snapshot())
+        return self._contents[copy.item.sha256]
+
+    def _item(self, slot: Slot) -> Item | None:
+        return self.manifest and self.manifest.items.get(slot.folder)
+
+
+class Bundle(Exports):
+    source = "bundled"
+
+    @classmethod
+    def of(cls, runtime: Runtime) -> "Bundle":
+        def make() -> Bundle:
+            path = BUNDLED / MANIFEST
+            return cls(BUNDLED, decode_manifest(read_file(path)) if path.exists() else None)
+
+        return runtime.store((cls,), make)
+
+
+class _Memory(msgspec.Struct, frozen=True, kw_only=True):
+    manifest: Manifest | None = None
+    etag: str | None = None
+    checked_at: float = 0
+    copies: Mapping[str, Item] = {}
+    """What has been downloaded, which may be older than what the manifest lists."""
+
+
+class Mirror(Exports):
+    """The part of a mirror that has been downloaded."""
+
+    source = "mirror"
+
+    def __init__(self, home: Path, url: str) -> None:
+        folder = home / "cache" / "mirrors" / hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
+        try:
+            self._memory = msgspec.json.decode(read_file(folder / "state.json"), type=_Memory)
+        except (OSError, msgspec.DecodeError):
+            self._memory = _Memory()
+        if self._memory.manifest and not self._memory.manifest.is_readable:
+            self._memory = _Memory()
+        super().__init__(folder, self._memory.manifest)
+        self.url = url
+        self._home = home
+        self._spare: tempfile.TemporaryDirectory[str] | None = None
+        self._intact: dict[Path, object] = {}
+
+    @classmethod
+    def of(cls, runtime: Runtime, url: str) -> "Mirror":
+        return runtime.store((cls, url), lambda: cls(runtime.settings.home, url))
+
+    @property
+    def checked_at(self) -> float:
+        return self._memory.checked_at
+
+    def copy(self, slot: Slot) -> Copy | None:
+        copy = super().copy(slot)
+        if copy is None or not self._is_intact(copy):
+            return None
+        stamp = replace(copy.stamp, upstream_checked_at=timestamp(self.checked_at))
+        return replace(copy, stamp=stamp)
+
+    def lacks(self, slot: Slot) -> Item | None:
+        """What the mirror has for a slot, unless that has been downloaded."""
+        offered = self.manifest and self.manifest.items.get(slot.folder)
+        copy = self.copy(slot)
+        return None if copy and copy.item == offered else offered
+
+    async def revalidate(self, env: Mapping[str, str], progress: Progress) -> None:
+        worker = Worker(self._home, progress)
+        etag, network = self._memory.etag, network_variables(env)
+        if found := await worker.run(download_manifest, self.url, etag, network):
+            self.manifest, etag = found
+        self._remember(
+            replace(self._memory, manifest=self.manifest, etag=etag, checked_at=time.time())
+        )
+
+    async def download(
+        self, slot: Slot, item: Item, validate: Validate, env: Mapping[str, str], progress: Progress
+    ) -> None:
+        self._remember(self._memory)
+        worker, network = Worker(self._home, progress), network_variables(env)
+        await worker.run(download_item, self.url, item, self.folder / item.file, validate, network)
+        earlier = self._item(slot)
+        self._remember(replace(self._memory, copies={**self._memory.copies, slot.folder: item}))
+        if earlier and earlier.file != item.file:
+            (self.folder / earlier.file).unlink(missing_ok=True)
+
+    def _item(self, slot: Slot) -> Item | None:
+        return self._memory.copies.get(slot.folder)
+
+    def _is_intact(self, copy: Copy) -> bool:
+        seen = signature(copy.path)
+        if seen is None or self._intact.get(copy.path) != seen:
+            try:
+                copy.item.verified(read_file(copy.path))
+            except (OSError, Refusal):
+                return False
+            self._intact[copy.path] = seen
+        return True
+
+    def _remember(self, memory: _Memory) -> None:
+        self._memory = memory
+        try:
+            write_atomically(self.folder / "state.json", msgspec.json.encode(memory), durable=False)
+        except OSError:
+            if self._spare is not None:
+                raise
+            # With no cache to write to, downloads last as long as this process.
+            self._spare = tempfile.TemporaryDirectory(prefix="groundwire-mirror-")
+            readable, self.folder = self.folder, Path(self._spare.name)
+            for item in memory.copies.values():
+                (self.folder / item.file).symlink_to(readable / item.file)

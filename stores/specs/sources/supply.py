@@ -1,0 +1,234 @@
+"""Deciding where a source comes from, and fetching it where that is allowed.
+
+The order is its checkout, the mirror, upstream, the bundle. All that touches the network passes
+through here, and `may_fetch` is the one gate on it.
+"""
+
+from collections.abc import Hashable
+
+import anyio
+import msgspec
+
+from ...base.refusal import Refusal
+from ...base.runtime import Runtime
+from ...base.settings import Session
+from ...base.stamp import Stamp
+from ...base.worker import Progress
+from . import errands
+from .download import Validate
+from .errands import REFRESH_SECONDS, RETRY_SECONDS, Errand, Errands, Work, is_older
+from .exports import Bundle, Copy, Exports, Mirror
+from .ledger import Listing, listing_key
+from .names import MAIN, Slot, Spec, in_order, is_proposal, is_yearly, newest, without_credentials
+from .upstream import Upstream, no_such_edition
+from .vendor import Inventory, Vendor
+
+
+class Standing(msgspec.Struct, frozen=True):
+    """A source that has a checkout, and how that stands towards upstream."""
+
+    inventory: Inventory
+    slot: Slot
+    problem: Refusal | None = None
+
+    def qualify(self, stamp: Stamp) -> Stamp:
+        stamp = self.inventory.qualify(self.slot, stamp)
+        return stamp if stamp.reason else stamp.despite(self.problem)
+
+
+class Supply:
+    """One call's access to the sources. All its waiting on the network shares one time limit."""
+
+    def __init__(
+        self, runtime: Runtime, session: Session, progress: Progress, *, fetch: bool
+    ) -> None:
+        self.vendor = Vendor.of(runtime, session.settings.vendor)
+        self._runtime = runtime
+        self._session = session
+        self._settings = session.settings
+        self._progress = progress
+        self._fetch = fetch and not session.settings.offline
+        self._deadline: float | None = None
+        self._mirror_problem: Refusal | None = None
+
+    def may_fetch(self, slot: Slot) -> bool:
+        """A caller of the team server must not choose what repository it fetches."""
+        return self._fetch and not (self._session.public and is_proposal(slot.repository))
+
+    async def find(self, slot: Slot, validate: Validate) -> Standing | Copy:
+        """Where a source is, once it is on this machine. `validate` judges a mirror's file."""
+        inventory = await self.vendor.inventory()
+        if slot in inventory.slots:
+            return Standing(inventory, slot, self._refresh(inventory, slot))
+        if copy := await self._from_mirror(slot, validate):
+            return copy
+        try:
+            await self._from_upstream(inventory, slot)
+        except Refusal as refusal:
+            if copy := Bundle.of(self._runtime).copy(slot):
+                failure = refusal if refusal.reason == "fetch_failed" and slot.moves else None
+                return msgspec.structs.replace(copy, stamp=copy.stamp.despite(failure))
+            raise self._with_remedy(refusal, inventory, slot) from None
+        return Standing(await self.vendor.inventory(), slot)
+
+    async def latest(self, spec: Spec) -> str:
+        """The newest yearly edition that is known of, here or upstream."""
+        inventory = await self.vendor.inventory()
+        slot, problem = Slot.of(spec, MAIN), None
+        mirror = await self._revalidated_mirror()
+        is_mirrored = mirror and mirror.manifest and newest(mirror.manifest.editions(spec))
+        if self._fetch and not is_mirrored:
+            listing = self._listing(inventory, spec)
+            if listing is None:
+                problem = await self._outcome(self._list_editions(slot))
+                inventory = await self.vendor.inventory()
+            elif is_older(REFRESH_SECONDS, listing.checked_at):
+                self._list_editions(slot)
+        known = self.editions(inventory, spec)
+        if latest := newest(known):
+            return latest
+        if self._listing(inventory, spec):
+            raise no_such_edition(Slot.of(spec, "latest"), known)
+        slot = Slot.of(spec, "latest")
+        raise self._with_remedy(problem or self._not_fetched(slot), inventory, slot)
+
+    def editions(self, inventory: Inventory, spec: Spec) -> list[str]:
+        """Those that are known of, whether or not they are on this machine."""
+        listing = self._listing(inventory, spec)
+        known = [*inventory.editions[spec], *(listing.editions if listing else ())]
+        for exports in self.exports():
+            known += exports.manifest.editions(spec) if exports.manifest else ()
+        return known
+
+    def exports(self) -> list[Exports]:
+        mirror = self._mirror()
+        return [mirror, Bundle.of(self._runtime)] if mirror else [Bundle.of(self._runtime)]
+
+    def upstream(self, repository: str, progress: Progress) -> Upstream:
+        settings = self._settings
+        return Upstream(settings.upstream, repository, settings.vendor, self._session.env, progress)
+
+    def _refresh(self, inventory: Inventory, slot: Slot) -> Refusal | None:
+        """Begin a refresh that is due, without waiting for it, and say why the last one failed."""
+        placement = inventory.placement(slot)
+        if not (placement and slot.moves and self._fetch):
+            return None
+        if not is_older(REFRESH_SECONDS, placement.checked_at):
+            return None
+        errand = self._fetch_checkout(slot)
+        failure = errand.failure or errand.earlier_failure
+        return failure and Refusal(failure.reason, f"The last refresh failed. {failure}")
+
+    async def _from_upstream(self, inventory: Inventory, slot: Slot) -> None:
+        if slot.spec and slot.edition != MAIN:
+            listing = self._listing(inventory, slot.spec)
+            could_be = is_yearly(slot.edition or "")
+            if could_be and self._fetch and not (listing and slot.edition in listing.editions):
+                if listing is None or is_older(RETRY_SECONDS, listing.checked_at):
+                    await self._wait(self._list_editions(slot))
+                    inventory = await self.vendor.inventory()
+                listing = self._listing(inventory, slot.spec)
+                could_be = listing is not None and slot.edition in listing.editions
+            if not could_be:
+                raise no_such_edition(slot, self.editions(inventory, slot.spec))
+        if not self.may_fetch(slot):
+            raise self._not_fetched(slot)
+        await self._wait(self._fetch_checkout(slot))
+
+    async def _from_mirror(self, slot: Slot, validate: Validate) -> Copy | None:
+        mirror = await self._revalidated_mirror()
+        if mirror is None:
+            return None
+        if self._fetch and (item := mirror.lacks(slot)):
+            env = self._session.env
+            errand = self._errand(
+                (mirror.url, item.sha256, slot),
+                slot.subject,
+                mirror.url,
+                lambda progress: mirror.download(slot, item, validate, env, progress),
+            )
+            self._mirror_problem = await self._outcome(errand)
+        copy = mirror.copy(slot)
+        if copy is None and self._mirror_problem and self._mirror_problem.reason == "fetching":
+            # Upstream is for when the mirror has failed, not for when it is slow.
+            if copy := Bundle.of(self._runtime).copy(slot):
+                return copy
+            raise self._mirror_problem
+        return copy and msgspec.structs.replace(
+            copy, stamp=copy.stamp.despite(self._mirror_problem)
+        )
+
+    async def _revalidated_mirror(self) -> Mirror | None:
+        mirror = self._mirror()
+        if mirror and self._fetch and is_older(REFRESH_SECONDS, mirror.checked_at):
+            env = self._session.env
+            errand = self._errand(
+                (mirror.url,), "mirror", mirror.url, lambda tell: mirror.revalidate(env, tell)
+            )
+            self._mirror_problem = await self._outcome(errand)
+        return mirror
+
+    def _mirror(self) -> Mirror | None:
+        return Mirror.of(self._runtime, self._settings.mirror) if self._settings.mirror else None
+
+    def _listing(self, inventory: Inventory, spec: Spec) -> Listing | None:
+        return inventory.ledger.listings.get(listing_key(self._settings.upstream, f"ecma{spec}"))
+
+    def _list_editions(self, slot: Slot) -> Errand:
+        return self._errand(
+            (self._settings.vendor, self._settings.upstream, slot.repository),
+            f"the editions of ECMA-{slot.spec}",
+            self._settings.upstream,
+            lambda progress: self.upstream(slot.repository, progress).editions(),
+        )
+
+    def _fetch_checkout(self, slot: Slot) -> Errand:
+        return self._errand(
+            (self._settings.vendor, self._settings.upstream, slot),
+            slot.subject,
+            self._settings.upstream,
+            lambda progress: self.upstream(slot.repository, progress).fetch([slot]),
+        )
+
+    def _errand(self, key: Hashable, subject: str, url: str, work: Work) -> Errand:
+        return Errands.of(self._runtime).start(key, subject, without_credentials(url), work)
+
+    async def _wait(self, errand: Errand) -> None:
+        self._deadline = self._deadline or anyio.current_time() + errands.PATIENCE_SECONDS
+        await errand.wait(self._deadline, self._progress)
+
+    async def _outcome(self, errand: Errand) -> Refusal | None:
+        try:
+            await self._wait(errand)
+        except Refusal as refusal:
+            return refusal
+        return None
+
+    def _not_fetched(self, slot: Slot) -> Refusal:
+        missing = f"{slot.subject} is not on this machine"
+        if self._session.public:
+            return Refusal("not_fetched", f"{missing}. Its operator can run `{slot.command}`.")
+        if not self._settings.offline:
+            return Refusal("not_fetched", f"{missing}. Run `{slot.command}`.")
+        folder = self._settings.vendor / slot.folder.replace("-latest", "-<edition>")
+        message = (
+            f"{missing}, and GROUNDWIRE_OFFLINE forbids fetching it. "
+            f"Run `{slot.command}` without that setting, or put a checkout at {folder}."
+        )
+        return Refusal("not_fetched", message)
+
+    def _with_remedy(self, refusal: Refusal, inventory: Inventory, slot: Slot) -> Refusal:
+        if refusal.reason not in ("fetch_failed", "not_fetched"):
+            return refusal
+        parts = [refusal.message.rstrip(".") + "."]
+        if refusal.reason == "fetch_failed":
+            parts.append(
+                f"Check the network and GROUNDWIRE_UPSTREAM, then run `{slot.command}`. "
+                f"A call tries again after {RETRY_SECONDS // 60} minutes."
+            )
+        if self._mirror_problem:
+            parts.append(f"The mirror failed too: {self._mirror_problem}")
+        at_hand = in_order(inventory.editions[slot.spec]) if slot.spec else []
+        if at_hand:
+            parts.append(f"Editions that are here: {', '.join(at_hand)}.")
+        return Refusal(refusal.reason, " ".join(parts)).for_now()

@@ -1,0 +1,40 @@
+"""The `specs` toolset: ECMA-262, ECMA-402, test262 and proposals.
+
+Invariants: a handler reads an edition only through `opening`, which cites its stamp. Following the
+sources fetches nothing, and parses nothing that is not loaded.
+"""
+
+from ..call import Call
+from ..declaration import Coverage, Toolset
+from .opening import library
+
+
+async def follow(call: Call) -> Coverage:
+    for stamp, version in await library(call, fetch=False).follow():
+        call.cite(stamp, version)
+    folders = (call.session.settings.vendor, call.session.root)
+    return Coverage(scopes=[str(folder) for folder in folders if folder])
+
+
+TOOLSET = Toolset(
+    name="specs",
+    tools=[
+        # Clauses
+        #
+        # Search and diff
+        #
+        # References, grammar and tables
+        #
+        # test262 and proposals
+        #
+        # Sources
+    ],
+    instructions=(
+        "Before stating what ECMA-262 or ECMA-402 says, read it: find the clause with spec_search, "
+        "or name it to clause_get (ToNumber, Array.prototype.at, 7.1.4), and cite its number and "
+        "step labels. `edition` is `latest` (the newest yearly one) unless you ask for `main` (the "
+        "draft), `local` (this project) or `proposal-NAME`. spec_crossrefs gives callers, "
+        "spec_diff and spec_history give changes, test262_search gives tests."
+    ),
+    follow=follow,
+)
