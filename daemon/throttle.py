@@ -4,6 +4,7 @@ import ipaddress
 from collections import OrderedDict
 
 _MOST_CLIENTS = 100_000
+_ROUNDING_SECONDS = 1e-4
 
 
 class Throttle:
@@ -19,8 +20,7 @@ class Throttle:
         client = _client_at(address)
         full_at = max(now, self._full_at.get(client, now))
         cost = 60 / self.per_minute
-        # Half a request's grace keeps rounding from costing a client its last token.
-        if (wait := full_at + cost - now - 60) > cost / 2:
+        if (wait := full_at + cost - now - 60) > _ROUNDING_SECONDS:
             return wait
         self._full_at[client] = full_at + cost
         self._full_at.move_to_end(client)
@@ -31,6 +31,8 @@ class Throttle:
 
 def _client_at(address: str) -> str:
     """One subscriber has a whole /64 of IPv6 addresses to choose from."""
+    if address.count(":") == 1:  # Some proxies add the port, which changes with each connection.
+        address = address.partition(":")[0]
     try:
         parsed = ipaddress.ip_address(address)
     except ValueError:

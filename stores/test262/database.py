@@ -20,6 +20,8 @@ from .terms import COLUMNS, terms_of
 # Part of the file's name. Raise it when the schema, `Entry` or the terms change.
 VERSION = 1
 
+# It is a cache: a power cut may lose the last update, which the next scan makes again.
+_PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 0;"
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS tests (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, entry BLOB, digest BLOB, signature TEXT
@@ -75,7 +77,7 @@ def writing(file: Path) -> Generator["Writer"]:
     file.parent.mkdir(parents=True, exist_ok=True)
     connection = sqlite3.connect(file, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
     with contextlib.closing(connection):
-        connection.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA} BEGIN IMMEDIATE;")
+        connection.executescript(f"{_PRAGMAS} BEGIN IMMEDIATE; {_SCHEMA}")
         yield Writer(connection)
         connection.execute("COMMIT")
 
