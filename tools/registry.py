@@ -16,8 +16,7 @@ TOOLSETS: dict[str, str] = {
     "specs": "specs:TOOLSET",
     # "taujs": "taujs:TOOLSET",
     #
-    # "typescript": "typescript:TOOLSET",
-    #
+    "typescript": "typescript:TOOLSET",
     # "adoption": "discipline:ADOPTION",
     # "discipline": "discipline:TOOLSET",
     #

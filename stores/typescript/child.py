@@ -1,0 +1,184 @@
+"""One oracle process, kept in step with the disk.
+
+The process does its own reading, and each reply names the paths that it relied on. They join the
+footprint of a `Live`. A reload reads nothing: it only moves the paths that changed to a list of
+suspects, which the next request hands to the process to look at again.
+"""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import anyio
+import msgspec
+import trio
+
+from ...watchers.footprint import Reader, signature
+from ..base.children import Child, spawn
+from ..base.refusal import Refusal
+from ..base.runtime import Runtime
+from ..base.text import clip, decode
+from .model import Overlays
+
+REQUEST_SECONDS = 120
+
+_MAIN = Path(__file__).with_name("oracle") / "main.mjs"
+_NODE_FLAGS = ("--max-old-space-size=8192",)
+_STDERR_KEPT = 16_384
+_LAST_WORDS = re.compile(r"^(\w*Error\b|FATAL ERROR|panic:).*", re.MULTILINE)
+
+
+class Crashed(Exception):
+    """The process ended without answering. The argument is its last words."""
+
+
+class _Refused(msgspec.Struct, frozen=True):
+    reason: str
+    message: str
+    details: dict[str, Any]
+
+
+class _Reply(msgspec.Struct, frozen=True):
+    examined: list[str]
+    saved: int
+    versions: list[str]
+    result: msgspec.Raw = msgspec.Raw(b"null")
+    refusal: _Refused | None = None
+
+
+class OracleChild:
+    def __init__(
+        self,
+        runtime: Runtime,
+        root: Path,
+        node: str,
+        env: Mapping[str, str],
+        on_change: Callable[[], None],
+    ) -> None:
+        """`on_change` is called when a path that the compiler relies on may have changed."""
+        self.versions: list[str] = []
+        """Those of the compilers that it has loaded: packages of a monorepo may differ."""
+        self.saved = 0
+        """Grows with each change on disk that the compiler has taken in."""
+        self.modified = 0.0
+        """When the newest of the project's own files and folders was written."""
+        self.pid: int | None = None
+        self._runtime = runtime
+        self._root = root
+        self._on_change = on_change
+        self._turn = anyio.Lock(fast_acquire=True)
+        self._ended = anyio.Event()
+        self._stderr = bytearray()
+        self._suspects: set[str] = set()
+        self._reader = Reader()
+        self._live = runtime.live(self._reload, watchable=self._is_own)
+        self._started = anyio.Event()
+        self._process: Child | None = None
+        self._life = runtime.flight(lambda: self._run([node, *_NODE_FLAGS, _MAIN, root], env))
+
+    @property
+    def ended(self) -> bool:
+        return self._ended.is_set()
+
+    def end(self) -> None:
+        self._ended.set()
+
+    async def close(self) -> None:
+        """End the process, and wait until it has gone."""
+        self.end()
+        await self._life.wait()
+
+    async def ask(self, op: str, params: object, overlays: Overlays) -> msgspec.Raw:
+        """A caller that is cancelled leaves the exchange to finish, and the compiler warm."""
+        reply = await self._runtime.flight(lambda: self._exchange(op, params, overlays)).wait()
+        if refusal := reply.refusal:
+            raise Refusal(refusal.reason, refusal.message, **refusal.details)
+        return reply.result
+
+    async def _run(self, argv: list[str | Path], env: Mapping[str, str]) -> None:
+        try:
+            async with (
+                spawn(argv, cwd=self._root, env=env, stdin=True) as process,
+                anyio.create_task_group() as tasks,
+            ):
+                self._process, self.pid = process, process.process.pid
+                self._started.set()
+                tasks.start_soon(self._keep_stderr, process)
+                tasks.start_soon(self._await_exit, process)
+                await self._ended.wait()
+                await process.end()
+                tasks.cancel_scope.deadline = anyio.current_time() + 1
+        finally:
+            self._live.close()
+            self._started.set()
+            self.end()
+
+    async def _await_exit(self, process: Child) -> None:
+        await process.process.wait()
+        self.end()
+
+    async def _keep_stderr(self, process: Child) -> None:
+        async for chunk in process.stderr:
+            self._stderr += chunk
+            del self._stderr[:-_STDERR_KEPT]
+
+    async def _exchange(self, op: str, params: object, overlays: Overlays) -> _Reply:
+        async with self._turn:
+            await self._started.wait()
+            await self._live.current()
+            suspects, self._suspects = self._suspects, set()
+            request = {"op": op, "params": params, "suspects": suspects, "overlays": overlays}
+            began = time.time_ns()
+            with anyio.move_on_after(REQUEST_SECONDS):
+                reply = msgspec.json.decode(await self._converse(request), type=_Reply)
+                await self._adopt(reply, began, suspects)
+                return reply
+            self.end()
+            raise Refusal(
+                "compiler_timeout",
+                f"The compiler gave no answer in {REQUEST_SECONDS} s and was stopped. "
+                "`tsc --generateTrace` shows which types are slow.",
+            ).for_now()
+
+    async def _converse(self, request: object) -> bytearray:
+        if self._process is not None and not self.ended:
+            try:
+                await self._process.send(msgspec.json.encode(request) + b"\n")
+                line = bytearray()
+                async for chunk in self._process.stdout:
+                    line += chunk
+                    if line.endswith(b"\n"):
+                        return line
+            except (trio.BrokenResourceError, trio.ClosedResourceError) as error:
+                raise await self._crash() from error
+        raise await self._crash()
+
+    async def _crash(self) -> Crashed:
+        await self.close()
+        told = _LAST_WORDS.search(decode(bytes(self._stderr)))
+        code = self._process.process.returncode if self._process else None
+        return Crashed(clip(told[0], 300) if told else f"exit status {code}")
+
+    async def _adopt(self, reply: _Reply, began: int, suspects: set[str]) -> None:
+        self.saved, self.versions = reply.saved, reply.versions
+        self._reader.adopt(began, read=reply.examined)
+        written = (signature(path) for path in reply.examined if self._is_own(path))
+        self.modified = max([self.modified, *(seen[3] / 1e9 for seen in written if seen)])
+        if not suspects.issuperset(reply.examined):
+            # Watches follow the footprint from load to load, and this one has grown.
+            self._live.invalidate()
+            await self._live.current()
+
+    async def _reload(self, reader: Reader, _: None) -> None:
+        reader.carry()
+        self._reader = reader
+        self._suspects |= reader.changed
+        if reader.changed:
+            self._on_change()
+
+    def _is_own(self, path: str) -> bool:
+        """Installed packages are checked on each call like all else, but are never watched."""
+        below = f"{path}/".removeprefix(f"{self._root}/")
+        return not below.startswith("/") and "node_modules/" not in below

@@ -1,0 +1,154 @@
+"""What the oracle is asked and what it answers.
+
+Lines count from 1 and characters from 0, in UTF-16 units. Paths are relative to the root, unless
+they lie outside it.
+"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+Overlays = Mapping[str, str]
+"""Unsaved text by path. It stands in for those files during one call."""
+
+
+class Position(Struct, frozen=True):
+    line: int
+    character: int
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """A position in a file, or a name there. With neither, the end of the file."""
+
+    file: str
+    position: Position | None = None
+    symbol: str | None = None
+    line: int | None = None
+
+
+class Location(Struct, frozen=True):
+    file: str
+    line: int
+    character: int
+
+
+class Excerpt(Location, frozen=True):
+    text: str
+
+
+class Diagnostic(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    file: str | None = None
+    code: int
+    category: str
+    message: str
+    line: int
+    """0 where the diagnostic has no place."""
+    character: int
+    source: str = ""
+    """The line's text, by which the error is known again after it has moved."""
+
+
+class Validation(Struct, frozen=True):
+    config: str
+    diagnostics: list[Diagnostic]
+    config_errors: list[Diagnostic]
+    not_checked: str | None = None
+    """Why the compiler passes over this file's types, if it does."""
+
+
+class CheckedProject(Struct, frozen=True, omit_defaults=True):
+    config: str
+    files: int
+    rechecked: int
+    """How many files the last change made it check again, its libraries included."""
+    stopped_at: Literal["syntax", "options"] | None = None
+    """The errors that keep the compiler from checking types."""
+
+
+class Verdict(Struct, frozen=True, tag_field="stage", tag="done"):
+    """What `tsc --noEmit` reports, of a project and those that it refers to."""
+
+    diagnostics: list[Diagnostic]
+    projects: list[CheckedProject]
+    other_projects: list[str]
+    """Configs under the root that are no part of this check."""
+
+    @property
+    def complete(self) -> bool:
+        return not any(project.stopped_at for project in self.projects)
+
+
+class Progress(Struct, frozen=True, tag_field="stage", tag="progress"):
+    config: str
+    done: int
+    total: int
+
+
+class Summary(Struct, frozen=True):
+    version: str
+    config_file: str
+    root_files: int
+
+
+class Description(Struct, frozen=True):
+    display: str
+    documentation: str
+    at: Location
+
+
+class Name(Struct, frozen=True):
+    name: str
+    kind: str
+    type_text: str
+
+
+class Scope(Struct, frozen=True):
+    symbols: list[Name]
+    total: int
+
+
+class Completion(Name, frozen=True):
+    unsafe: bool
+
+
+class Completions(Struct, frozen=True):
+    entries: list[Completion]
+    total: int
+
+
+class Definition(Struct, frozen=True):
+    name: str
+    kind: str
+    definitions: list[Excerpt]
+    configs: list[str]
+    """Where a search for its uses begins."""
+
+
+class Uses(Struct, frozen=True):
+    """The uses in one project, and the configs of the projects that it refers to."""
+
+    uses: list[Excerpt]
+    references: list[str]
+
+
+class References(Struct, frozen=True):
+    definition: Definition
+    uses: list[Excerpt]
+    not_searched: dict[str, str]
+    """Configs whose projects could not be searched, each with the cause."""
+
+
+class Declared(Struct, frozen=True):
+    file: str
+    in_library: bool
+    """Whether the file is one of the compiler's `lib.*.d.ts`."""
+    path: list[str]
+    """The names of the declarations around it, then its own."""
+    in_interface: bool
+
+
+class Origin(Struct, frozen=True):
+    declarations: list[Declared]
+    called: bool
+    """Whether the place calls or constructs it."""

@@ -1,0 +1,88 @@
+/**
+ * What the oracle asks of a compiler. classic.mjs answers for TypeScript 5 and 6, native.mjs for
+ * 7.1 and later, and no other module knows which it has.
+ *
+ * Trees, checkers and enums are typed as the classic ones. The native API has the same names for
+ * all that is used outside the adapters, but other values, so enums are always read from `syntax`.
+ * Paths are absolute and offsets count UTF-16 units.
+ */
+import type * as ts from "typescript";
+
+export type Syntax = typeof ts;
+
+/** Lines count from 1 and characters from 0. A diagnostic of no file is on line 0. */
+export interface Diagnostic {
+  file?: string;
+  code: number;
+  category: string;
+  message: string;
+  line: number;
+  character: number;
+  /** The line's text, by which an error is known again after it has moved. */
+  source?: string;
+}
+
+export interface Parsed {
+  tree: ts.SourceFile;
+  errors: Diagnostic[];
+}
+
+export interface Config {
+  /** The files that `files` and `include` name. */
+  roots: Set<string>;
+  /** The config files of the referenced projects. */
+  references: string[];
+}
+
+export interface Compiler {
+  version: string;
+  syntax: Syntax;
+  readConfig(config: string): Config;
+  /** The program as the disk now has it. It is good until the disk next changes. */
+  open(config: string): Program;
+  /** Parse texts apart from any program. A tree is good only inside `use`. */
+  parse<T>(texts: Map<string, string>, use: (parsed: Parsed) => T): T[];
+}
+
+export interface Span {
+  tree: ts.SourceFile;
+  offset: number;
+}
+
+export interface Completion {
+  name: string;
+  kind: string;
+  sortText: string;
+  symbol?: ts.Symbol;
+}
+
+export interface Description {
+  display: string;
+  documentation: string;
+}
+
+export interface Program {
+  syntax: Syntax;
+  options: ts.CompilerOptions;
+  checker: ts.TypeChecker;
+  files(): readonly string[];
+  tree(path: string): ts.SourceFile | undefined;
+  isDefaultLibrary(path: string): boolean;
+
+  configErrors(): Diagnostic[];
+  optionErrors(): Diagnostic[];
+  globalErrors(): Diagnostic[];
+  /** Of one file, or of all. */
+  syntaxErrors(path?: string): Diagnostic[];
+  typeErrors(path: string): Diagnostic[];
+  declarationErrors(path: string): Diagnostic[];
+
+  describe(at: Span): Description | undefined;
+  completions(at: Span): Completion[];
+  references(at: Span): Span[];
+
+  resolveName(name: string, location: ts.Node, meaning: ts.SymbolFlags): ts.Symbol | undefined;
+  declarations(symbol: ts.Symbol): readonly ts.Declaration[];
+  /** The members of a union or an intersection, or the arguments of a generic type. */
+  parts(type: ts.Type): readonly ts.Type[];
+}

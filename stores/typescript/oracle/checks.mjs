@@ -1,0 +1,169 @@
+/** The operations that report errors: of one file, and of whole projects. */
+import { emitsDeclarations, Ledger } from "./ledger.mjs";
+
+/**
+ * @import { Diagnostic, Program } from "./adapter.js"
+ * @import { Workspace } from "./workspace.mjs"
+ */
+
+/** A long check returns this often, so that other calls get their turn and it can be cancelled. */
+const SLICE_MS = 500;
+const JAVASCRIPT = /\.[cm]?jsx?$/;
+
+export class Checks {
+  /** @type {Map<string, Ledger>} of the saved files, by config */
+  #ledgers = new Map();
+  /** @type {{id: number, ledgers: Map<string, Ledger>} | undefined} of the latest unsaved text */
+  #trial;
+  /** @type {{saved: number, answers: Map<string, object>}} */
+  #validated = { saved: 0, answers: new Map() };
+
+  /** @param {Workspace} workspace */
+  constructor(workspace) {
+    this.workspace = workspace;
+  }
+
+  /**
+   * One file's syntax errors, or if it has none, its type errors.
+   * @param {{file: string, unsaved: boolean}} request
+   */
+  async validate({ file, unsaved }) {
+    const { workspace } = this;
+    const { saved } = workspace.disk;
+    if (this.#validated.saved !== saved) this.#validated = { saved, answers: new Map() };
+    const known = unsaved ? undefined : this.#validated.answers.get(file);
+    if (known) return known;
+
+    const path = workspace.absolute(file);
+    const project = await workspace.ownerOf(path);
+    const program = project.compiler.open(project.config);
+    let diagnostics = program.syntaxErrors(path);
+    if (diagnostics.length === 0) diagnostics = program.typeErrors(path);
+    if (diagnostics.length === 0 && emitsDeclarations(program)) {
+      diagnostics = program.declarationErrors(path);
+    }
+    const answer = {
+      config: workspace.shown(project.config),
+      diagnostics: this.#tidy(diagnostics).map((diagnostic) => ({
+        ...diagnostic,
+        file: undefined,
+      })),
+      config_errors: this.#tidy([...program.configErrors(), ...program.optionErrors()]),
+      not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),
+    };
+    if (!unsaved) this.#validated.answers.set(file, answer);
+    return answer;
+  }
+
+  /**
+   * A slice of the check of whole projects: their errors, or how far it has got.
+   * `trial` names the check of some unsaved text, which leaves no trace in later checks.
+   * @param {{project?: string, trial?: number}} request
+   */
+  async check({ project: named, trial }) {
+    const { workspace } = this;
+    const deadline = performance.now() + SLICE_MS;
+    const configs = named ? [workspace.namedConfig(named)] : workspace.entryConfigs();
+    const projects = [];
+    const diagnostics = [];
+    for (const project of await workspace.withReferences(configs)) {
+      const ledger = this.#ledger(project.config, trial);
+      const verdict = ledger.check(project, () => performance.now() > deadline);
+      const config = workspace.shown(project.config);
+      if (!verdict) return { stage: "progress", config, ...ledger.progress };
+      const { rechecked } = ledger;
+      projects.push({
+        config,
+        files: project.roots.size,
+        rechecked,
+        stopped_at: verdict.stoppedAt,
+      });
+      diagnostics.push(verdict.diagnostics);
+    }
+    const covered = new Set(projects.map(({ config }) => config));
+    return {
+      stage: "done",
+      diagnostics: this.#tidy(diagnostics.flat()),
+      projects,
+      other_projects: workspace
+        .packageConfigs()
+        .map((config) => workspace.shown(config))
+        .filter((config) => !covered.has(config)),
+    };
+  }
+
+  /**
+   * The config to check for a file's sake, or null where the whole project's check covers it.
+   * @param {{file: string}} request
+   */
+  async projectFor({ file }) {
+    const { workspace } = this;
+    // Configs, manifests and data are read by a project without being listed in one.
+    if (file.endsWith(".json")) return null;
+    const owner = await workspace.ownerOf(workspace.absolute(file));
+    const whole = await workspace.withReferences(workspace.entryConfigs());
+    return whole.includes(owner) ? null : workspace.shown(owner.config);
+  }
+
+  /**
+   * @param {string} config
+   * @param {number | undefined} trial
+   * @returns {Ledger}
+   */
+  #ledger(config, trial) {
+    if (trial !== undefined && this.#trial?.id !== trial)
+      this.#trial = { id: trial, ledgers: new Map() };
+    const ledgers = trial !== undefined && this.#trial ? this.#trial.ledgers : this.#ledgers;
+    const ledger =
+      ledgers.get(config) ?? this.#ledgers.get(config)?.fork() ?? new Ledger(this.workspace.disk);
+    ledgers.set(config, ledger);
+    return ledger;
+  }
+
+  /**
+   * Each once, in order of place, with paths as answers give them.
+   * @param {Diagnostic[]} diagnostics
+   */
+  #tidy(diagnostics) {
+    const distinct = new Map(
+      diagnostics.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic]),
+    );
+    return [...distinct.values()]
+      .map((diagnostic) => ({
+        ...diagnostic,
+        file: diagnostic.file && this.workspace.shown(diagnostic.file),
+      }))
+      .sort(byPlace);
+  }
+}
+
+/**
+ * @param {{file?: string, line: number, character: number}} a
+ * @param {{file?: string, line: number, character: number}} b
+ */
+export function byPlace(a, b) {
+  const [first, second] = [a.file ?? "", b.file ?? ""];
+  return (
+    Number(first > second) - Number(first < second) || a.line - b.line || a.character - b.character
+  );
+}
+
+/**
+ * Why the compiler passes over the types of a file that is in its program, if it does.
+ * @param {Program} program
+ * @param {string} path
+ * @param {string} text
+ */
+function whyUnchecked({ syntax, options }, path, text) {
+  const directive = (syntax.getLeadingCommentRanges(text, 0) ?? [])
+    .map(({ pos, end }) => /^\/\/\/?\s*@ts-(no)?check(?![\w-])/i.exec(text.slice(pos, end)))
+    .findLast(Boolean);
+  if (options.noCheck) return "its tsconfig sets noCheck";
+  if (directive?.[1]) return "it has @ts-nocheck";
+  if (options.skipLibCheck && /\.d\.[cm]?ts$/.test(path))
+    return "skipLibCheck skips declaration files";
+  if (JAVASCRIPT.test(path) && !options.checkJs && !directive) {
+    return "it is JavaScript, with neither checkJs nor @ts-check";
+  }
+  return undefined;
+}

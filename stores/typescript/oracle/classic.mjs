@@ -1,0 +1,276 @@
+/** The adapter for TypeScript 5 and 6: one LanguageService for each config, in this process. */
+import { dirname } from "node:path";
+
+import { lineText, SOURCE_KEPT } from "./places.mjs";
+import { Refusal } from "./refusal.mjs";
+
+/**
+ * @import * as ts from "typescript"
+ * @import { Compiler, Diagnostic, Parsed, Program, Span, Syntax } from "./adapter.js"
+ * @import { Disk } from "./disk.mjs"
+ */
+
+/** @implements {Compiler} */
+export class ClassicCompiler {
+  /** @type {Map<string, {reshaped: number, parsed: ts.ParsedCommandLine | undefined}>} */
+  #configs = new Map();
+  /** @type {Map<string, {parsed: ts.ParsedCommandLine, service: ts.LanguageService}>} */
+  #services = new Map();
+
+  /**
+   * @param {Syntax} syntax
+   * @param {Disk} disk
+   * @param {string} root
+   */
+  constructor(syntax, disk, root) {
+    this.syntax = syntax;
+    this.version = syntax.version;
+    this.disk = disk;
+    this.system = systemOver(syntax, disk, root);
+    this.registry = syntax.createDocumentRegistry(this.system.useCaseSensitiveFileNames, root);
+  }
+
+  /** @param {string} config */
+  readConfig(config) {
+    const parsed = this.#parseConfig(config);
+    return {
+      roots: new Set(parsed?.fileNames),
+      references: (parsed?.projectReferences ?? []).map(this.syntax.resolveProjectReferencePath),
+    };
+  }
+
+  /** @param {string} config */
+  open(config) {
+    const parsed = this.#parseConfig(config);
+    if (!parsed) throw new Refusal("no_tsconfig", `${config} cannot be read.`);
+    const held = this.#services.get(config);
+    if (held?.parsed === parsed) return new ClassicProgram(this.syntax, held.service, parsed);
+    // A service keeps its module resolutions, right or not. A new one makes them all afresh, and
+    // takes the old one's trees from the registry as long as that is disposed of afterwards.
+    const service = this.syntax.createLanguageService(this.#host(config, parsed), this.registry);
+    const program = new ClassicProgram(this.syntax, service, parsed);
+    held?.service.dispose();
+    this.#services.set(config, { parsed, service });
+    return program;
+  }
+
+  /**
+   * @template T
+   * @param {Map<string, string>} texts
+   * @param {(parsed: Parsed) => T} use
+   */
+  parse(texts, use) {
+    return [...texts].map(([path, text]) => {
+      const tree = this.syntax.createSourceFile(path, text, this.syntax.ScriptTarget.Latest, true);
+      return use({ tree, errors: convert(this.syntax, Reflect.get(tree, "parseDiagnostics")) });
+    });
+  }
+
+  /** @param {string} config */
+  #parseConfig(config) {
+    const { reshaped } = this.disk;
+    const held = this.#configs.get(config);
+    if (held?.reshaped === reshaped) return held.parsed;
+    // An unreadable config has no parse; the project that names it reports that.
+    const host = { ...this.system, onUnRecoverableConfigFileDiagnostic() {} };
+    const parsed = this.syntax.getParsedCommandLineOfConfigFile(config, undefined, host);
+    this.#configs.set(config, { reshaped, parsed });
+    return parsed;
+  }
+
+  /**
+   * @param {string} config
+   * @param {ts.ParsedCommandLine} parsed
+   */
+  #host(config, parsed) {
+    const { syntax, disk } = this;
+    // As `tsc --noEmit`. The config's own tree, which places errors, is not enumerable.
+    const options = Object.defineProperties({}, Object.getOwnPropertyDescriptors(parsed.options));
+    Object.assign(options, { noEmit: true });
+    return {
+      ...this.system,
+      useCaseSensitiveFileNames: () => this.system.useCaseSensitiveFileNames,
+      getCurrentDirectory: () => dirname(config),
+      getProjectVersion: () => String(disk.generation),
+      getCompilationSettings: () => options,
+      getScriptFileNames: () => parsed.fileNames,
+      getProjectReferences: () => parsed.projectReferences,
+      getDefaultLibFileName: syntax.getDefaultLibFilePath,
+      getScriptVersion: (/** @type {string} */ path) => String(disk.version(path)),
+      getScriptSnapshot(/** @type {string} */ path) {
+        const text = disk.text(path);
+        return text === undefined ? undefined : syntax.ScriptSnapshot.fromString(text);
+      },
+      getParsedCommandLine: (/** @type {string} */ path) => this.#parseConfig(path),
+      // As in an editor, a referenced project is read from its sources, so none needs building.
+      useSourceOfProjectReferenceRedirect: () => true,
+    };
+  }
+}
+
+/** @implements {Program} */
+class ClassicProgram {
+  /**
+   * @param {Syntax} syntax
+   * @param {ts.LanguageService} service
+   * @param {ts.ParsedCommandLine} parsed
+   */
+  constructor(syntax, service, parsed) {
+    this.parsed = parsed;
+    this.syntax = syntax;
+    this.service = service;
+    this.program = /** @type {ts.Program} */ (service.getProgram());
+    this.options = this.program.getCompilerOptions();
+    this.checker = this.program.getTypeChecker();
+  }
+
+  files() {
+    return this.program.getSourceFiles().map((tree) => tree.fileName);
+  }
+
+  /** @param {string} path */
+  tree(path) {
+    return this.program.getSourceFile(path);
+  }
+
+  /** @param {string} path */
+  isDefaultLibrary(path) {
+    const tree = this.tree(path);
+    return tree !== undefined && this.program.isSourceFileDefaultLibrary(tree);
+  }
+
+  configErrors() {
+    return convert(this.syntax, this.syntax.getConfigFileParsingDiagnostics(this.parsed));
+  }
+
+  optionErrors() {
+    return convert(this.syntax, this.program.getOptionsDiagnostics());
+  }
+
+  globalErrors() {
+    return convert(this.syntax, this.program.getGlobalDiagnostics());
+  }
+
+  /** @param {string} [path] */
+  syntaxErrors(path) {
+    const tree = path === undefined ? undefined : this.tree(path);
+    return convert(this.syntax, this.program.getSyntacticDiagnostics(tree));
+  }
+
+  /** @param {string} path */
+  typeErrors(path) {
+    return convert(this.syntax, this.program.getSemanticDiagnostics(this.tree(path)));
+  }
+
+  /** @param {string} path */
+  declarationErrors(path) {
+    return convert(this.syntax, this.program.getDeclarationDiagnostics(this.tree(path)));
+  }
+
+  /** @param {Span} at */
+  describe({ tree, offset }) {
+    const info = this.service.getQuickInfoAtPosition(tree.fileName, offset);
+    return (
+      info && {
+        display: this.syntax.displayPartsToString(info.displayParts),
+        documentation: this.syntax.displayPartsToString(info.documentation),
+      }
+    );
+  }
+
+  /** @param {Span} at */
+  completions({ tree, offset }) {
+    const options = { includeSymbol: true };
+    return this.service.getCompletionsAtPosition(tree.fileName, offset, options)?.entries ?? [];
+  }
+
+  /** @param {Span} at */
+  references({ tree, offset }) {
+    const found = this.service.getReferencesAtPosition(tree.fileName, offset) ?? [];
+    return found.flatMap(({ fileName, textSpan }) => {
+      const user = this.tree(fileName);
+      return user ? [{ tree: user, offset: textSpan.start }] : [];
+    });
+  }
+
+  /**
+   * @param {string} name
+   * @param {ts.Node} location
+   * @param {number} meaning
+   * @returns {ts.Symbol | undefined}
+   */
+  resolveName(name, location, meaning) {
+    return this.checker.resolveName(name, location, meaning, false);
+  }
+
+  /** @param {ts.Symbol} symbol */
+  declarations(symbol) {
+    return symbol.declarations ?? [];
+  }
+
+  /** @param {ts.Type} type */
+  parts(type) {
+    if (type.isUnionOrIntersection()) return type.types;
+    const reference = /** @type {ts.TypeReference} */ (type);
+    const isReference = reference.objectFlags & this.syntax.ObjectFlags.Reference;
+    return isReference ? this.checker.getTypeArguments(reference) : (type.aliasTypeArguments ?? []);
+  }
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {Disk} disk
+ * @param {string} root
+ */
+function systemOver(syntax, disk, root) {
+  const { useCaseSensitiveFileNames } = syntax.sys;
+  const list = disk.list.bind(disk);
+  const realpath = disk.real.bind(disk);
+  // The matcher behind `sys.readDirectory` is exported but not declared. It alone takes listings.
+  const matchFiles = Reflect.get(syntax, "matchFiles");
+  /** @type {ts.ParseConfigHost["readDirectory"]} */
+  const readDirectory = (folder, extensions, excludes, includes, depth) =>
+    matchFiles(
+      folder,
+      extensions,
+      excludes,
+      includes,
+      useCaseSensitiveFileNames,
+      root,
+      depth,
+      list,
+      realpath,
+    );
+  return {
+    useCaseSensitiveFileNames,
+    getCurrentDirectory: () => root,
+    readFile: disk.text.bind(disk),
+    fileExists: disk.isFile.bind(disk),
+    directoryExists: disk.isFolder.bind(disk),
+    getDirectories: (/** @type {string} */ folder) => list(folder).directories,
+    readDirectory: /** @type {NonNullable<ts.LanguageServiceHost["readDirectory"]>} */ (
+      readDirectory
+    ),
+    realpath,
+  };
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {readonly ts.Diagnostic[]} diagnostics
+ * @returns {Diagnostic[]}
+ */
+function convert(syntax, diagnostics) {
+  return diagnostics.map(({ file, start, code, category, messageText }) => {
+    const at = start === undefined ? undefined : file?.getLineAndCharacterOfPosition(start);
+    return {
+      file: file?.fileName,
+      code,
+      category: syntax.DiagnosticCategory[category].toLowerCase(),
+      message: syntax.flattenDiagnosticMessageText(messageText, "\n"),
+      line: at ? at.line + 1 : 0,
+      character: at?.character ?? 0,
+      source: file && at && lineText(file, at.line + 1).slice(0, SOURCE_KEPT),
+    };
+  });
+}

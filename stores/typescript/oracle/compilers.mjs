@@ -1,0 +1,130 @@
+/** Finds the project's own `typescript` package and picks the adapter for its version. */
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+import { ClassicCompiler } from "./classic.mjs";
+import { NativeCompiler } from "./native.mjs";
+import { Refusal } from "./refusal.mjs";
+
+/**
+ * @import { Compiler } from "./adapter.js"
+ * @import { Disk } from "./disk.mjs"
+ * @typedef {{manifest: string, text: string | undefined}} Installation
+ */
+
+export class Compilers {
+  /** @type {Map<string, Compiler>} by the real path of the package's manifest */
+  #loaded = new Map();
+  /** @type {Map<string, Installation>} what each folder was given */
+  #given = new Map();
+  #confirmed = 0;
+
+  /**
+   * @param {Disk} disk
+   * @param {string} root
+   */
+  constructor(disk, root) {
+    this.disk = disk;
+    this.root = root;
+  }
+
+  get versions() {
+    return [...new Set([...this.#loaded.values()].map((compiler) => compiler.version))];
+  }
+
+  /** Node cannot unload a module, so only a new process can follow an upgrade. */
+  confirm() {
+    if (this.#confirmed === this.disk.reshaped) return;
+    for (const [folder, given] of this.#given) {
+      const found = this.find(folder);
+      if (found?.manifest !== given.manifest || found.text !== given.text) {
+        throw new Refusal("compiler_changed", "The project's TypeScript was replaced.");
+      }
+    }
+    this.#confirmed = this.disk.reshaped;
+  }
+
+  /**
+   * The nearest installation, as Node finds it but never a global one.
+   * @param {string} folder
+   * @returns {Installation | undefined}
+   */
+  find(folder) {
+    for (const parent of ancestors(folder)) {
+      const home = join(parent, "node_modules/typescript");
+      if (!this.disk.isFolder(dirname(home)) || !this.disk.isFolder(home)) continue;
+      const manifest = join(this.disk.real(home), "package.json");
+      if (this.disk.isFile(manifest)) return { manifest, text: this.disk.text(manifest) };
+    }
+    return undefined;
+  }
+
+  /** @param {string} folder */
+  async at(folder) {
+    const found = this.#given.get(folder) ?? this.find(folder);
+    if (!found) {
+      throw new Refusal(
+        "no_typescript",
+        `TypeScript is not installed in ${folder}. Run \`npm install\` there, or ` +
+          "`npm install --save-dev typescript` if the project does not depend on it yet.",
+      );
+    }
+    // Filed before loading: Node also remembers a module that failed, until that is reinstalled.
+    this.#given.set(folder, found);
+    const compiler = this.#loaded.get(found.manifest) ?? (await this.#load(found));
+    this.#loaded.set(found.manifest, compiler);
+    return compiler;
+  }
+
+  /**
+   * @param {Installation} installation
+   * @returns {Promise<Compiler>}
+   */
+  async #load({ manifest, text }) {
+    const require = createRequire(manifest);
+    try {
+      /** @type {{name: string, version: string}} */
+      const { name, version } = JSON.parse(text ?? "");
+      const [major, minor] = version.split(".").map(Number);
+      if (major === 5 || major === 6)
+        return new ClassicCompiler(require("./"), this.disk, this.root);
+      if (major < 5 || (major === 7 && minor === 0)) throw unsupported(version, major);
+      const [sync, ast, fs] = await Promise.all(
+        ["sync", "ast", "fs"].map(
+          (entry) => import(pathToFileURL(require.resolve(`${name}/${entry}`)).href),
+        ),
+      );
+      return new NativeCompiler({ sync, ast, fs }, version, this.disk, this.root);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      const [cause] = String(error).split("\n");
+      throw new Refusal(
+        "broken_typescript",
+        `The TypeScript in ${dirname(manifest)} does not load on Node ${process.versions.node} ` +
+          `(${cause}). Reinstall it with \`npm install\`.`,
+      );
+    }
+  }
+}
+
+/**
+ * @param {string} version
+ * @param {number} major
+ */
+function unsupported(version, major) {
+  return new Refusal(
+    "unsupported_typescript",
+    `TypeScript ${version} lacks the API that groundwire needs; 5, 6, and 7.1 or later have it. ` +
+      `Upgrade with \`npm install --save-dev typescript@${major < 5 ? "5" : "^7.1"}\`.`,
+  );
+}
+
+/**
+ * A folder and those above it, nearest first.
+ * @param {string} folder
+ * @returns {string[]}
+ */
+export function ancestors(folder) {
+  return folder === dirname(folder) ? [folder] : [folder, ...ancestors(dirname(folder))];
+}

@@ -1,0 +1,180 @@
+/**
+ * One project's errors, file by file, and which files a change obliges us to check again.
+ *
+ * An edit that keeps a file's outline costs that file. Any other costs the files that import it,
+ * however indirectly, and every file if one of those is global.
+ */
+import { linksOf, outlineOf } from "./outline.mjs";
+
+/**
+ * @import { Diagnostic, Program } from "./adapter.js"
+ * @import { Disk } from "./disk.mjs"
+ * @import { Links } from "./outline.mjs"
+ * @import { Project } from "./workspace.mjs"
+ *
+ * @typedef {Readonly<Links & {text: string | undefined, listed: boolean, outline?: string,
+ *   types?: Diagnostic[], declarations?: Diagnostic[]}>} Entry
+ *
+ * @typedef {object} Verdict
+ * @property {Diagnostic[]} diagnostics
+ * @property {"syntax" | "options"} [stoppedAt] the errors that keep `tsc` from checking types
+ */
+
+export class Ledger {
+  /** @type {Map<string, Entry>} */
+  #entries = new Map();
+  #generation = -1;
+  /** @type {Verdict | undefined} */
+  #verdict;
+  /** How many files have been checked since the last change. */
+  rechecked = 0;
+
+  /** @param {Disk} disk */
+  constructor(disk) {
+    this.disk = disk;
+  }
+
+  /** A copy on which to try unsaved text. */
+  fork() {
+    const fork = new Ledger(this.disk);
+    fork.#entries = new Map(this.#entries);
+    fork.#generation = this.#generation;
+    return fork;
+  }
+
+  get progress() {
+    const entries = [...this.#entries.values()];
+    return { done: entries.filter((entry) => entry.types).length, total: entries.length };
+  }
+
+  /**
+   * What `tsc --noEmit` reports, in its stages: each runs only if those before it found nothing.
+   * Returns undefined if time ran out, and goes on from there when called again.
+   * @param {Project} project
+   * @param {() => boolean} outOfTime
+   * @returns {Verdict | undefined}
+   */
+  check(project, outOfTime) {
+    if (this.#verdict && this.#generation === this.disk.generation) return this.#verdict;
+    const program = project.compiler.open(project.config);
+    const config = program.configErrors();
+    const parsing = program.syntaxErrors();
+    if (parsing.length > 0) return { diagnostics: [...config, ...parsing], stoppedAt: "syntax" };
+    const options = [...program.optionErrors(), ...program.globalErrors()].filter(
+      (error) => !config.some((known) => known.message === error.message),
+    );
+    if (options.length > 0) return { diagnostics: [...config, ...options], stoppedAt: "options" };
+
+    if (this.#generation !== this.disk.generation) this.#catchUp(project, program);
+    let found = this.#collect("types", outOfTime, (path, entry) => {
+      this.rechecked += 1;
+      return {
+        types: program.typeErrors(path),
+        outline: entry.outline ?? outlineOf(program, path),
+      };
+    });
+    if (found?.length === 0 && emitsDeclarations(program)) {
+      found = this.#collect("declarations", outOfTime, (path) => ({
+        declarations: path.endsWith(".d.ts") ? [] : program.declarationErrors(path),
+      }));
+    }
+    this.#verdict = found && { diagnostics: [...config, ...found] };
+    return this.#verdict;
+  }
+
+  /**
+   * @param {"types" | "declarations"} stage
+   * @param {() => boolean} outOfTime
+   * @param {(path: string, entry: Entry) => Partial<Entry>} check
+   */
+  #collect(stage, outOfTime, check) {
+    let started = false;
+    for (const [path, entry] of this.#entries) {
+      if (entry[stage]) continue;
+      if (started && outOfTime()) return undefined;
+      started = true;
+      this.#entries.set(path, { ...entry, ...check(path, entry) });
+    }
+    return [...this.#entries.values()].flatMap((entry) => entry[stage] ?? []);
+  }
+
+  /**
+   * Forget the errors of every file that the changes since the last check can affect.
+   * @param {Project} project
+   * @param {Program} program
+   */
+  #catchUp(project, program) {
+    const { disk } = this;
+    const before = disk.reconfigured > this.#generation ? new Map() : this.#entries;
+    const reshaped = disk.reshaped > this.#generation;
+    /** @type {Map<string, Entry>} */
+    const entries = new Map();
+    /** @type {Set<string>} files whose importers may see something new */
+    const changed = new Set();
+    let relinked = reshaped;
+    let everything = false;
+
+    for (const path of program.files()) {
+      /** @type {Entry | undefined} */
+      const old = before.get(path);
+      const text = disk.text(path);
+      const listed = project.roots.has(path);
+      const edited = old?.text !== text;
+      const links = old && !edited && !reshaped ? old : linksOf(program, path);
+      const sameLinks = old && String(old.imports) === String(links.imports);
+      if (old && sameLinks && !edited && old.listed === listed) {
+        // Why an import fails is in its error, and can change while it goes on failing.
+        entries.set(path, reshaped && old.dangling ? unchecked(old) : old);
+        continue;
+      }
+      const outline =
+        sameLinks && old.outline && old.listed === listed ? outlineOf(program, path) : undefined;
+      entries.set(path, { ...unchecked({ ...links, text, listed }), outline });
+      if (outline === undefined || outline !== old?.outline) changed.add(path);
+      relinked ||= !sameLinks;
+      everything ||= changed.has(path) && old?.global === true;
+    }
+    for (const [path, old] of before) everything ||= old.global && !entries.has(path);
+
+    const affected = withImporters(entries, changed);
+    everything ||= [...affected].some((path) => entries.get(path)?.global);
+    for (const [path, entry] of entries) {
+      // Some errors tell by which imports a file came into the program.
+      const retold = relinked && entry.types?.length;
+      if (everything || retold || affected.has(path)) entries.set(path, unchecked(entry));
+    }
+    this.#entries = entries;
+    this.#generation = disk.generation;
+    this.#verdict = undefined;
+    this.rechecked = 0;
+  }
+}
+
+/** @param {Program} program */
+export function emitsDeclarations({ options }) {
+  return Boolean(options.declaration || options.composite);
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {Entry}
+ */
+function unchecked({ imports, dangling, global, text, listed }) {
+  return { imports, dangling, global, text, listed };
+}
+
+/**
+ * @param {Map<string, Entry>} entries
+ * @param {Set<string>} paths
+ */
+function withImporters(entries, paths) {
+  /** @type {Map<string, string[]>} */
+  const importers = new Map([...entries.keys()].map((path) => [path, []]));
+  for (const [path, { imports }] of entries) {
+    for (const target of imports) importers.get(target)?.push(path);
+  }
+  const reached = new Set(paths);
+  for (const path of reached)
+    for (const importer of importers.get(path) ?? []) reached.add(importer);
+  return reached;
+}

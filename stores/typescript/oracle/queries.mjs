@@ -1,0 +1,163 @@
+/** The operations that ask about one place: its type, what is in scope there, and what fits there. */
+import { display } from "./display.mjs";
+import { findName, locate, nodeAt, positionOf, qualifierOf, startOf } from "./places.mjs";
+import { holdsAny, kindOf, typeOf } from "./symbols.mjs";
+
+/**
+ * @import * as ts from "typescript"
+ * @import { Completion, Program, Span } from "./adapter.js"
+ * @import { Place } from "./places.mjs"
+ * @import { Workspace } from "./workspace.mjs"
+ */
+
+/**
+ * The program that checks a file, and the file's tree in it.
+ * @param {Workspace} workspace
+ * @param {string} file
+ */
+export async function openFile(workspace, file) {
+  const path = workspace.absolute(file);
+  const project = await workspace.ownerOf(path);
+  const program = project.compiler.open(project.config);
+  const tree = program.tree(path);
+  if (!tree) throw new Error(`${file} is listed by ${project.config} but is not in its program`);
+  return { project, program, tree };
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {{place: Place}} request
+ */
+export async function describe(workspace, { place }) {
+  const { program, tree } = await openFile(workspace, place.file);
+  const at = locate(program, tree, place);
+  return {
+    ...(program.describe(at) ?? { display: "", documentation: "" }),
+    at: { file: workspace.shown(at.tree.fileName), ...positionOf(at) },
+  };
+}
+
+/**
+ * The names in scope: the file's own from the inside out, the project's globals, then the rest.
+ * @param {Workspace} workspace
+ * @param {{place: Place, limit: number}} request
+ */
+export async function scope(workspace, { place, limit }) {
+  const { program, tree } = await openFile(workspace, place.file);
+  const { syntax, checker } = program;
+  const location = nodeAt(locate(program, tree, place));
+  const { Value, Type, Namespace, Alias } = syntax.SymbolFlags;
+  const ranked = checker
+    .getSymbolsInScope(location, Value | Type | Namespace | Alias)
+    .filter(({ name }) => !name.startsWith('"') && name !== "default")
+    .map((symbol) => ({ symbol, ...distanceOf(program, symbol, location) }))
+    .sort(
+      (a, b) => a.tier - b.tier || a.within - b.within || compare(a.symbol.name, b.symbol.name),
+    );
+  return {
+    symbols: ranked.slice(0, limit).map(({ symbol, tier }) => ({
+      name: symbol.name,
+      kind: kindOf(program, symbol),
+      type_text:
+        tier < 2 && symbol.flags & (Value | Alias | syntax.SymbolFlags.ExportValue)
+          ? checker.typeToString(typeOf(program, symbol, location))
+          : "",
+    })),
+    total: ranked.length,
+  };
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {{place: Place, prefix: string, limit: number}} request
+ */
+export async function complete(workspace, { place, prefix, limit }) {
+  const { program, tree } = await openFile(workspace, place.file);
+  const { location, offered } = offer(program, tree, place);
+  const matching = offered
+    .filter(({ name }) => name.startsWith(prefix))
+    .sort((a, b) => compare(a.sortText, b.sortText) || a.name.localeCompare(b.name, "en"));
+  const entries = matching.slice(0, limit).map(({ name, kind, symbol }) => {
+    if (!symbol) return { name, kind, type_text: name, unsafe: false };
+    const text = display(program, symbol, location);
+    // The word alone may be a property's name or a string, so the checker has the last say.
+    const unsafe = /\bany\b/.test(text) && holdsAny(program, typeOf(program, symbol, location));
+    return { name, kind: kindOf(program, symbol), type_text: text, unsafe };
+  });
+  return { entries, total: matching.length };
+}
+
+/**
+ * What could stand at a place. The symbol `cart.total` is a place after the dot, as its position
+ * would be; `cart` and `cart.total.` ask for the members of what they name.
+ * @param {Program} program
+ * @param {ts.SourceFile} tree
+ * @param {Place} place
+ * @returns {{location: ts.Node, offered: Completion[]}}
+ */
+function offer(program, tree, place) {
+  const { symbol } = place;
+  const offeredAt = (/** @type {Span} */ at) => ({
+    location: nodeAt(at),
+    offered: program.completions(at),
+  });
+  if (symbol === undefined) return offeredAt(locate(program, tree, place));
+  const owner = symbol.replace(/[?!]?\.$/, "");
+  const name = findName(program, tree, { ...place, symbol: owner });
+  if (owner === symbol && qualifierOf(program.syntax, name)) return offeredAt(startOf(name));
+  return { location: name, offered: membersOf(program, name) };
+}
+
+/**
+ * @param {Program} program
+ * @param {ts.Node} name
+ * @returns {Completion[]}
+ */
+function membersOf(program, name) {
+  const { syntax, checker } = program;
+  const type = checker.getApparentType(checker.getNonNullableType(checker.getTypeAtLocation(name)));
+  const { PrivateKeyword, ProtectedKeyword, ThisKeyword } = syntax.SyntaxKind;
+  const isHidden = (/** @type {ts.Symbol} */ member) =>
+    member.name.startsWith("#") ||
+    program
+      .declarations(member)
+      .some((declaration) =>
+        /** @type {ts.PropertyDeclaration} */ (declaration).modifiers?.some(
+          ({ kind }) => kind === PrivateKeyword || kind === ProtectedKeyword,
+        ),
+      );
+  return checker
+    .getPropertiesOfType(type)
+    .filter(
+      (member) =>
+        !/^(__|\W)@/.test(member.name) && (name.kind === ThisKeyword || !isHidden(member)),
+    )
+    .map((symbol) => ({ name: symbol.name, kind: "", sortText: "", symbol }));
+}
+
+/**
+ * How far from a location a symbol is declared: in which tier of files, and how many levels out.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ * @param {ts.Node} location
+ */
+function distanceOf(program, symbol, location) {
+  const [declaration] = program.declarations(symbol);
+  const home = declaration?.getSourceFile();
+  if (!home || home.fileName.includes("/node_modules/")) return { tier: 2, within: 0 };
+  if (home.fileName !== location.getSourceFile().fileName) return { tier: 1, within: 0 };
+  let within = 0;
+  for (let outer = location; outer.parent; outer = outer.parent, within += 1) {
+    if (outer !== declaration && outer.pos <= declaration.pos && declaration.end <= outer.end)
+      break;
+  }
+  return { tier: 0, within };
+}
+
+/**
+ * @param {string} a
+ * @param {string} b
+ */
+function compare(a, b) {
+  return Number(a > b) - Number(a < b);
+}

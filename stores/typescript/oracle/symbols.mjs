@@ -1,0 +1,109 @@
+/** What the checker says of a symbol: what it stands for, its kind, and whether `any` is in it. */
+
+/**
+ * @import * as ts from "typescript"
+ * @import { Program } from "./adapter.js"
+ */
+
+/**
+ * The language service's names for kinds. The first flag that a symbol has decides.
+ * @type {[keyof typeof ts.SymbolFlags, string][]}
+ */
+const KINDS = [
+  ["Alias", "alias"],
+  ["Class", "class"],
+  ["Variable", "var"],
+  ["Function", "function"],
+  ["GetAccessor", "getter"],
+  ["SetAccessor", "setter"],
+  ["Method", "method"],
+  ["Constructor", "constructor"],
+  ["Property", "property"],
+  ["Enum", "enum"],
+  ["EnumMember", "enum member"],
+  ["TypeAlias", "type"],
+  ["Interface", "interface"],
+  ["TypeParameter", "type parameter"],
+  ["Module", "module"],
+];
+const DEEPEST_ANY = 6;
+
+/**
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ */
+export function resolveAlias(program, symbol) {
+  if (!(symbol.flags & program.syntax.SymbolFlags.Alias)) return symbol;
+  const target = program.checker.getAliasedSymbol(symbol);
+  return program.checker.isUnknownSymbol(target) ? symbol : target;
+}
+
+/**
+ * What a name stands for, past any import. In `{ total }` that is the variable, not the property.
+ * @param {Program} program
+ * @param {ts.Node} name
+ */
+export function meaningOf(program, name) {
+  const { syntax, checker } = program;
+  const symbol = syntax.isShorthandPropertyAssignment(name.parent)
+    ? checker.getShorthandAssignmentValueSymbol(name.parent)
+    : checker.getSymbolAtLocation(name);
+  return symbol && resolveAlias(program, checker.getExportSymbolOfSymbol(symbol));
+}
+
+/**
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ */
+export function kindOf(program, symbol) {
+  const { syntax, checker } = program;
+  const { flags } = checker.getExportSymbolOfSymbol(symbol);
+  const kind = KINDS.find(([flag]) => flags & syntax.SymbolFlags[flag])?.[1] ?? "";
+  if (kind !== "var") return kind;
+  /** @type {ts.Node | undefined} */
+  let node = program.declarations(symbol).find((it) => !syntax.isInterfaceDeclaration(it));
+  while (node && syntax.isBindingElement(node)) node = node.parent.parent;
+  if (!node) return kind;
+  if (node.kind === syntax.SyntaxKind.Parameter) return "parameter";
+  const { Const, Let, Using } = syntax.NodeFlags;
+  if (node.parent.flags & Using) return "using";
+  return node.parent.flags & Const ? "const" : node.parent.flags & Let ? "let" : kind;
+}
+
+/**
+ * The type of a value, or the type that a type's name declares.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ * @param {ts.Node} location
+ */
+export function typeOf(program, symbol, location) {
+  const { syntax, checker } = program;
+  const target = checker.getExportSymbolOfSymbol(resolveAlias(program, symbol));
+  return target.flags & (syntax.SymbolFlags.Value | syntax.SymbolFlags.Alias)
+    ? checker.getTypeOfSymbolAtLocation(target, location)
+    : checker.getDeclaredTypeOfSymbol(target);
+}
+
+/**
+ * Whether `any` is in a type as it is written out: the members of a named type do not count.
+ * @param {Program} program
+ * @param {ts.Type} type
+ * @returns {boolean}
+ */
+export function holdsAny(program, type, depth = DEEPEST_ANY) {
+  const { syntax, checker } = program;
+  if (type.flags & syntax.TypeFlags.Any) return true;
+  if (depth === 0 || !(type.flags & syntax.TypeFlags.StructuredType)) return false;
+  const holds = (/** @type {ts.Type} */ part) => holdsAny(program, part, depth - 1);
+  if (program.parts(type).some(holds)) return true;
+  if (!(/** @type {ts.ObjectType} */ (type).objectFlags & syntax.ObjectFlags.Anonymous))
+    return false;
+  const member = (/** @type {ts.Symbol} */ symbol) => holds(checker.getTypeOfSymbol(symbol));
+  return (
+    [...type.getCallSignatures(), ...type.getConstructSignatures()].some(
+      (signature) => signature.getParameters().some(member) || holds(signature.getReturnType()),
+    ) ||
+    type.getProperties().some(member) ||
+    [type.getStringIndexType(), type.getNumberIndexType()].some((value) => value && holds(value))
+  );
+}

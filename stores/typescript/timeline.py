@@ -1,0 +1,119 @@
+"""How a project's errors have come and gone: which are new since a clock, and the feed's events."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+
+import msgspec
+
+from ..base.events import Event, Feed
+from ..base.text import clip
+from .model import Diagnostic, Verdict
+
+_KEPT = 200
+_LISTED = 20
+
+# An error is the same one on another line of its file. Of several alike, those whose line still
+# reads the same are paired first, so that the one called new is the one that was just written.
+_LIKENESSES: tuple[Callable[[Diagnostic], Hashable], ...] = (
+    lambda error: (error.file, error.code, error.message, error.source.strip()),
+    lambda error: (error.file, error.code, error.message),
+)
+
+
+class Difference(msgspec.Struct, frozen=True):
+    appeared: list[Diagnostic]
+    cleared: list[Diagnostic]
+
+
+def compare(before: Sequence[Diagnostic], after: Sequence[Diagnostic]) -> Difference:
+    cleared, appeared = list(before), list(after)
+    for likeness in _LIKENESSES:
+        unpaired: defaultdict[Hashable, deque[Diagnostic]] = defaultdict(deque)
+        for error in cleared:
+            unpaired[likeness(error)].append(error)
+        appeared = [
+            error
+            for error in appeared
+            if not ((alike := unpaired[likeness(error)]) and alike.popleft())
+        ]
+        cleared = [error for alike in unpaired.values() for error in alike]
+    return Difference(appeared, cleared)
+
+
+def standing(verdict: Verdict, earlier: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """A verdict's errors, and those of `earlier` that it did not get as far as looking for.
+
+    A syntax error hides every type error, but clears none.
+    """
+    hidden = [] if verdict.complete else compare(earlier, verdict.diagnostics).cleared
+    return [*verdict.diagnostics, *hidden]
+
+
+class Timeline:
+    def __init__(self, feed: Feed, scope: str, subject: str) -> None:
+        self.latest: Verdict | None = None
+        self._feed = feed
+        self._scope = scope
+        self._subject = subject
+        self._last_complete: list[Diagnostic] = []
+        self._states: deque[tuple[int, list[Diagnostic]]] = deque(maxlen=_KEPT)
+
+    def record(self, verdict: Verdict, seconds: float) -> None:
+        """Take in a later verdict, and tell the feed how it differs."""
+        errors = standing(verdict, self._last_complete)
+        first = not self._states
+        difference = compare([] if first else self._states[-1][1], errors)
+        self.latest = verdict
+        if verdict.complete:
+            self._last_complete = errors
+        if difference.appeared or difference.cleared:
+            self._feed.publish(self._scope, self._event(difference, len(errors), first, seconds))
+        elif not first:
+            self._states[-1] = (self._states[-1][0], errors)
+            return
+        self._states.append((self._feed.position, errors))
+
+    def since(self, clock: str) -> Difference | None:
+        """What has changed since a clock; None where that time is not known here."""
+        position = self._feed.position_of(clock)
+        for began, errors in reversed(self._states):
+            if position is not None and began <= position:
+                return compare(errors, self._states[-1][1])
+        return None
+
+    def _event(self, difference: Difference, total: int, first: bool, seconds: float) -> Event:
+        appeared, cleared = difference.appeared, difference.cleared
+        counts = [
+            f"{len(errors)} {'error' if len(errors) == 1 else 'errors'} {verb}"
+            for errors, verb in ((appeared, "found" if first else "appeared"), (cleared, "cleared"))
+            if errors
+        ]
+        return Event(
+            subject=self._subject,
+            kind="type_errors_found" if first else "type_errors_changed",
+            summary=", ".join(counts) + ("" if first else f"; {total} now"),
+            trouble=bool(appeared),
+            reload_ms=round(seconds * 1000, 1),
+            details={
+                "appeared": [_brief(error) for error in appeared[:_LISTED]],
+                "cleared": [_brief(error) for error in cleared[:_LISTED]],
+                "appeared_total": len(appeared),
+                "cleared_total": len(cleared),
+                "total": total,
+            },
+            diff=tuple(
+                f"{sign} {headline(error)}"
+                for sign, errors in (("+", appeared), ("-", cleared))
+                for error in errors[:5]
+            ),
+        )
+
+
+def headline(error: Diagnostic) -> str:
+    """An error in one line."""
+    place = f"{error.file}:{error.line} " if error.file else ""
+    return clip(f"{place}TS{error.code} {error.message.splitlines()[0]}", 240)
+
+
+def _brief(error: Diagnostic) -> Diagnostic:
+    return msgspec.structs.replace(error, message=clip(error.message, 240), source="")

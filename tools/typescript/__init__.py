@@ -1,0 +1,21 @@
+"""The `typescript` toolset: a project's own compiler as a warm oracle.
+
+Invariants: only a call of one of these tools starts the compiler. Every answer that the compiler
+had a part in carries its stamp, failures included.
+"""
+
+from ..declaration import Toolset
+from .errors import follow, tcg_diagnostics, tcg_validate
+from .names import tcg_complete, tcg_references, tcg_scope, tcg_type
+
+TOOLSET = Toolset(
+    name="typescript",
+    tools=[tcg_validate, tcg_diagnostics, tcg_type, tcg_complete, tcg_scope, tcg_references],
+    instructions=(
+        "TypeScript: before saving, pass the new text as `content` to tcg_validate (that file) or "
+        "tcg_diagnostics (what breaks elsewhere). After saving, pass tcg_diagnostics its last "
+        "`clock` as `since`. Look names up with tcg_type, tcg_complete, tcg_references and "
+        "tcg_spec, by `symbol` rather than `position`."
+    ),
+    follow=follow,
+)

@@ -1,0 +1,96 @@
+"""What the oracle's tools have in common: their arguments, and consulting the compiler."""
+
+import contextlib
+import os
+import re
+from collections.abc import Generator
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from ...stores.base.files import inside
+from ...stores.base.limits import MAX_MESSAGE_BYTES
+from ...stores.base.refusal import Refusal
+from ...stores.base.text import quoted
+from ...stores.typescript.language import require_typescript
+from ...stores.typescript.model import Overlays, Place, Position
+from ...stores.typescript.store import Oracle
+from ...watchers.footprint import MAX_FILE_BYTES, signature
+from ..call import Call
+from ..declaration import Arguments, about
+
+Content = Annotated[
+    Annotated[str, msgspec.Meta(max_length=MAX_MESSAGE_BYTES)] | None, about("Unsaved file text")
+]
+
+
+class Asked(Arguments, frozen=True, kw_only=True):
+    language: str | None = None
+
+    def __post_init__(self) -> None:
+        require_typescript(self.language)
+
+
+class AtPlace(Asked, frozen=True, kw_only=True):
+    file: str
+    symbol: Annotated[str | None, about("A name, such as cart.total")] = None
+    line: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    position: Annotated[str | Position | None, about("line:column, from 1:0")] = None
+
+
+@contextlib.contextmanager
+def consulting(call: Call) -> Generator[Oracle]:
+    """The client's oracle. Whatever comes of the block is stamped, and errors are then followed."""
+    oracle = Oracle.of(call.runtime, call.session)
+    try:
+        yield oracle
+    finally:
+        oracle.follow()
+        if stamped := oracle.stamp():
+            call.cite(*stamped)
+
+
+def file_in_root(call: Call, given: str) -> str:
+    """A path from the root. Links inside the root are kept, as the compiler keeps them."""
+    root = call.session.project()
+    real = inside(root, given)
+    if (seen := signature(real)) and seen[2] > MAX_FILE_BYTES:
+        message = f"{quoted(given)} is over the limit of 64 MB for a source file."
+        raise Refusal("file_too_large", message)
+    if real.is_dir():
+        raise Refusal("no_such_file", f"{quoted(given)} is a folder. Name a file.")
+    written = Path(os.path.normpath(root / given))
+    keeps_meaning = written.is_relative_to(root) and Path(os.path.realpath(written)) == real
+    return (written if keeps_meaning else real).relative_to(root).as_posix()
+
+
+def overlays_of(file: str, content: str | None) -> Overlays:
+    return {} if content is None else {file: content}
+
+
+def place_of(call: Call, asked: AtPlace, *, required: bool = True) -> Place:
+    file = file_in_root(call, asked.file)
+    if asked.symbol is not None and asked.position is not None:
+        raise Refusal("invalid_argument", "Give `symbol` or `position`, not both.")
+    if asked.symbol is not None:
+        return Place(file, symbol=asked.symbol.strip(), line=asked.line)
+    if asked.line is not None:
+        raise Refusal("invalid_argument", "`line` goes with `symbol`, to pick one of its mentions.")
+    if asked.position is not None:
+        return Place(file, position=_position(asked.position))
+    if required:
+        raise Refusal("invalid_argument", "Give `symbol`, such as cart.total, or `position`.")
+    return Place(file)
+
+
+def _position(given: str | Position) -> Position:
+    text = given if isinstance(given, str) else f"{given.line}:{given.character}"
+    found = re.fullmatch(r"\s*(\d{1,9})\s*:\s*(\d{1,9})\s*", text)
+    if not found or int(found[1]) == 0:
+        raise Refusal(
+            "bad_position",
+            'A position is "line:character" or {"line": …, "character": …}. '
+            "Lines count from 1 and characters from 0.",
+        )
+    return Position(int(found[1]), int(found[2]))
