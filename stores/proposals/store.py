@@ -2,16 +2,16 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import msgspec
 
 from ...watchers.footprint import Reader
 from ...watchers.live import Published
 from ..base.events import files_changed
-from ..base.runtime import Runtime, SourceStatus, Store
+from ..base.placed import Place, PlacedStore
+from ..base.runtime import Runtime, SourceStatus
 from ..base.settings import Session
-from ..base.stamp import Origin, Stamp, timestamp
+from ..base.stamp import Stamp, timestamp
 from ..base.worker import Worker
 from ..base.worktree import read_worktree
 from . import news, snapshot
@@ -31,24 +31,14 @@ class Loaded(msgspec.Struct, frozen=True, kw_only=True):
     """Each page's text and rows, so that a save parses one page."""
 
 
-class Proposals(Store):
-    def __init__(
-        self, runtime: Runtime, home: Path, env: Mapping[str, str], place: Path, source: Origin
-    ) -> None:
-        self.place = place
-        self._source: Origin = source
-        self._runtime = runtime
-        self._home = home
-        self._env = env
-        load = self._load_checkout if source == "checkout" else self._load_export
+class Proposals(PlacedStore):
+    subject = news.SUBJECT
+
+    def __init__(self, runtime: Runtime, session: Session, place: Place) -> None:
+        super().__init__(runtime, session, place)
+        load = self._load_checkout if self.is_checkout else self._load_export
         self._live = runtime.live(load, observer=self._observe)
         self._files = runtime.live(self._note_files, observer=self._observe_files)
-
-    @classmethod
-    def of(cls, runtime: Runtime, session: Session, place: Path, source: Origin) -> "Proposals":
-        """`place` is a checkout, or else a file that `snapshot.export` wrote."""
-        home = session.settings.home
-        return runtime.store((cls, place), lambda: cls(runtime, home, session.env, place, source))
 
     async def current(self) -> tuple[Loaded, Stamp]:
         published = await self._live.current()
@@ -58,7 +48,7 @@ class Proposals(Store):
         """Make sure that changes reach the feed. Pages that nobody asked for are not parsed."""
         if self._live.published:
             return (await self.current())[1]
-        if self._source == "checkout":
+        if self.is_checkout:
             await self._files.current()
         return None
 
@@ -68,7 +58,7 @@ class Proposals(Store):
             return ()
         row = SourceStatus(
             stamp=self._stamp(published),
-            place=str(self.place),
+            place=str(self.place.path),
             detail=f"{len(published.value.catalog.proposals):,} proposals",
             reload_ms=round(published.seconds * 1000, 1),
             problem=published.problem and str(published.problem),
@@ -77,17 +67,14 @@ class Proposals(Store):
 
     def _stamp(self, published: Published[Loaded]) -> Stamp:
         loaded = published.value
-        return Stamp(
-            subject=news.SUBJECT,
-            source=self._source,
-            state="live" if self._source == "checkout" else "pinned",
-            revision=loaded.commit and loaded.commit[:12],
-            dirty=loaded.dirty,
-            as_of=loaded.as_of,
-        ).despite(published.problem)
+        stamp = self._stamp_of("live", loaded.commit, loaded.dirty, loaded.as_of)
+        return stamp.despite(published.problem)
+
+    def _moved(self) -> None:
+        self._live.invalidate()
 
     async def _load_export(self, reader: Reader, _: Loaded | None) -> Loaded:
-        data = reader.read(self.place)
+        data = reader.read(self.place.path)
         exported = snapshot.load(data)
         return Loaded(
             catalog=Catalog(exported.proposals),
@@ -98,13 +85,13 @@ class Proposals(Store):
         )
 
     async def _load_checkout(self, reader: Reader, previous: Loaded | None) -> Loaded:
-        texts = snapshot.read_pages(reader, self.place)
+        texts = snapshot.read_pages(reader, self.folder)
         as_of = timestamp(reader.footprint.modified())
         earlier = previous.pages.items() if previous else ()
         rows = {page: rows for page, (text, rows) in earlier if texts.get(page) == text}
         if changed := {page: text for page, text in texts.items() if page not in rows}:
             rows |= await Worker(self._home).run(snapshot.parse_pages, changed)
-        worktree = await read_worktree(reader, self.place, self._env)
+        worktree = await read_worktree(reader, self.folder, self._env)
         return Loaded(
             catalog=Catalog([proposal for page in texts for proposal in rows[page]]),
             version=hashlib.sha256(b"\0".join(texts.values())).hexdigest(),
@@ -119,19 +106,18 @@ class Proposals(Store):
         if before is None:
             return
         if str(after.problem) != str(before.problem):
-            self._runtime.feed.publish(self.place, news.of_problem(after.problem))
+            self._publish(news.of_problem(after.problem))
         old, new = before.value.catalog.proposals, after.value.catalog.proposals
-        if event := news.of_rows(old, new, round(after.seconds * 1000, 1)):
-            self._runtime.feed.publish(self.place, event)
+        self._publish(news.of_rows(old, new, round(after.seconds * 1000, 1)))
 
     async def _note_files(self, reader: Reader, _: list[str] | None) -> list[str]:
         """The pages that changed since this last looked."""
         for page in PAGES:
-            reader.note(self.place / page.path)
-        return [page.path for page in PAGES if str(self.place / page.path) in reader.changed]
+            reader.note(self.folder / page.path)
+        return [page.path for page in PAGES if str(self.folder / page.path) in reader.changed]
 
     def _observe_files(self, _: Published[list[str]] | None, after: Published[list[str]]) -> None:
         if self._live.published:
             self._files.close()
         elif after.value:
-            self._runtime.feed.publish(self.place, files_changed(news.SUBJECT, after.value))
+            self._publish(files_changed(self.subject, after.value))

@@ -5,8 +5,8 @@ range of ids, at no cost. The ids are spaced out, so that a new test fits betwee
 """
 
 import contextlib
+import hashlib
 import itertools
-import os
 import sqlite3
 from collections.abc import Collection, Generator, Iterable
 from pathlib import Path
@@ -125,8 +125,9 @@ class Writer:
         """Record what the index now describes."""
         state = self.state()
         if state is None or changes:
-            (count,) = self._sql.execute("SELECT count(*) FROM tests").fetchone()
-            state = State(os.urandom(8).hex(), count, commit, timestamp())
+            rows = self._sql.execute("SELECT path, digest FROM tests ORDER BY id").fetchall()
+            generation = hashlib.sha256(msgspec.msgpack.encode(rows)).hexdigest()[:16]
+            state = State(generation, len(rows), commit, timestamp())
         state = msgspec.structs.replace(state, commit=commit, as_of=as_of or state.as_of)
         query = "REPLACE INTO state (rowid, state) VALUES (1, ?)"
         self._sql.execute(query, (msgspec.json.encode(state),))

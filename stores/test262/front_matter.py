@@ -3,7 +3,6 @@
 from typing import Any
 
 import msgspec
-import yaml
 
 from ..base.limits import MAX_NESTING
 
@@ -42,6 +41,8 @@ _NAMED = frozenset(FrontMatter.__struct_fields__) - {"raw"}
 
 def parse_front_matter(source: str) -> FrontMatter | None:
     """Give the file's front matter, or None if it has none."""
+    import yaml  # A daemon that reads no test does not pay for it.
+
     start = source.find(_OPEN)
     if start < 0:
         return None
@@ -64,6 +65,8 @@ def _load(text: str) -> object:
     `yaml.load` would read `es6id: 22.10` as the number 22.1, follow aliases to any size, and
     overflow the C stack on deep nesting. Here every scalar is a string and both are refused.
     """
+    import yaml
+
     stack: list[list[Any]] = [[]]
     for event in yaml.parse(text, Loader=yaml.CBaseLoader):  # pyright: ignore[reportUnknownMemberType]
         match event:

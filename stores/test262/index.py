@@ -13,7 +13,7 @@ from .database import decode_entry, state_of, within
 from .model import TESTS_FOLDER, Entry, State
 from .terms import all_of, any_of, tag
 
-MAX_WORDS = 32
+MAX_TERMS = 32
 
 # Reading this many ids costs less than evaluating the search again to count them.
 _COUNTED_IN_PASSING = 500
@@ -125,8 +125,8 @@ class Index:
 def _plan(search: Search) -> tuple[str, str | None, list[str]]:
     """What matches; what matches by an exact esid; and subsets of the matches, best first."""
     loose = terms.phrases(search.text, prefixes=True)
-    if len(loose) > MAX_WORDS:
-        message = f"`query` has {len(loose)} words, and all must match. The limit is {MAX_WORDS}."
+    if (count := len(loose) + len(search.tags)) > MAX_TERMS:
+        message = f"The search has {count:,} words and filters. The limit is {MAX_TERMS}."
         raise Refusal("argument_too_long", message)
     filters = [tag(kind, value) for kind, value in search.tags]
     named = [tag("esid", esid) for esid in search.esids]

@@ -25,7 +25,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class State(msgspec.Struct, frozen=True):
     generation: str
-    """Changes whenever a test does."""
+    """A digest of every test, and so the same in each copy of a team server."""
     count: int
     commit: str | None
     as_of: str

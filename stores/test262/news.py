@@ -22,12 +22,12 @@ def of_reload(before: Published[Update], after: Published[Update]) -> Event | No
         return None if repeated else failed
     update, reload_ms = after.value, round(after.seconds * 1000, 1)
     ours = before.value.after.generation
-    if update.before is None or update.before.generation != ours:
-        summary = "the index was rebuilt, or updated by another process: any test may have changed"
-        return Event(subject=SUBJECT, kind="reindexed", summary=summary, reload_ms=reload_ms)
-    if not update.changes:
+    if update.after.generation == ours:
         recovered = Event(subject=SUBJECT, kind="index_recovered", summary="up to date again")
         return recovered if before.problem else None
+    if update.before is None or update.before.generation != ours:
+        summary = "tests changed, but the index was rebuilt or another process saw which"
+        return Event(subject=SUBJECT, kind="reindexed", summary=summary, reload_ms=reload_ms)
 
     changes = {how: paths for how, paths in msgspec.structs.asdict(update.changes).items() if paths}
     lines = [f"{_SIGNS[how]}{path}" for how in changes for path in changes[how][:_MOST_LINES]]

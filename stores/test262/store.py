@@ -5,7 +5,7 @@ import os
 import sqlite3
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -13,16 +13,18 @@ from typing import TypeVar
 import anyio
 import msgspec
 
-from ...watchers.footprint import Reader, is_racy, signature
+from ...watchers.footprint import Reader, is_racy, read_file, signature
 from ...watchers.live import Published
 from ..base.events import files_changed
+from ..base.placed import Place, PlacedStore
 from ..base.refusal import Refusal
-from ..base.runtime import Runtime, SourceStatus, Store
+from ..base.runtime import Runtime, SourceStatus
 from ..base.settings import Session
-from ..base.stamp import Origin, Stamp
+from ..base.stamp import Stamp, timestamp
+from ..base.text import decode
 from ..base.worker import Progress, Worker
 from ..base.worktree import Worktree, depend_on_head, read_worktree
-from . import database, jobs, news
+from . import database, jobs, news, paths
 from .index import Index
 from .jobs import Update
 from .model import TESTS_FOLDER, State, is_test
@@ -36,18 +38,20 @@ _UNWATCHED_SURVEY_SECONDS = 10.0
 _MOST_HINTS = 2000
 
 
-class Suite(Store):
+class SuiteFile(msgspec.Struct, frozen=True):
+    path: str
+    source: str
+    commit: str | None
+
+
+class Suite(PlacedStore):
     """Unlike other sources, a checkout of test262 is too large to check on each call. A call checks
     git's HEAD and index; saves arrive as file events, and a periodic survey finds the rest."""
 
-    def __init__(
-        self, runtime: Runtime, home: Path, env: Mapping[str, str], place: Path, source: Origin
-    ) -> None:
-        self.place = place
-        self.source: Origin = source
-        self._runtime = runtime
-        self._home = home
-        self._env = env
+    subject = news.SUBJECT
+
+    def __init__(self, runtime: Runtime, session: Session, place: Place) -> None:
+        super().__init__(runtime, session, place)
         self._index: Index | None = None
         self._live = runtime.live(self._load, observer=self._observe)
         self._git = runtime.live(self._load_worktree, watchable=None)
@@ -56,14 +60,6 @@ class Suite(Store):
         self._survey_due = False
         self._watching: anyio.Event | None = None
         self._waiting: list[Progress] = []
-
-    @classmethod
-    def of(cls, runtime: Runtime, session: Session, place: Path, source: Origin) -> "Suite":
-        """`place` is a checkout, or else a file that `snapshot.export` wrote."""
-        home = session.settings.home
-        return runtime.store(
-            (cls, home, place), lambda: cls(runtime, home, session.env, place, source)
-        )
 
     async def query(self, ask: Callable[[Index], T], progress: Progress) -> tuple[T, Stamp]:
         """Ask the index, once it is up to date. A damaged one is built again."""
@@ -79,13 +75,28 @@ class Suite(Store):
         stamp = await self._current(progress)
         return ask(self._opened()), stamp
 
-    async def worktree(self, file: Path | None = None) -> Worktree:
-        """Where the checkout stands, and rightly so for `file` however lately that was saved."""
-        known = (await self._git.current()).value
-        if file and known.commit and is_racy(signature(file), known.as_of_ns):
+    async def read(self, given: str) -> tuple[SuiteFile, Stamp]:
+        """One file, as it is on the disk now. This needs no index."""
+        if not self.is_checkout:
+            raise Refusal(
+                "no_checkout",
+                "Only test262's index is here, not its files. Run `groundwire fetch test262`, "
+                "or follow the `url` that test262_search gives.",
+            )
+        file, path = paths.find_file(self.folder, given)
+        source, seen = decode(read_file(file)), signature(file)
+        git = (await self._git.current()).value
+        if git.commit and is_racy(seen, git.as_of_ns):
             self._git.invalidate()
-            return (await self._git.current()).value
-        return known
+            git = (await self._git.current()).value
+        stamp = self._stamp_of("live", git.commit, git.dirty, timestamp(seen and seen[3] / 1e9))
+        return SuiteFile(path, source, git.commit), stamp
+
+    def url_of(self, commit: str | None, path: str) -> str | None:
+        """A file that differs from its commit has no address."""
+        git = self._git.published
+        is_modified = git is not None and path in git.value.modified
+        return paths.url_of(commit, path) if commit and not is_modified else None
 
     async def follow(self, progress: Progress) -> Stamp | None:
         """Make sure that changes reach the feed. This builds no index."""
@@ -109,7 +120,7 @@ class Suite(Store):
         late = broken and f"Watching failed ({broken}), so saves show after a rescan, not at once."
         row = SourceStatus(
             stamp=self._stamp(published),
-            place=str(self.place),
+            place=str(self.place.path),
             detail=f"{published.value.after.count:,} tests",
             reload_ms=round(published.seconds * 1000, 1),
             problem=str(published.problem) if published.problem else late,
@@ -118,11 +129,11 @@ class Suite(Store):
 
     @property
     def _tests(self) -> str:
-        return str(self.place / TESTS_FOLDER)
+        return str(self.folder / TESTS_FOLDER)
 
     @cached_property
     def _file(self) -> Path:
-        name = hashlib.sha256(os.fsencode(self.place)).hexdigest()[:16]
+        name = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
         folder = self._home / "cache" / "test262"
         nearest = next(parent for parent in (folder, *folder.parents) if parent.exists())
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
@@ -150,51 +161,53 @@ class Suite(Store):
 
     def _stamp(self, published: Published[Update]) -> Stamp:
         state, git = published.value.after, self._git.published
-        return Stamp(
-            subject=news.SUBJECT,
-            source=self.source,
-            state="watched" if self.source == "checkout" else "pinned",
-            revision=state.commit and state.commit[:12],
-            dirty=git.value.dirty if git else None,
-            as_of=state.as_of,
-        ).despite(published.problem)
+        dirty = git.value.dirty if git else None
+        return self._stamp_of("watched", state.commit, dirty, state.as_of).despite(
+            published.problem
+        )
+
+    def _moved(self) -> None:
+        self._live.invalidate()
 
     def _report(self, doing: str, done: float | None, total: float | None) -> None:
         for progress in self._waiting:
             progress(doing, done, total)
 
     async def _load_worktree(self, reader: Reader, _: Worktree | None) -> Worktree:
-        return await read_worktree(reader, self.place, self._env)
+        return await read_worktree(reader, self.folder, self._env)
 
     async def _load(self, reader: Reader, previous: Update | None) -> Update:
         worker = Worker(self._home, self._report)
-        if self.source != "checkout":
-            reader.note(self.place)
-            update = await worker.run(jobs.index_export, self._file, self.place)
-        else:
-            hints, self._hints = self._hints, set()
-            depend_on_head(reader, self.place)
-            if reader.kind(self._tests) != "directory":
-                message = (
-                    f"{self.place} has no `{TESTS_FOLDER}` folder, so it is no checkout of "
-                    "test262. Move it away, then run `groundwire fetch test262`."
-                )
-                raise Refusal("bad_checkout", message)
-            moved = previous is None or self._live.problem or reader.changed
-            paths = [TESTS_FOLDER] if moved or len(hints) > _MOST_HINTS else sorted(hints)
+        if self.is_checkout:
+            scope = self._to_scan(reader, is_first=previous is None)
             self._git.invalidate()
-            commit = (await self.worktree()).commit
-            update = await worker.run(jobs.index_checkout, self._file, self.place, paths, commit)
+            commit = (await self._git.current()).value.commit
+            update = await worker.run(jobs.index_checkout, self._file, self.folder, scope, commit)
+        else:
+            reader.note(self.place.path)
+            update = await worker.run(jobs.index_export, self._file, self.place.path)
         self._close()  # The worker may have replaced the file.
         return update
 
+    def _to_scan(self, reader: Reader, *, is_first: bool) -> list[str]:
+        """The paths that events named, or everything where they cannot be the whole story."""
+        hints, self._hints = self._hints, set()
+        depend_on_head(reader, self.folder)
+        if reader.kind(self._tests) != "directory":
+            raise Refusal(
+                "bad_checkout",
+                f"{self.folder} has no `{TESTS_FOLDER}` folder, so it is no checkout of test262. "
+                "Move it away, then run `groundwire fetch test262`.",
+            )
+        unknown = is_first or self._live.problem or reader.changed
+        return [TESTS_FOLDER] if unknown or len(hints) > _MOST_HINTS else sorted(hints)
+
     def _observe(self, before: Published[Update] | None, after: Published[Update]) -> None:
-        if before and (event := news.of_reload(before, after)):
-            self._runtime.feed.publish(self.place, event)
+        self._publish(before and news.of_reload(before, after))
 
     def _watch(self) -> anyio.Event | None:
         """Begin to watch a checkout. The event is set once no save can be missed."""
-        if self._watching is None and self.source == "checkout" and self._runtime.watching:
+        if self._watching is None and self.is_checkout and self._runtime.watching:
             self._watching = anyio.Event()
             self._runtime.start(lambda: self._runtime.watches.large_tree(self._tests, self._hear))
             self._runtime.start(self._keep_up)
@@ -203,17 +216,17 @@ class Suite(Store):
     def _hear(self, events: set[str] | None) -> None:
         assert self._watching
         self._watching.set()
-        paths = {os.path.relpath(path, self.place) for path in events or ()}
-        paths = {path for path in paths if is_test(path) or _may_be_folder(self.place, path)}
+        touched = {os.path.relpath(path, self.folder) for path in events or ()}
+        touched = {path for path in touched if is_test(path) or _may_be_folder(self.folder, path)}
         if self._waiting or self._live.published:
             self._survey_due |= events is None
-            self._hint(paths)
-        elif paths:
-            self._runtime.feed.publish(self.place, files_changed(news.SUBJECT, paths))
+            self._hint(touched)
+        elif touched:
+            self._publish(files_changed(self.subject, touched))
 
-    def _hint(self, paths: set[str]) -> None:
-        if paths:
-            self._hints |= paths
+    def _hint(self, touched: set[str]) -> None:
+        if touched:
+            self._hints |= touched
             self._live.invalidate()
         self._hinted.set()
 
@@ -239,7 +252,7 @@ class Suite(Store):
     async def _survey(self) -> None:
         # Outside the load, so that calls do not wait for a scan that will most likely find nothing.
         try:
-            self._hint(set(await Worker(self._home).run(jobs.survey, self._file, self.place)))
+            self._hint(set(await Worker(self._home).run(jobs.survey, self._file, self.folder)))
         except (Refusal, OSError):
             self._hint({TESTS_FOLDER})  # The load meets the same trouble, and reports it.
 

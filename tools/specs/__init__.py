@@ -6,13 +6,15 @@ sources fetches nothing, and parses nothing that is not loaded.
 
 from ..call import Call
 from ..declaration import Coverage, Toolset
+from . import proposals, test262
 from .opening import library
 
 
 async def follow(call: Call) -> Coverage:
     for stamp, version in await library(call, fetch=False).follow():
         call.cite(stamp, version)
-    folders = (call.session.settings.vendor, call.session.root)
+    suites = (*await test262.follow(call), *await proposals.follow(call))
+    folders = (call.session.settings.vendor, call.session.root, *suites)
     return Coverage(scopes=[str(folder) for folder in folders if folder])
 
 
@@ -26,7 +28,10 @@ TOOLSET = Toolset(
         # References, grammar and tables
         #
         # test262 and proposals
-        #
+        test262.test262_search,
+        test262.test262_get,
+        proposals.proposal_list,
+        proposals.proposal_get,
         # Sources
     ],
     instructions=(

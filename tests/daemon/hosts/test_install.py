@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import sys
@@ -8,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 from groundwire.daemon.commands.install import install as command
 from groundwire.daemon.hosts import jsonc
-from support.host import GROUNDWIRE
+from support.host import GROUNDWIRE, LEGACY, Host
 
 
 @pytest.fixture
@@ -252,3 +253,15 @@ def test_the_home_directory_is_no_project(home, monkeypatch):
 
 def test_an_unknown_host_is_told_the_known_ones(project):
     assert "claude-desktop" in install("emacs", code=2).stderr
+
+
+def test_the_written_command_serves_mcp_from_anywhere_with_no_path(sandbox):
+    (sandbox.project / "package.json").write_text("{}")
+    assert sandbox.run("install", "zed").returncode == 0
+    settings = json.loads(Path(sandbox.env["HOME"], ".config/zed/settings.json").read_text())
+    entry = settings["context_servers"]["groundwire"]
+
+    host = Host([entry["command"], *entry["args"]], sandbox.env | {"PATH": "/nowhere"}, "/")
+    with contextlib.closing(host):
+        assert "test262_search" in host.start(LEGACY).tools()
+        assert [each["root"] for each in sandbox.status()["hosts"]] == [str(sandbox.project)]

@@ -1,0 +1,248 @@
+"""`test262_search` and `test262_get`."""
+
+import zlib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from ...stores.base.refusal import Refusal
+from ...stores.base.text import clip, nearest, quoted
+from ...stores.test262 import paths
+from ...stores.test262.front_matter import FrontMatter, MalformedFrontMatter, parse_front_matter
+from ...stores.test262.index import Found, Index, Search
+from ...stores.test262.model import Entry
+from ...stores.test262.snapshot import summarize
+from ...stores.test262.store import Suite
+from ...stores.test262.terms import Kind
+from ..call import Call
+from ..declaration import Answer, Arguments, about, tool
+from .opening import library, open_edition
+
+_MOST_UNREADABLE = 5
+
+
+class SearchTests(Arguments, frozen=True):
+    query: Annotated[str, about("Words in the description, path or features")] = ""
+    esid: Annotated[str, about("A clause's id or name, or an id prefix")] = ""
+    feature: tuple[str, ...] = ()
+    flag: tuple[str, ...] = ()
+    negative: Annotated[str | bool | None, about("true, false, a phase or an error type")] = None
+    path: Annotated[str, about("A folder or path prefix")] = ""
+    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 20
+
+
+class Hit(Entry, frozen=True):
+    url: str | None = None
+
+
+class TestedClause(Answer, frozen=True):
+    spec: str
+    id: str
+    title: str
+    oldids: tuple[str, ...] = ()
+
+
+class Unreadable(Answer, frozen=True):
+    total: int
+    tests: list[Entry]
+
+
+class Hits(Answer, frozen=True, kw_only=True):
+    query: str = ""
+    esid: str = ""
+    source: str
+    index_sha: str | None = None
+    clause: TestedClause | None = None
+    """What `esid` names. Tests that still carry one of its old ids are hits too."""
+    total: int
+    exact_total: int | None = None
+    """The hits whose esid is the clause's own, not a longer id that starts with it."""
+    hits: list[Hit]
+    unreadable: Unreadable | None = None
+    """Tests whose front matter does not parse, and which no search but by path can find."""
+    hint: str | None = None
+
+
+@tool("Search test262")
+async def test262_search(call: Call, arguments: SearchTests) -> Hits:
+    """Find conformance tests by clause (old ids too; exact matches first), words or filters.
+    All given must hold. Read a hit with test262_get."""
+    search = _search(arguments)
+    suite = await _suite(call)
+    clause, unresolved = await _clause(call, search.esid_prefix)
+    if clause:
+        ids = (clause.id, *clause.oldids)
+        typed_id = search.esid_prefix.lower() in map(str.lower, ids)
+        search = msgspec.structs.replace(
+            search,
+            esids=(*ids, *search.esids),
+            esid_prefix=search.esid_prefix if typed_id else clause.id,
+        )
+
+    def ask(index: Index) -> tuple[Found, Unreadable | None, str | None]:
+        found = index.search(search, call.skip, arguments.limit)
+        return found, _unreadable(index), None if found.total else _why_none(index, search)
+
+    (found, unreadable, why_none), stamp = await suite.query(ask, call.progress)
+    call.cite(stamp, found.state.generation)
+    call.window(range(found.total), arguments.limit)
+    commit = found.state.commit
+    return Hits(
+        query=arguments.query,
+        esid=arguments.esid,
+        source="index",
+        index_sha=commit,
+        clause=clause,
+        total=found.total,
+        exact_total=found.exact,
+        hits=[
+            Hit(*msgspec.structs.astuple(entry), url=suite.url_of(commit, entry.path))
+            for entry in found.entries
+        ],
+        unreadable=unreadable,
+        hint=" ".join(filter(None, (unresolved, why_none))) or None,
+    )
+
+
+def _search(arguments: SearchTests) -> Search:
+    esid = arguments.esid.strip().rpartition("#")[2] or arguments.esid.strip()
+    negative = () if arguments.negative is None else (str(arguments.negative),)
+    filters: dict[Kind, tuple[str, ...]] = {
+        "feature": arguments.feature,
+        "flag": arguments.flag,
+        "negative": negative,
+    }
+    tags: list[tuple[Kind, str]] = [
+        (kind, value.strip())
+        for kind, values in filters.items()
+        for listed in values
+        for value in listed.split(",")
+        if value.strip()
+    ]
+    search = Search(
+        text=arguments.query.strip(),
+        esids=(esid,) if esid else (),
+        esid_prefix=esid,
+        tags=tuple(dict.fromkeys(tags)),
+        path=paths.as_meant(arguments.path),
+    )
+    if search == Search():
+        message = "Give `query`, `esid`, or a filter: `feature`, `flag`, `negative` or `path`."
+        raise Refusal("invalid_argument", message)
+    return search
+
+
+async def _clause(call: Call, name: str) -> tuple[TestedClause | None, str | None]:
+    """The clause that an esid names; else what kept us from looking, if anything did."""
+    # A production has tests of its own, which are not those of the clause that defines it.
+    if not name or name.startswith("prod-"):
+        return None, None
+    unread: list[str] = []
+    for spec in ("262", "402"):
+        try:
+            opened = await open_edition(call, spec, "latest")
+        except Refusal as refusal:
+            unread.append(f"ECMA-{spec}'s old ids were not checked: {refusal}")
+            continue
+        if clause := opened.snapshot.find(name):
+            tested = TestedClause(spec=spec, id=clause.id, title=clause.title, oldids=clause.oldids)
+            return tested, None
+    return None, " ".join(unread) or None
+
+
+def _unreadable(index: Index) -> Unreadable | None:
+    if not index.has("unreadable", ""):
+        return None
+    found = index.search(Search(tags=(("unreadable", ""),)), 0, _MOST_UNREADABLE)
+    return Unreadable(total=found.total, tests=list(found.entries))
+
+
+def _why_none(index: Index, search: Search) -> str:
+    """Name the part of an empty search that no test could ever match."""
+    for kind, value in search.tags:
+        if not index.has(kind, value):
+            known = index.values(kind)
+            likely = ", ".join(nearest(value, known) or known[:12])
+            return f"No test has the {kind} {quoted(value)}. Try: {clip(likely, 400)}."
+    if not index.has_path(search.path):
+        return f"No test's path starts with {quoted(search.path)}."
+    if search.esids and not search.text:
+        return "Many tests have no esid, or an outdated one: try the clause's name as `query`."
+    return "Every word and filter must match. Try fewer."
+
+
+class GetTest(Arguments, frozen=True):
+    path: Annotated[str, msgspec.Meta(min_length=1), about("test/… or harness/…")]
+
+
+class TestFile(Answer, frozen=True, kw_only=True):
+    path: str
+    test262_sha: str | None = None
+    url: str | None = None
+    front_matter: FrontMatter | None = None
+    problem: str | None = None
+    """Why there is no `front_matter`, where the file has one that does not parse."""
+    source: str
+
+
+@tool("Read a test262 file")
+async def test262_get(call: Call, arguments: GetTest) -> TestFile:
+    """A test's or a harness file's source and parsed front matter."""
+    suite = await _suite(call)
+    file, stamp = await suite.read(arguments.path)
+    call.cite(stamp, zlib.crc32(file.source.encode()))
+    front_matter = problem = None
+    try:
+        front_matter = parse_front_matter(file.source) if file.path.endswith(".js") else None
+    except MalformedFrontMatter as error:
+        problem = str(error)
+    return TestFile(
+        path=file.path,
+        test262_sha=file.commit,
+        url=suite.url_of(file.commit, file.path),
+        front_matter=front_matter,
+        problem=problem,
+        source=file.source,
+    )
+
+
+class IndexSummary(Answer, frozen=True, kw_only=True):
+    test262_sha: str | None = None
+    generated_at: str
+    test_count: int
+    bytes_on_disk: int
+
+
+async def about_index(call: Call) -> IndexSummary | None:
+    """For spec_about: the index as it was last built, if it was. It fetches and builds nothing."""
+    suite = await _suite_at_hand(call)
+    if built := suite and suite.built():
+        state, size = built
+        return IndexSummary(
+            test262_sha=state.commit,
+            generated_at=state.as_of,
+            test_count=state.count,
+            bytes_on_disk=size,
+        )
+    return None
+
+
+async def follow(call: Call) -> list[Path]:
+    """Bring the feed up to date with the suite, and give the scopes of its events."""
+    suite = await _suite_at_hand(call)
+    if suite and (stamp := await suite.follow(call.progress)):
+        call.cite(stamp, stamp.as_of)
+    return [suite.folder] if suite else []
+
+
+async def _suite(call: Call, *, fetch: bool = True) -> Suite:
+    place = await library(call, fetch=fetch).locate(Suite.subject, summarize)
+    return Suite.of(call.runtime, call.session, place)
+
+
+async def _suite_at_hand(call: Call) -> Suite | None:
+    try:
+        return await _suite(call, fetch=False)
+    except Refusal:
+        return None
