@@ -20,9 +20,8 @@ COMMANDS = {
     "call": "call",
     "watch": "watch",
     #
-    # "fetch": "fetch",
-    # "export": "export",
-    #
+    "fetch": "fetch",
+    "export": "export",
     # "history": "history",
     #
     # "ts": "ts",

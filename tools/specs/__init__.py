@@ -7,6 +7,8 @@ sources fetches nothing, and parses nothing that is not loaded.
 from ..call import Call
 from ..declaration import Coverage, Toolset
 from . import proposals, test262
+from .about import spec_about, spec_snapshots
+from .history import spec_history
 from .opening import library
 
 
@@ -33,6 +35,9 @@ TOOLSET = Toolset(
         proposals.proposal_list,
         proposals.proposal_get,
         # Sources
+        spec_history,
+        spec_about,
+        spec_snapshots,
     ],
     instructions=(
         "Before stating what ECMA-262 or ECMA-402 says, read it: find the clause with spec_search, "

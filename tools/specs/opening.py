@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-from ...stores.base.refusal import Refusal
 from ...stores.specs.sources.edition import Edition, Summary
 from ...stores.specs.sources.library import Library
 from ..call import Call
@@ -29,9 +28,5 @@ async def open_edition(
 async def summaries(call: Call) -> list[Summary]:
     """The editions that are on this machine and can be read. Nothing is fetched or evicted."""
     sources = library(call, fetch=False)
-    found = list((await sources.summaries(await sources.slots())).values())
-    try:
-        found.append(await sources.local_summary())
-    except Refusal as refusal:
-        found.append(refusal)
-    return [summary for summary in found if isinstance(summary, Summary)]
+    found = await sources.summaries(await sources.slots(), local=True)
+    return [summary for summary in found.values() if isinstance(summary, Summary)]

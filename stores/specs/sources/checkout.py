@@ -21,7 +21,7 @@ from ...base.stamp import Stamp, timestamp
 from ...base.worktree import depend_on_head
 from ..snapshot import Snapshot
 from .cache import Cache
-from .document import Files, is_ecmarkup, no_document, parse_anywhere
+from .document import Files, is_ecmarkup, no_document, parse_anywhere, reachable
 from .edition import Contents
 from .events import State, events_between
 from .names import LOCAL, is_yearly
@@ -123,7 +123,7 @@ class Checkout:
     def _survey(self, reader: Reader, before: State | None) -> State:
         files = Files(reader, self.folder)
         if entry := files.entry():
-            files.survey(entry)
+            reachable(entry, files.read)
         # Any project may have a spec.html, for its tests in the browser.
         is_other = self._subject == LOCAL and not any(map(is_ecmarkup, files.texts.values()))
         paths = frozenset(() if is_other and not (before and before.paths) else files.asked)

@@ -36,6 +36,28 @@ def is_ecmarkup(text: bytes) -> bool:
     return _ECMARKUP.search(text) is not None
 
 
+def imports_in(path: str, text: bytes) -> list[str]:
+    """The files that some text of the file `path` imports."""
+    beside = posixpath.dirname(path)
+    hrefs = map(decode, _IMPORT.findall(text))
+    return [posixpath.normpath(posixpath.join(beside, href)) for href in hrefs]
+
+
+def reachable(entry: str, read: Read) -> dict[str, bytes]:
+    """The files that a parse would read, found at a fraction of its cost."""
+    texts: dict[str, bytes] = {}
+    pending = [entry]
+    while pending:
+        path = pending.pop()
+        if path not in texts and not path.startswith(("/", "../")):
+            try:
+                texts[path] = read(path)
+            except (OSError, ValueError, Refusal):  # For a parse to report.
+                continue
+            pending += imports_in(path, texts[path])
+    return texts
+
+
 class Files:
     """The files of one document as one load read them, by their paths from its folder."""
 
@@ -67,21 +89,6 @@ class Files:
             raise
         except OSError as error:
             raise bad_source(path, 1, f"this cannot be read: {error.strerror}") from None
-
-    def survey(self, entry: str) -> None:
-        """Read what a parse would read, at a fraction of its cost."""
-        pending = [entry]
-        while pending:
-            path = pending.pop()
-            if path in self.asked:
-                continue
-            try:
-                text = self.read(path)
-            except (OSError, Refusal):  # For a parse to report, if one is ever asked for.
-                continue
-            beside = posixpath.dirname(path)
-            for href in _IMPORT.findall(text):
-                pending.append(posixpath.normpath(posixpath.join(beside, decode(href))))
 
 
 async def parse_anywhere(

@@ -1,5 +1,6 @@
 """The way in: a spec and an edition as a caller names them, to a parsed edition with its stamp."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,6 +41,7 @@ from .vendor import Project
 
 # Summarizing an edition for the first time takes a worker, and a core.
 _SUMMARIES_AT_ONCE = 2
+_LOCAL = Slot(LOCAL)
 
 
 class Origin(msgspec.Struct, frozen=True, kw_only=True):
@@ -127,6 +129,8 @@ class Library:
 
     async def summary(self, slot: Slot) -> Summary | None:
         """None where the edition is not on this machine. This never fetches and never evicts."""
+        if slot == _LOCAL:
+            return await self._summarize(await self._local(), slot)
         inventory = await self._vendor.inventory()
         if slot in inventory.slots:
             summary = await self._summarize(self._checkout(slot), slot)
@@ -141,7 +145,7 @@ class Library:
                 contents = await exports.contents(copy)
                 return Summary(
                     spec=slot.spec or contents.spec,
-                    edition=slot.edition or slot.repository,
+                    edition=slot.name,
                     stamp=copy.stamp,
                     commit=copy.item.commit,
                     bytes_on_disk=copy.item.size,
@@ -149,8 +153,12 @@ class Library:
                 )
         return None
 
-    async def summaries(self, slots: Sequence[Slot]) -> dict[Slot, Summary | Refusal | None]:
+    async def summaries(
+        self, slots: Sequence[Slot], *, local: bool
+    ) -> dict[Slot, Summary | Refusal | None]:
         """A refusal stands for an edition that is here and cannot be read."""
+        if local and await self._project_document():
+            slots = [*slots, _LOCAL]
         found: dict[Slot, Summary | Refusal | None] = dict.fromkeys(slots)
         pending = iter(slots)
 
@@ -166,17 +174,21 @@ class Library:
                 tasks.start_soon(work)
         return found
 
-    async def local_summary(self) -> Summary | None:
-        checkout = await self._project_document()
-        return checkout and await self._summarize(checkout, Slot(LOCAL))
+    async def deepening(self, folder: Path) -> str:
+        """The command that gives a shallow checkout its history."""
+        slot = Slot.in_folder(folder.name) if folder.parent == self._vendor.folder else None
+        if slot and (await self._vendor.inventory()).placement(slot):
+            return f"{slot.command} --history"
+        return shlex.join(["git", "-C", str(folder), "fetch", "--unshallow"])
 
     async def follow(self) -> list[tuple[Stamp, str]]:
         """Check every checkout, so that the feed has its events. Gives the loaded ones' stamps."""
         inventory = await self._vendor.inventory()
         stamps: list[tuple[Stamp, str]] = []
-        project = self._project()
-        for slot in [*([Slot(LOCAL)] if project else []), *inventory.documents()]:
-            checkout = project if project and slot.repository == LOCAL else self._checkout(slot)
+        checkouts = {slot: self._checkout(slot) for slot in inventory.documents()}
+        if project := self._project():
+            checkouts[_LOCAL] = project
+        for slot, checkout in checkouts.items():
             state = await checkout.current()
             if state.snapshot:
                 stamps.append((inventory.qualify(slot, state.stamp), state.snapshot.digest))
@@ -280,7 +292,7 @@ class Library:
         outline = await checkout.outline()
         return Summary(
             spec=slot.spec or outline.contents.spec,
-            edition=slot.edition or slot.repository,
+            edition=slot.name,
             stamp=outline.stamp,
             commit=outline.commit,
             bytes_on_disk=outline.bytes_on_disk,

@@ -54,6 +54,11 @@ class Slot(NamedTuple):
         return None if self.edition is None else "402" if self.repository == "ecma402" else "262"
 
     @property
+    def name(self) -> str:
+        """What a caller gives as `edition`."""
+        return self.edition or self.repository
+
+    @property
     def folder(self) -> str:
         return f"{self.repository}-{self.edition}" if self.edition else self.repository
 
@@ -76,9 +81,14 @@ class Slot(NamedTuple):
         return f"groundwire fetch {what}"
 
 
+def spec_of(name: str) -> Spec | None:
+    found = _SPEC.fullmatch(name)
+    return found and ("262" if found[1] == "262" else "402")
+
+
 def spec_named(given: str) -> Spec:
-    if found := _SPEC.fullmatch(given.strip().lower()):
-        return "262" if found[1] == "262" else "402"
+    if spec := spec_of(given.strip().lower()):
+        return spec
     message = f"There is no spec {quoted(given)}. Choose 262 (ECMAScript) or 402 (Intl)."
     if is_proposal(given):
         message += " A proposal goes in `edition`."

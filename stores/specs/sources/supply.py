@@ -104,10 +104,6 @@ class Supply:
         mirror = self._mirror()
         return [mirror, Bundle.of(self._runtime)] if mirror else [Bundle.of(self._runtime)]
 
-    def upstream(self, repository: str, progress: Progress) -> Upstream:
-        settings = self._settings
-        return Upstream(settings.upstream, repository, settings.vendor, self._session.env, progress)
-
     def _refresh(self, inventory: Inventory, slot: Slot) -> Refusal | None:
         """Begin a refresh that is due, without waiting for it, and say why the last one failed."""
         placement = inventory.placement(slot)
@@ -179,7 +175,7 @@ class Supply:
             (self._settings.vendor, self._settings.upstream, slot.repository),
             f"the editions of ECMA-{slot.spec}",
             self._settings.upstream,
-            lambda progress: self.upstream(slot.repository, progress).editions(),
+            lambda progress: Upstream(self._session, slot.repository, progress).editions(),
         )
 
     def _fetch_checkout(self, slot: Slot) -> Errand:
@@ -187,7 +183,7 @@ class Supply:
             (self._settings.vendor, self._settings.upstream, slot),
             slot.subject,
             self._settings.upstream,
-            lambda progress: self.upstream(slot.repository, progress).fetch([slot]),
+            lambda progress: Upstream(self._session, slot.repository, progress).fetch([slot]),
         )
 
     def _errand(self, key: Hashable, subject: str, url: str, work: Work) -> Errand:

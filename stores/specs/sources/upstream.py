@@ -22,6 +22,7 @@ from ....watchers.footprint import read_file
 from ...base.files import locked
 from ...base.git import git, try_git
 from ...base.refusal import Refusal
+from ...base.settings import Session
 from ...base.text import decode, nearest, quoted
 from ...base.worker import Progress
 from .ledger import PRIVATE, Listing, Placement, amend_ledger, listing_key, read_ledger
@@ -46,17 +47,17 @@ class Outcome(msgspec.Struct, frozen=True):
 class Upstream:
     """One repository upstream, and its store and checkouts in one vendor folder."""
 
-    def __init__(
-        self, base: str, repository: str, vendor: Path, env: Mapping[str, str], progress: Progress
-    ) -> None:
+    def __init__(self, session: Session, repository: str, progress: Progress) -> None:
+        base, vendor = session.settings.upstream, session.settings.vendor
         self._url = f"{base}/{repository}"
         self._key = listing_key(base, repository)
         self._repository = repository
         self._vendor = vendor
         self._store = vendor / PRIVATE / f"{repository}.git"
         self._staging = vendor / PRIVATE / f"{repository}.partial"
-        self._env = {**_GIVE_UP_WHEN_STALLED, **env}
+        self._env = {**_GIVE_UP_WHEN_STALLED, **session.env}
         self._progress = progress
+        self._editions: dict[str, str] | None = None
 
     async def editions(self) -> dict[str, str]:
         """Ask upstream for a spec's editions, and give the ref of each."""
@@ -69,6 +70,7 @@ class Upstream:
             editions |= {name: ref for ref in refs if is_yearly(name := ref.removeprefix(kind))}
         listing = Listing(tuple(in_order(editions)), time.time())
         await amend_ledger(self._vendor, lambda ledger: ledger.listing(self._key, listing))
+        self._editions = editions
         return editions
 
     async def fetch(self, slots: Sequence[Slot], *, history: bool = False) -> list[Outcome]:
@@ -91,7 +93,7 @@ class Upstream:
             # A name that is no repository should leave nothing behind.
             await self._ask("--heads", patterns=[MAIN])
             return dict.fromkeys(slots, "HEAD")
-        editions = await self.editions()
+        editions = self._editions or await self.editions()
         for slot in slots:
             if slot.edition not in editions:
                 raise no_such_edition(slot, list(editions))
@@ -99,9 +101,9 @@ class Upstream:
 
     @contextlib.asynccontextmanager
     async def _working(self) -> AsyncGenerator[None]:
-        self._progress("waiting for another fetch to finish", None, None)
+        self._progress("taking its lock", None, None)
         async with locked(self._store.with_name(f"{self._repository}.lock")):
-            self._progress("starting", None, None)
+            self._progress("connecting", None, None)
             # The staging folder outlives only a fetch that was cut short.
             if self._staging.exists():
                 await anyio.to_thread.run_sync(self._sweep)

@@ -1,0 +1,110 @@
+"""A repository's commits and blobs, read from inside the worker, where waiting on git is fine."""
+
+import contextlib
+import os
+import re
+import subprocess
+from collections.abc import Generator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from ....watchers.footprint import Reader
+from ...base.refusal import Refusal
+from ...base.text import clip, decode
+
+_FORMAT = "%H%n%P%n%aI%n%cI%n%an%n%s"
+
+
+class LoggedCommit(msgspec.Struct, frozen=True):
+    id: str
+    parents: tuple[str, ...]
+    authored: str
+    committed: str
+    author: str
+    subject: str
+
+
+class FileChange(NamedTuple):
+    """Blob ids, or None where there is no file."""
+
+    path: str
+    old: str | None
+    new: str | None
+
+
+class Git(msgspec.Struct, frozen=True):
+    """How to run git on one checkout."""
+
+    argv: Sequence[str]
+    folder: Path
+    env: Mapping[str, str]
+
+    def log(self, head: str) -> list[LoggedCommit]:
+        """Newest first, and no commit before any of its children."""
+        options = ("--date-order", "--no-show-signature", "--no-notes", "--encoding=UTF-8", "-z")
+        records = decode(self._run("log", *options, f"--format={_FORMAT}", head, "--"))
+        fields = (record.split("\n", 5) for record in records.split("\0") if record)
+        return [LoggedCommit(id_, tuple(parents.split()), *rest) for id_, parents, *rest in fields]
+
+    def shallow_commits(self, reader: Reader) -> frozenset[str]:
+        """The commits whose parents were not fetched."""
+        path = os.fsdecode(self._run("rev-parse", "--git-path", "shallow")).removesuffix("\n")
+        file = self.folder / path
+        return frozenset(decode(reader.read(file)).split() if reader.kind(file) else ())
+
+    def changes(self, steps: Sequence[tuple[str, str | None]]) -> list[list[FileChange]]:
+        """The files that differ between each commit and the given parent."""
+        request = "".join(f"{commit} {parent or ''}".strip() + "\n" for commit, parent in steps)
+        options = ("--stdin", "-r", "-z", "--root", "--always", "--no-renames", "--relative")
+        words = iter(os.fsdecode(self._run("diff-tree", *options, stdin=request)).split("\0")[:-1])
+        found: list[list[FileChange]] = []
+        for word in words:
+            if word.startswith(":"):
+                _, _, old, new, _ = word.split()
+                found[-1].append(FileChange(next(words), _blob(old), _blob(new)))
+            else:
+                found.append([])
+        return found
+
+    @contextlib.contextmanager
+    def blobs(self) -> Generator["Blobs"]:
+        pipe, argv = subprocess.PIPE, [*self.argv, "cat-file", "--batch"]
+        with subprocess.Popen(argv, cwd=self.folder, env=self.env, stdin=pipe, stdout=pipe) as git:
+            yield Blobs(git)
+
+    def _run(self, *arguments: str, stdin: str = "") -> bytes:
+        argv = [*self.argv, *arguments]
+        done = subprocess.run(
+            argv, cwd=self.folder, env=self.env, input=stdin.encode(), capture_output=True
+        )
+        if done.returncode:
+            cause = clip(decode(done.stderr).strip(), 400)
+            raise Refusal("git_failed", f"git {arguments[0]} failed: {cause}")
+        return done.stdout
+
+
+class Blobs:
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._requests, self._replies = process.stdin, process.stdout
+
+    def read(self, blob: str) -> bytes:
+        self._requests.write(f"{blob}\n".encode())
+        self._requests.flush()
+        header = re.fullmatch(rb"\w+ blob (\d+)\n", self._replies.readline())
+        if header is None:
+            message = (
+                "This checkout is a partial clone, and lacks the old versions of its files. "
+                "Run `git fetch --refetch --no-filter` in it."
+            )
+            raise Refusal("partial_clone", message)
+        data = self._replies.read(int(header[1]))
+        self._replies.readline()
+        return data
+
+
+def _blob(name: str) -> str | None:
+    return name if name.strip("0") else None

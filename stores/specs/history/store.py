@@ -1,0 +1,68 @@
+"""Clauses' trails, worked out by the worker and remembered."""
+
+from collections import OrderedDict, defaultdict
+from collections.abc import Hashable, Mapping
+
+import anyio
+
+from ...base.git import GIT, git_environment
+from ...base.runtime import Runtime, Store
+from ...base.worker import Progress, Worker
+from ..model import Clause
+from ..sources.cache import Cache
+from ..sources.document import SUFFIXES
+from ..sources.edition import Edition
+from ..sources.repository import local_only
+from .log import Git
+from .trail import Question, Trail, trace
+
+_MOST_REMEMBERED = 200
+
+
+class Histories(Store):
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._cache = Cache(runtime.settings.home)
+        self._trails: OrderedDict[Hashable, Trail] = OrderedDict()
+        self._turns: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
+
+    @classmethod
+    def of(cls, runtime: Runtime) -> "Histories":
+        return runtime.store((cls,), lambda: cls(runtime))
+
+    async def trail(
+        self, edition: Edition, clause: Clause, env: Mapping[str, str], progress: Progress
+    ) -> Trail | None:
+        """None where the edition was not read from a git checkout."""
+        folder, head = edition.folder, edition.head
+        if folder is None or head is None:
+            return None
+        key = (folder, head.id, edition.version, clause.id)
+        if known := self._known(key):
+            return known
+        question = Question(
+            head=head.id,
+            blobs={path: blob.id for path, blob in head.blobs.items() if path.endswith(SUFFIXES)},
+            clause=clause.id,
+            oldids=frozenset(clause.oldids),
+            is_dirty=bool(edition.stamp.dirty),
+        )
+        git = Git(GIT, folder, git_environment(local_only(env)))
+        # The editions of a spec, and its forks, share nearly all their commits.
+        family = str(folder) if edition.is_proposal else edition.spec
+        async with self._turns[family]:
+            if known := self._known(key):
+                return known
+            cached = await anyio.to_thread.run_sync(self._cache.get, "history", family)
+            worker = Worker(self._runtime.settings.home, progress)
+            trail, extended = await worker.run(trace, git, question, cached)
+            if extended:
+                await anyio.to_thread.run_sync(self._cache.put, "history", family, extended)
+        self._trails[key] = trail
+        if len(self._trails) > _MOST_REMEMBERED:
+            self._trails.popitem(last=False)
+        return trail
+
+    def _known(self, key: Hashable) -> Trail | None:
+        trail = self._trails.get(key)
+        return trail if trail and trail.depth.holds() else None

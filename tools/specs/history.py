@@ -1,0 +1,123 @@
+"""`spec_history`: the commits that changed a clause, and the edition that it first appeared in."""
+
+import re
+from typing import Annotated
+
+import msgspec
+
+from ...stores.base.text import clip
+from ...stores.specs.history.editions import Presence, first_edition
+from ...stores.specs.history.store import Histories
+from ...stores.specs.history.trail import Change, Step, Trail
+from ...stores.specs.sources.edition import Edition
+from ...stores.specs.sources.names import Slot
+from ..call import Call
+from ..declaration import Answer, Arguments, about, tool
+from .opening import EditionName, SpecName, library, open_edition
+
+_TAG = re.compile(r"\[?(normative|editorial|markup|layering|meta)(?:\]|\s*[:(])", re.IGNORECASE)
+_PULL_REQUEST = re.compile(r"\(#([0-9]{1,9})\)|^Merge pull request #([0-9]{1,9})")
+
+
+class HistoryArguments(Arguments, frozen=True):
+    id: Annotated[str, about("Id, name or number")]
+    spec: SpecName = "262"
+    edition: EditionName = "latest"
+    limit: Annotated[int, msgspec.Meta(ge=1, le=100)] = 20
+
+
+class CommitRow(Answer, frozen=True, kw_only=True):
+    sha: str
+    short_sha: str
+    date: str
+    """When it was written."""
+    landed: str | None = None
+    """When it was committed, where that was on another day."""
+    author: str
+    subject: str
+    tag: str | None = None
+    pull_request: int | None = None
+    change: Change
+    renamed_from: tuple[str, ...] = ()
+
+
+class History(Answer, frozen=True, kw_only=True):
+    id: str
+    title: str
+    spec: str
+    edition: str
+    vendor_present: bool
+    shallow: bool
+    complete: bool
+    """Whether `commits` goes back to the commit that added the clause."""
+    first_edition: str | None = None
+    present_since_at_least: str | None = None
+    uncommitted: Change | None = None
+    total: int
+    commits: list[CommitRow]
+    hint: str | None = None
+
+
+@tool("A clause's history")
+async def spec_history(call: Call, arguments: HistoryArguments) -> History:
+    """Commits that changed a clause's own text, newest first, across renames, and its first
+    edition. Give two of their shas to spec_diff to see a change."""
+    edition = await open_edition(call, arguments.spec, arguments.edition)
+    clause = edition.snapshot.resolve(arguments.id)
+    trail = await Histories.of(call.runtime).trail(edition, clause, call.session.env, call.progress)
+    presence = await first_edition(library(call, fetch=False), edition, clause)
+    steps = trail.steps if trail else ()
+    call.cite(edition.stamp, len(steps))
+    return History(
+        id=clause.id,
+        title=clause.title,
+        spec=edition.spec,
+        edition=edition.edition,
+        vendor_present=edition.folder is not None,
+        shallow=bool(trail and trail.is_shallow),
+        complete=bool(trail and not trail.cut_at),
+        first_edition=presence.first_edition,
+        present_since_at_least=presence.present_since_at_least,
+        uncommitted=trail and trail.uncommitted,
+        total=len(steps),
+        commits=[_row(step) for step in call.window(steps, arguments.limit)],
+        hint=await _hint(call, edition, trail, presence),
+    )
+
+
+def _row(step: Step) -> CommitRow:
+    commit = step.commit
+    tag, numbers = _TAG.match(commit.subject), _PULL_REQUEST.findall(commit.subject)
+    return CommitRow(
+        sha=commit.id,
+        short_sha=commit.id[:8],
+        date=commit.authored,
+        landed=commit.committed if commit.committed[:10] != commit.authored[:10] else None,
+        author=clip(commit.author, 100),
+        subject=clip(commit.subject, 300),
+        tag=tag[1].capitalize() if tag else None,
+        pull_request=int("".join(numbers[-1])) if numbers else None,
+        change=step.change,
+        renamed_from=step.renamed_from,
+    )
+
+
+async def _hint(
+    call: Call, edition: Edition, trail: Trail | None, presence: Presence
+) -> str | None:
+    hints: list[str] = []
+    slot = Slot.of(edition.spec, edition.edition)
+    if edition.folder is None:
+        hints.append(f"A snapshot has no commits. Run `{slot.command} --history`.")
+    elif trail is None:
+        hints.append(f"{edition.folder} is not a git checkout with a commit, so it has no history.")
+    elif trail.cut_at:
+        command = await library(call, fetch=False).deepening(edition.folder)
+        hints.append(
+            f"The checkout is shallow: changes up to {trail.cut_at.committed[:10]} are not in it. "
+            f"Run `{command}`."
+        )
+    known = await library(call, fetch=False).editions(edition.spec)
+    if presence.present_since_at_least and presence.present_since_at_least not in known[:1]:
+        hints.append(f"`groundwire fetch {edition.spec} --edition all` may settle first_edition.")
+    return " ".join(hints) or None
