@@ -6,7 +6,7 @@ sources fetches nothing, and parses nothing that is not loaded.
 
 from ..call import Call
 from ..declaration import Coverage, Toolset
-from . import proposals, test262
+from . import diff, proposals, search, test262
 from .about import spec_about, spec_snapshots
 from .history import spec_history
 from .opening import library
@@ -26,7 +26,9 @@ TOOLSET = Toolset(
         # Clauses
         #
         # Search and diff
-        #
+        search.spec_search,
+        search.spec_global_search,
+        diff.spec_diff,
         # References, grammar and tables
         #
         # test262 and proposals
