@@ -19,7 +19,8 @@ Links = dict[str, tuple[Site, ...]]
 
 #: Words too common to be taken for operations unless they are called.
 _ONLY_WHEN_CALLED = frozenset({"Call", "Set", "Type", "UTC", "remainder"})
-_UNLINKED_PASSAGES = frozenset({"heading", "code", "grammar"})
+_UNLINKED_PASSAGES = frozenset({"heading", "code"})
+_PROSE_IN_GRAMMAR = re.compile(r"\[> [^\]]*")
 # Ecmarkdown's formats are matched only so as to be stepped over.
 _TOKEN = re.compile(
     r"""(%[\w.]+%|@@\w+|[^\W_]\w*)
@@ -48,7 +49,9 @@ class Vocabulary:
             text = passage.text
             if passage.kind in _UNLINKED_PASSAGES:
                 continue
-            if passage.kind == "signature":
+            if passage.kind == "grammar":
+                text = " ".join(_PROSE_IN_GRAMMAR.findall(text))
+            elif passage.kind == "signature":
                 # ecmarkup turns a header's types into a sentence, where they link.
                 parameters = text.partition("(")[2]
                 text = parameters if ":" in parameters else ""

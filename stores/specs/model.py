@@ -187,6 +187,8 @@ class Clause(_Value, frozen=True, array_like=True):
     #: Empty for an introduction.
     number: str
     title: str
+    #: What the title names, in the one spelling under which it is looked up.
+    name: str
     aoid: str | None
     kind: Kind
     oldids: tuple[str, ...]

@@ -1,24 +1,24 @@
 """Finding a clause by whatever a person calls it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
-from .ecmarkup.header import name_in
+from .ecmarkup.header import spelling
 from .model import Clause
 from .targets import Targets
 
 _NUMBER = re.compile(r"(?:§|section|clause|annex)?\s*((?:\d+|[a-z])(?:\.\d+)*)\.?", re.IGNORECASE)
-_SYMBOL = re.compile(r"\.?\[?(?:@@|%?Symbol\.)(\w+)%?\]?$")
 
 
-def spelling(name: str) -> str:
-    """One spelling for `X [ @@iterator ]`, `X[Symbol.iterator]` and `X[%Symbol.iterator%]()`."""
-    name = "".join(name_in(name).split()).strip("`")
-    if "@@" in name or "Symbol." in name[2:]:
-        name = _SYMBOL.sub(r"[@@\1]", name)
-    return name.replace("#", ".prototype.")
+def _first(bearers: Mapping[str, Sequence[Clause]], key: str) -> Sequence[Clause]:
+    """`Map.prototype.size` also names its getter, and `TypedArray.from` `%TypedArray%.from`."""
+    head, dot, rest = key.partition(".")
+    names = (key, f"%{head}%{dot}{rest}") if head.isalpha() else (key,)
+    accessors = ("", "get", "set") if dot or "[" in key else ("",)
+    keys = (accessor + name for name in names for accessor in accessors)
+    return next((bearers[key] for key in keys if key in bearers), ())
 
 
 class Names:
@@ -44,35 +44,24 @@ class Names:
         terms = reversed(list(self._targets.of_kind("term")))
         return {name: clause for clause, anchor in terms for name in anchor.names}
 
-    def _ranked_names(self) -> Iterator[tuple[int, str, Clause]]:
-        """Every other name. Of clauses that share one, those of the lowest rank have it."""
+    @cached_property
+    def _by_title(self) -> dict[str, list[Clause]]:
+        titled: dict[str, list[Clause]] = {}
         for clause in self._clauses:
-            name = name_in(clause.title)
-            yield 0, name, clause
-            if name.startswith(("get ", "set ")):
-                yield (1 if name.startswith("get ") else 2), name[4:], clause
-            if name.startswith("%"):
-                yield 3, name.replace("%", "", 2), clause
-        yield from ((4, name, clause) for name, clause in self.terms.items())
-        for clause, anchor in self._targets.of_kind("production"):
-            yield (6 if clause.namespace else 5), anchor.names[0], clause
+            titled.setdefault(clause.name, []).append(clause)
+        return titled
 
     @cached_property
-    def _by_name(self) -> tuple[dict[str, list[Clause]], dict[str, list[Clause]]]:
-        """Clauses by name as spelt, and by name in lower case."""
-        exact: dict[str, list[Clause]] = {}
-        folded: dict[str, list[Clause]] = {}
-        ranks: dict[tuple[bool, str], int] = {}
-        named = [(-1, aoid, clause) for aoid, clause in self.operations.items()]
-        named += ((-1, clause.id, clause) for clause in self._clauses)
-        for rank, name, clause in sorted([*named, *self._ranked_names()], key=lambda row: row[0]):
-            name = spelling(name)
-            for table, key in ((exact, name), (folded, name.lower())):
-                if ranks.setdefault((table is exact, key), rank) == rank:
-                    bearers = table.setdefault(key, [])
-                    if not bearers or bearers[-1] is not clause:
-                        bearers.append(clause)
-        return exact, folded
+    def _folded(self) -> dict[str, Sequence[Clause]]:
+        """Every name in lower case. Where two then fall together, the later source has it."""
+        productions = reversed(list(self._targets.of_kind("production")))
+        folded: dict[str, Sequence[Clause]] = {
+            anchor.names[0].lower(): (clause,) for clause, anchor in productions
+        }
+        folded |= {name.replace(" ", "").lower(): (home,) for name, home in self.terms.items()}
+        folded |= {name.lower(): bearers for name, bearers in self._by_title.items()}
+        folded |= {name.lower(): (clause,) for name, clause in self.operations.items()}
+        return folded | {clause.id.lower(): (clause,) for clause in self._clauses}
 
     def matches(self, name: str) -> Sequence[Clause]:
         """The clauses that bear a name. Only a title, such as `Evaluation`, has several."""
@@ -89,18 +78,18 @@ class Names:
         number = _NUMBER.fullmatch(name)
         if number and (clause := self._by_number.get(number[1].upper())):
             return (clause,)
-        exact, folded = self._by_name
         key = spelling(name)
-        bearers = exact.get(key) or folded.get(key.lower()) or folded.get(f"sec-{key.lower()}", ())
-        if len(bearers) > 1:
-            # `Array ( ...values )` is what `Array` names, and `X ( a )` only the whole title.
+        if clause := self.operations.get(key):
+            return (clause,)
+        if bearers := _first(self._by_title, key):
+            # Overloads share a name, and only their whole titles tell them apart.
             titled = [clause for clause in bearers if clause.title == name]
             return titled if len(titled) == 1 and name.endswith(")") else bearers
-        return bearers
-
-    @cached_property
-    def _candidates(self) -> dict[str, str]:
-        return {key: bearers[0].id for key, bearers in self._by_name[1].items()}
+        if clause := self.terms.get(name):
+            return (clause,)
+        if target := self._targets.get(f"prod-{name.strip('|')}"):
+            return (target.clause,)
+        return _first(self._folded, key.lower()) or self._folded.get(f"sec-{key.lower()}", ())
 
     def near(self, name: str, limit: int = 5) -> list[str]:
         """The ids of the clauses whose names are most like this one."""
@@ -108,7 +97,7 @@ class Names:
         from rapidfuzz import fuzz, process
 
         key = spelling(name.rpartition("#")[2] if "/" in name else name.lstrip("#")).lower()[:200]
-        candidates = self._candidates
+        candidates = self._folded
         alike = process.extract(
             key, candidates.keys(), scorer=fuzz.ratio, limit=limit * 3, score_cutoff=60
         )
@@ -117,4 +106,4 @@ class Names:
             (other for other in candidates if len(key) > 3 and key in other), key=len
         )
         ordered = (*close, *containing, *(found for found, _, _ in alike))
-        return list(dict.fromkeys(candidates[found] for found in ordered))[:limit]
+        return list(dict.fromkeys(candidates[found][0].id for found in ordered))[:limit]

@@ -26,7 +26,7 @@ from .passages import every_block
 from .targets import Targets
 
 #: Raise it with every change to what the parser makes of a source, so that caches are rebuilt.
-FORMAT = 1
+FORMAT = 2
 #: How many bytes of clause source can be parsed on the event loop without anyone noticing.
 INLINE_BUDGET = 100_000
 

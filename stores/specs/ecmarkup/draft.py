@@ -7,10 +7,10 @@ import msgspec
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from ..model import Content, Grammar, Paragraph
+from ..model import Content, Grammar, HeaderField, Paragraph
 from . import marks
 from .body import Body, is_structured_header
-from .header import TYPES, infer_kind, plain, structured_header
+from .header import TYPES, infer_kind, plain, spelling, structured_header
 from .inline import flags_of, split_list
 from .parts import Anchor, Draft
 from .scan import fingerprint
@@ -57,7 +57,8 @@ def draft(source: bytes) -> Draft:
     while beside is not None:
         nodes.append(beside)
         beside = beside.next
-    blocks = body.flow(nodes, [])
+    # Who supplies an operation matters to an implementer, and its kind does not say.
+    blocks = body.flow(nodes, [HeaderField("type", declared)] if "-defined" in declared else [])
     content = msgspec.json.encode(
         Content(
             signature,
@@ -86,6 +87,7 @@ def draft(source: bytes) -> Draft:
     return Draft(
         clause_id,
         title,
+        spelling(title),
         aoid,
         kind,
         declared in TYPES,

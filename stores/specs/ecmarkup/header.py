@@ -30,6 +30,7 @@ _NOTATION = re.compile(
 )
 _BUILT_IN = r"%?[\w$]+%?(?:\.[\w$]+| ?\[ ?(?:@@|%)[\w.%]+ ?\])*"
 _BUILT_IN_NAME = re.compile(rf"(?:[gs]et )?{_BUILT_IN}")
+_SYMBOL_KEY = re.compile(r"\.?\[?(?:@@|%?Symbol\.)(\w+)%?\]?$")
 _CALLABLE = re.compile(r"([^\s(]+(?: \[ ?[^\s\]]+ ?\])?) ?\([^()]*\)(?: Concrete Method)?")
 
 
@@ -89,6 +90,14 @@ def name_in(title: str) -> str:
         title = title.partition(" Semantics:")[2].lstrip()
     found = _CALLABLE.fullmatch(title)
     return found[1] if found else title
+
+
+def spelling(name: str) -> str:
+    """One spelling for `X [ @@iterator ]`, `X[Symbol.iterator]` and `X[%Symbol.iterator%]()`."""
+    name = name_in(name).replace(" ", "").strip("`")
+    if "@@" in name or "Symbol." in name[2:]:
+        name = _SYMBOL_KEY.sub(r"[@@\1]", name)
+    return name.replace("#", ".prototype.")
 
 
 def infer_kind(

@@ -68,6 +68,7 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
             clause_id,
             number,
             draft.title,
+            draft.name,
             draft.aoid,
             kind,
             draft.oldids,

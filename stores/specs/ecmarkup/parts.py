@@ -32,6 +32,7 @@ class Draft(Struct, frozen=True, array_like=True, gc=False):
 
     id: str = ""
     title: str = ""
+    name: str = ""
     aoid: str | None = None
     kind: Kind = "clause"
     #: Whether the kind comes from a `type`, or was inferred for want of one.
