@@ -6,7 +6,7 @@ sources fetches nothing, and parses nothing that is not loaded.
 
 from ..call import Call
 from ..declaration import Coverage, Toolset
-from . import diff, proposals, search, test262
+from . import clauses, crossrefs, diff, grammar, proposals, search, symbols, tables, test262
 from .about import spec_about, spec_snapshots
 from .history import spec_history
 from .opening import library
@@ -24,13 +24,20 @@ TOOLSET = Toolset(
     name="specs",
     tools=[
         # Clauses
-        #
+        clauses.clause_get,
+        clauses.clause_list,
+        clauses.clause_outline,
         # Search and diff
         search.spec_search,
         search.spec_global_search,
         diff.spec_diff,
         # References, grammar and tables
-        #
+        crossrefs.spec_crossrefs,
+        symbols.spec_symbol_resolve,
+        symbols.spec_well_known_intrinsics,
+        tables.spec_tables,
+        grammar.spec_grammar,
+        grammar.spec_sdo_index,
         # test262 and proposals
         test262.test262_search,
         test262.test262_get,

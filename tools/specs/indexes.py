@@ -1,6 +1,10 @@
 """Building a snapshot's derived indexes without keeping other hosts waiting."""
 
+import time
+from collections.abc import Iterable
 from typing import Any, TypeVar
+
+import anyio.lowlevel
 
 from ...stores.base.runtime import Store
 from ...stores.base.worker import Worker
@@ -12,6 +16,7 @@ T = TypeVar("T")
 
 #: An index is brought up to date on the event loop if no more clauses than this are new to it.
 INLINE_CLAUSES = 40
+_SLICE_SECONDS = 0.002
 
 
 class _Builds(Store):
@@ -45,3 +50,15 @@ async def derived(call: Call, snapshot: Snapshot, build: Build[T]) -> T:
         flights[snapshot, build] = call.runtime.flight(work)
     call.progress("indexing the specification")
     return await flights[snapshot, build].wait()
+
+
+async def paced(items: Iterable[T]) -> list[T]:
+    """Collect items that take work to make, letting other calls run in between."""
+    collected: list[T] = []
+    pause_at = time.perf_counter() + _SLICE_SECONDS
+    for item in items:
+        collected.append(item)
+        if time.perf_counter() > pause_at:
+            await anyio.lowlevel.checkpoint()
+            pause_at = time.perf_counter() + _SLICE_SECONDS
+    return collected
