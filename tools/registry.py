@@ -17,9 +17,8 @@ TOOLSETS: dict[str, str] = {
     # "taujs": "taujs:TOOLSET",
     #
     "typescript": "typescript:TOOLSET",
-    # "adoption": "discipline:ADOPTION",
-    # "discipline": "discipline:TOOLSET",
-    #
+    "adoption": "discipline:ADOPTION",
+    "discipline": "discipline:TOOLSET",
     "changes": "changes:TOOLSET",
 }
 

@@ -24,8 +24,7 @@ COMMANDS = {
     "export": "export",
     # "history": "history",
     #
-    # "ts": "ts",
-    #
+    "ts": "ts",
     "serve": "serving",
     "status": "inspecting",
     "stop": "inspecting",

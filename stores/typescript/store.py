@@ -65,6 +65,8 @@ class Oracle(Store):
         self.scope_name = f"typescript {node} {root}"
         """The scope of its events in the feed."""
         self.following = False
+        self.unsaved: dict[str, str] = {}
+        """Overlays that last, for `ts tcg serve`. The oracle that hosts share has none."""
         self._runtime = runtime
         self._root = root
         self._node = node
@@ -101,7 +103,7 @@ class Oracle(Store):
         return found
 
     async def validate(self, file: str, overlays: Overlays = _NO_TEXT) -> Validation:
-        params = {"file": file, "unsaved": bool(overlays)}
+        params = {"file": file, "unsaved": bool(overlays or self.unsaved)}
         return await self._query("validate", params, Validation, overlays)
 
     async def describe(self, place: Place, overlays: Overlays = _NO_TEXT) -> Description:
@@ -199,7 +201,7 @@ class Oracle(Store):
     async def _query(
         self, op: str, params: object, into: Any, overlays: Overlays = _NO_TEXT
     ) -> Any:
-        result = await self._call(lambda child: child.ask(op, params, overlays))
+        result = await self._call(lambda child: child.ask(op, params, {**self.unsaved, **overlays}))
         return msgspec.json.decode(result, type=into)
 
     async def _call(self, work: Callable[[OracleChild], Awaitable[T]]) -> T:

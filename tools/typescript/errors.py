@@ -3,9 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from ...stores.base.files import inside
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import clip
+from ...stores.discipline.enrichment import Fact, ReviewedFinding, review
+from ...stores.discipline.project import Project
+from ...stores.typescript.facts import Marker
 from ...stores.typescript.model import CheckedProject, Diagnostic, Verdict
 from ...stores.typescript.store import Oracle
 from ...stores.typescript.timeline import Difference, compare, headline, standing
@@ -42,6 +47,11 @@ class Validated(Answer, frozen=True, kw_only=True):
     not_checked: str | None = None
     config: str
     config_errors: Sequence[Reported] = ()
+    # In a project that has adopted the discipline.
+    conform_findings: Sequence[ReviewedFinding] | None = None
+    advice: Sequence[str] | None = None
+    markers: Sequence[Marker] | None = None
+    facts: Sequence[Fact] | None = None
 
 
 @tool("Check a TypeScript file")
@@ -57,11 +67,23 @@ async def tcg_validate(call: Call, arguments: Validate) -> Validated:
         config=found.config,
         config_errors=_reported(found.config_errors) or (),
     )
+    reviewed = await review(Project(call.runtime, call.session), file, arguments.content)
+    if reviewed:
+        answer = replace(
+            answer,
+            degraded=answer.degraded or reviewed.degraded,
+            conform_findings=reviewed.conform_findings,
+            advice=reviewed.advice,
+            markers=reviewed.markers,
+            facts=reviewed.facts,
+        )
     if errors := _errors(found.diagnostics):
         raise red("type_errors", f"{file} has {_counted(errors)}.", answer)
     if errors := _errors(found.config_errors):
         message = f"{file} has no error of its own, but tsc fails: {headline(errors[0])}"
         raise red("config_errors", message, answer)
+    if reviewed and reviewed.objection:
+        raise red("conform_red", reviewed.objection, answer)
     return answer
 
 

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ...stores.base.text import clip
+from ...stores.discipline.enrichment import Brand, has_adopted, placement
+from ...stores.discipline.project import Project
 from ...stores.typescript.model import Completion, Description, Excerpt, Name
 from ..call import Call
 from ..declaration import Answer, tool
@@ -41,6 +43,14 @@ class InScope(Answer, frozen=True, kw_only=True):
     truncated: bool
 
 
+class InCell(InScope, frozen=True, kw_only=True):
+    """The answer in a project that has adopted the discipline."""
+
+    cell: str | None
+    seam_file: str | None
+    branded: list[Brand]
+
+
 @tool("Names in scope")
 async def tcg_scope(call: Call, arguments: InText) -> InScope:
     """The names in scope at a place, or at the file's end, nearest first."""
@@ -48,7 +58,11 @@ async def tcg_scope(call: Call, arguments: InText) -> InScope:
     with consulting(call) as oracle:
         found = await oracle.scope(place, overlays_of(place.file, arguments.content))
     truncated = found.total > len(found.symbols)
-    return InScope(symbols=_clipped(found.symbols), total=found.total, truncated=truncated)
+    answer = InScope(symbols=_clipped(found.symbols), total=found.total, truncated=truncated)
+    project = Project(call.runtime, call.session)
+    if not has_adopted(project):
+        return answer
+    return InCell(**asdict(answer), **asdict(await placement(project, place.file)))
 
 
 class Complete(InText, frozen=True, kw_only=True):

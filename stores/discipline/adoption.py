@@ -1,0 +1,194 @@
+"""Taking up the discipline: writing its files, and recording what a project already owes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..base.refusal import Refusal
+from ..base.text import quoted
+from .conform.gate import conform_freeze
+from .conform.ratchet import DEFAULT_BASELINE, render_baseline
+from .conform.scope import Scope
+from .documents import from_json, from_toml, pretty_json
+from .editing import Table, append, edited
+from .extraction import unparsed_in
+from .policy import (
+    CONFORM_POLICY,
+    DEFAULT_CELLS_DIR,
+    SPECMAP_POLICY,
+    ConformPolicy,
+    Disposition,
+    TypeScriptPolicy,
+)
+from .project import Project
+from .reports import Report, counted, not_checked
+from .specmap.gate import specmap_write
+from .testing.gate import DEFAULT_TESTS_BASELINE
+from .tree import INSTALLED_PACKAGES, Tree
+from .tripwire import DEFAULT_DEBT_REGISTRY, Debt, DebtRegistry
+
+_EMPTY_REGISTRY = pretty_json({"schema": 1, "entries": []})
+_RECORDS = {
+    DEFAULT_BASELINE: render_baseline(()),
+    DEFAULT_TESTS_BASELINE: _EMPTY_REGISTRY,
+    DEFAULT_DEBT_REGISTRY: _EMPTY_REGISTRY,
+    "discipline/registry/intent.json": _EMPTY_REGISTRY,
+}
+_CONFORM = """\
+# What the conform gate checks.
+max_file_lines = 600
+
+[typescript]
+roots = ["src"]
+exclude_substrings = ["/fixtures/"]
+seam = "index"
+# Each cell is listed once: here, or as [[typescript.exempt]] with a reason. Both are checked.
+gated = []
+"""
+_SPECMAP = """\
+# Where the written spec is, and which code must cite it.
+namespace = ""
+scan_roots = ["src"]
+spec_roots = ["spec"]
+root_spec_docs = []
+exempt = []
+dispositioned = []
+"""
+
+
+class InitReport(Report, frozen=True, kw_only=True):
+    written: list[str]
+    kept: list[str]
+
+
+class AdoptReport(Report, frozen=True, kw_only=True):
+    findings: list[str]
+    orphans: list[str]
+
+
+class _Package(Struct, frozen=True):
+    name: str
+
+
+class _PackageManifest(Struct, frozen=True):
+    package: _Package
+
+
+class _Dispositions(Struct, frozen=True):
+    dispositioned: tuple[Disposition, ...] = ()
+
+
+async def init(
+    project: Project, *, namespace: str | None = None, force: bool = False
+) -> InitReport:
+    """`force` writes the two policies afresh. It never touches what a project has recorded."""
+    if namespace is None:
+        namespace = re.sub(r"[\s#]+", "-", project.root.name)
+    elif not re.fullmatch(r"[^\s#/]+(/[^\s#/]+)*", namespace):
+        message = f"{quoted(namespace)} cannot begin a spec:// URI: leave out spaces and `#`."
+        raise Refusal("invalid_argument", message)
+    async with project.lock():
+        tree = project.tree()
+        policies = {
+            CONFORM_POLICY: _conform_policy(tree),
+            SPECMAP_POLICY: _specmap_policy(tree, namespace, project.read(SPECMAP_POLICY)),
+        }
+        files = policies | _RECORDS
+        written = [name for name in files if not tree.exists(name) or (force and name in policies)]
+        for name in written:
+            project.write(name, files[name])
+    return InitReport(
+        ok=True,
+        message=f"Wrote {counted(len(written), 'file')}. Next: anchor the spec under spec/, make "
+        "a cell with codemod_add_cell, and run floor. In a project that has code already, "
+        "`groundwire ts adopt` records what it owes.",
+        notices=tuple(tree.notices),
+        written=written,
+        kept=[name for name in files if name not in written],
+    )
+
+
+async def adopt(project: Project) -> AdoptReport:
+    """Accept every present finding and orphan, and write the index, so that only new ones fail."""
+    unparsed = unparsed_in((await project.conform()).facts) or (await project.specmap()).unparsed
+    if unchecked := not_checked(unparsed):
+        raise Refusal("unparsed_files", unchecked)
+    async with project.lock():
+        orphans = [orphan.symbol for orphan in (await project.specmap()).orphans]
+        if orphans:
+            _carry_as_debt(project, orphans)
+    findings = (await conform_freeze(project)).added
+    if project.tree().specmap_policy():
+        await specmap_write(project)
+    return AdoptReport(
+        ok=True,
+        message=f"Accepted {counted(len(findings), 'finding')} and "
+        f"{counted(len(orphans), 'orphan')}. Review the changed files and commit them.",
+        findings=findings,
+        orphans=orphans,
+    )
+
+
+def _carry_as_debt(project: Project, orphans: list[str]) -> None:
+    data = project.read(DEFAULT_DEBT_REGISTRY) or _EMPTY_REGISTRY
+    taken = {debt.id for debt in from_json(DEFAULT_DEBT_REGISTRY, data, DebtRegistry).entries}
+    name = next(name for number in count(1) if (name := f"DBT-{number:04}") not in taken)
+    # Decoded again without a type, to keep the keys that no gate reads.
+    registry = from_json(DEFAULT_DEBT_REGISTRY, data, dict[str, Any])
+    title = f"Exports that cite no spec unit: see `dispositioned` in {SPECMAP_POLICY}"
+    registry["entries"].append(Debt(name, "P3", title, "open", ()))
+
+    def list_orphans(policy: Table) -> None:
+        for symbol in orphans:
+            append(policy, "dispositioned", {"symbol": symbol, "debt": name})
+
+    project.write(DEFAULT_DEBT_REGISTRY, pretty_json(registry))
+    project.write(SPECMAP_POLICY, edited(project.read(SPECMAP_POLICY) or b"", list_orphans))
+
+
+def _conform_policy(tree: Tree) -> bytes:
+    def list_cells(policy: Table) -> None:
+        typescript = TypeScriptPolicy(cells_dir=DEFAULT_CELLS_DIR)
+        policy["typescript"]["cells_dir"] = DEFAULT_CELLS_DIR
+        if cells := Scope(tree, ConformPolicy(typescript=typescript)).cell_names():
+            reason = "written before the project adopted the discipline"
+            policy["typescript"]["exempt"] = [{"unit": name, "reason": reason} for name in cells]
+
+    data = _CONFORM.encode()
+    return edited(data, list_cells) if tree.is_folder(DEFAULT_CELLS_DIR) else data
+
+
+def _specmap_policy(tree: Tree, namespace: str, earlier: bytes | None) -> bytes:
+    carried: tuple[Disposition, ...] = ()
+    # Replacing a policy that no longer parses is what `force` is for.
+    with suppress(Refusal):
+        carried = from_toml(SPECMAP_POLICY, earlier or b"", _Dispositions).dispositioned
+
+    def fill(policy: Table) -> None:
+        policy["namespace"] = namespace
+        for disposition in carried:
+            append(policy, "dispositioned", msgspec.to_builtins(disposition))
+        if installed := list(_installed_specs(tree)):
+            policy["external_specs"] = installed
+
+    return edited(_SPECMAP.encode(), fill)
+
+
+def _installed_specs(tree: Tree) -> Iterator[dict[str, str]]:
+    for slot in tree.subfolders(INSTALLED_PACKAGES):
+        for version in tree.subfolders(f"{INSTALLED_PACKAGES}/{slot}"):
+            package = f"{INSTALLED_PACKAGES}/{slot}/{version}"
+            name = f"{package}/vibe.toml"
+            if not (tree.is_folder(f"{package}/spec") and tree.exists(name)):
+                continue
+            try:
+                manifest = from_toml(name, tree.reader.read(tree.absolute(name)), _PackageManifest)
+            except Refusal as refusal:
+                tree.notices.append(f"A package's spec was left out. {refusal}")
+            else:
+                yield {"namespace": manifest.package.name, "root": f"{package}/spec"}

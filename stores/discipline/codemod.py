@@ -1,0 +1,171 @@
+"""Adding a cell that passes the gates: its seam, its test, and its place in policy and index."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+from ..base.files import inside
+from ..base.refusal import Refusal
+from ..base.text import quoted
+from ..typescript.timeline import headline
+from .conform.scope import Scope
+from .editing import Table, append, edited
+from .policy import CONFORM_POLICY, DEFAULT_CELLS_DIR
+from .project import Project
+from .reports import Output, Report
+from .specmap.citations import URI_FORM, parse_uri
+from .specmap.drift import Drift
+from .specmap.gate import specmap_write
+from .specmap.survey import sources_under
+from .testing.fastloop import DEFAULT_BUDGET_SECONDS, no_cells_dir, run_cell
+from .testing.runner import find_suite
+from .tree import GENERATED, INSTALLED_PACKAGES, joined
+
+_RESERVED = frozenset(
+    """arguments await break case catch class const continue debugger default delete do else enum
+    eval export exports extends false finally for function if implements import in instanceof
+    interface let new null package private protected public require return static super switch
+    this throw true try typeof undefined var void while with yield""".split()  # noqa: SIM905
+)
+_SEAM = """\
+/** @scope {uri} */
+
+export function {function}(): string {{
+  return "{cell}";
+}}
+"""
+_TEST = """\
+/** @verifies {uri} */
+
+{imports}
+
+import * as cell from {seam};
+
+test("{cell} answers through its seam", () => {{
+  {assertion};
+}});
+"""
+_NODE_TEST = {
+    "imports": 'import { equal } from "node:assert/strict";\nimport { test } from "node:test";',
+    "assertion": 'equal(typeof cell.{function}(), "string")',
+}
+_VITEST = {
+    "imports": 'import { expect, test } from "vitest";',
+    "assertion": 'expect(cell.{function}()).toBeTypeOf("string")',
+}
+
+
+class CellReport(Report, frozen=True, kw_only=True):
+    cell: str
+    written: list[str]
+    #: What changed in the index, which may be more than the new cell.
+    drift: list[Drift]
+    output: tuple[Output, ...]
+
+
+async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
+    if parse_uri(spec_uri) is None or "*/" in spec_uri or not spec_uri.isprintable():
+        raise Refusal("invalid_argument", f"{quoted(spec_uri)} is not of the form {URI_FORM}.")
+    async with project.lock():
+        tree = project.tree()
+        scope = Scope(tree, tree.conform_policy())
+        cells_dir = _cells_dir(scope)
+        folder = joined(cells_dir, cell)
+        _check_name(cell, folder, scope)
+        files = _scaffold(scope, folder, cell, spec_uri)
+        policy = edited(
+            project.read(CONFORM_POLICY) or b"", lambda table: _gate(table, cell, cells_dir, scope)
+        )
+        made = _first_missing(inside(project.root, folder))
+        try:
+            for path, text in files.items():
+                project.write(path, text.encode())
+            if tree.exists("node_modules/.bin/prettier"):
+                await project.run([project.program("prettier"), "--write", f"./{folder}"], 60)
+            run = await run_cell(project, folder, DEFAULT_BUDGET_SECONDS, DEFAULT_BUDGET_SECONDS)
+            if not run.ok:
+                cause = run.fault or run.failures[0].error or "see its output"
+                message = f"The new cell's test failed, so the cell was removed: {cause}"
+                raise Refusal("rolled_back", message, output=run.output)
+            project.write(CONFORM_POLICY, policy)
+        except BaseException:
+            shutil.rmtree(made, ignore_errors=True)
+            raise
+
+    written, notices = [*files, CONFORM_POLICY], list[str]()
+    drift: list[Drift] = []
+    try:
+        if tree.specmap_policy():
+            index = await specmap_write(project)
+            written, drift = [*written, "specmap.json"], index.drift
+            notices += (each.message for each in index.warnings if each.file == written[0])
+        notices += await _type_errors(project, list(files))
+    except Refusal as refusal:
+        notices.append(f"The cell was not indexed and type-checked. {refusal}")
+    return CellReport(
+        ok=True,
+        message=f"Added cell {cell}, and its test passes.",
+        notices=tuple(notices),
+        cell=cell,
+        written=written,
+        drift=drift,
+        output=run.output,
+    )
+
+
+def _cells_dir(scope: Scope) -> str:
+    """A project with no code yet has no layout to guess wrong, and gets the usual one."""
+    if (named := scope.typescript.cells_dir) is not None:
+        return named
+    if scope.typescript.roots != ("src",) or sources_under(scope.tree, ["src"]):
+        raise no_cells_dir()
+    return DEFAULT_CELLS_DIR
+
+
+def _check_name(cell: str, folder: str, scope: Scope) -> None:
+    unscanned = {*GENERATED, INSTALLED_PACKAGES, *scope.typescript.skip_dirs}
+    faults = {
+        "takes lower-case letters, digits, `_` and `-`, and no digit first": not re.fullmatch(
+            r"[a-z_-][a-z0-9_-]{0,99}", cell
+        ),
+        "cannot be a reserved word, as it names a function too": cell in _RESERVED,
+        "cannot be one that the gates skip": cell in unscanned
+        or scope.typescript.excludes(f"{folder}/"),
+    }
+    for rule, broken in faults.items():
+        if broken:
+            raise Refusal("invalid_argument", f"A cell's name {rule}: {quoted(cell)}.")
+    if scope.tree.exists(folder):
+        raise Refusal("cell_exists", f"{folder} exists already. Choose another name.")
+
+
+def _scaffold(scope: Scope, folder: str, cell: str, uri: str) -> dict[str, str]:
+    seam = scope.typescript.seam
+    names = {"uri": uri, "cell": cell, "function": cell.replace("-", "_")}
+    runner = _VITEST if find_suite(scope.tree, scope.roots()).prefers_vitest else _NODE_TEST
+    test = _TEST.format(
+        imports=runner["imports"],
+        assertion=runner["assertion"].format(**names),
+        seam=json.dumps(f"./{seam}.ts"),
+        **names,
+    )
+    return {f"{folder}/{seam}.ts": _SEAM.format(**names), f"{folder}/{seam}.test.ts": test}
+
+
+def _gate(policy: Table, cell: str, cells_dir: str, scope: Scope) -> None:
+    typescript = policy.setdefault("typescript", {})
+    typescript.setdefault("cells_dir", cells_dir)
+    if cell not in (*scope.typescript.gated, *(each.unit for each in scope.typescript.exempt)):
+        append(typescript, "gated", cell)
+
+
+def _first_missing(folder: Path) -> Path:
+    """The outermost folder that making this one would create."""
+    return next(path for path in (folder, *folder.parents) if path.parent.exists())
+
+
+async def _type_errors(project: Project, files: list[str]) -> list[str]:
+    """These come from the project's settings, such as a missing `allowImportingTsExtensions`."""
+    found = [each for file in files for each in (await project.oracle.validate(file)).diagnostics]
+    return [headline(each) for each in found if each.category == "error"]

@@ -1,0 +1,41 @@
+"""TOML and JSON as users save them, decoded into types, and JSON as the discipline commits it."""
+
+import tomllib
+from typing import TypeVar
+
+import msgspec
+
+from ..base.refusal import Refusal
+
+T = TypeVar("T")
+
+
+def text_of(data: bytes) -> str:
+    """Raises UnicodeDecodeError, which is a ValueError."""
+    return data.decode("utf-8-sig")
+
+
+def from_toml(name: str, data: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(tomllib.loads(text_of(data)), shape)
+    except (ValueError, RecursionError) as error:
+        raise malformed(name, error) from error
+
+
+def from_json(name: str, data: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(text_of(data), type=shape)
+    except (ValueError, RecursionError) as error:
+        raise malformed(name, error) from error
+
+
+def malformed(name: str, cause: Exception | str) -> Refusal:
+    if isinstance(cause, UnicodeDecodeError):
+        cause = f"it is not UTF-8 (byte {cause.start})"
+    elif isinstance(cause, RecursionError):
+        cause = "it is nested too deeply"
+    return Refusal("bad_config", f"{name}: {cause}. Correct the file and try again.", file=name)
+
+
+def pretty_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"

@@ -1,0 +1,170 @@
+"""The floor: seven checks in a fixed order, and one verdict."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..base.refusal import Refusal
+from ..typescript.timeline import headline
+from .conform.gate import conform_check
+from .conform.scope import Scope
+from .policy import StepName
+from .project import TIME_LIMIT_SECONDS, Project
+from .reports import Output, Report, counted
+from .specmap.gate import specmap_check
+from .testing.gate import TestReport, judge_run, read_tests_baseline, run_whole_suite
+from .tsconfig import is_single_project
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    step: StepName
+    status: Literal["green", "red", "disabled", "skipped", "not-run"]
+    message: str | None = None
+    seconds: float | None = None
+    #: The step's own answer.
+    report: Report | None = None
+
+
+class FloorReport(Report, frozen=True, kw_only=True):
+    failed: list[StepName]
+    steps: list[Step]
+
+
+class ProgramReport(Report, frozen=True, kw_only=True):
+    output: list[Output]
+
+
+class TypesReport(Report, frozen=True, kw_only=True):
+    errors: list[str]
+
+
+class _Checks:
+    """Each check gives a report, or None where it does not apply."""
+
+    def __init__(self, project: Project, scope: Scope, seconds: float) -> None:
+        self._project = project
+        self._scope = scope
+        self._seconds = seconds
+        self._suite: TestReport | None = None
+
+    async def prettier(self) -> Report:
+        return await self._run(self._project.program("prettier"), "--check", *self._roots())
+
+    async def tsc(self) -> Report:
+        if is_single_project(self._scope.tree):
+            return await self._run(self._project.program("tsc", "typescript"), "--noEmit")
+        # Plain `tsc` passes a config that only has references, and `tsc --build` writes files.
+        checked = await self._project.oracle.check()
+        errors = [headline(each) for each in checked.diagnostics if each.category == "error"]
+        message = f"{counted(len(errors), 'type error')} across the project's configs."
+        reason = "type_errors" if errors else None
+        return TypesReport(ok=not errors, reason=reason, message=message, errors=errors)
+
+    async def tests(self) -> Report:
+        report = await self._judged_suite()
+        if report.reason in ("run_failed", "newly_failing") or report.ok:
+            return report
+        return replace(report, ok=True, reason=None, message="No test newly fails.")
+
+    async def eslint(self) -> Report:
+        return await self._run(self._project.program("eslint"), *self._roots())
+
+    async def conform(self) -> Report:
+        return await conform_check(self._project)
+
+    async def specmap(self) -> Report:
+        return await specmap_check(self._project)
+
+    async def test_gate(self) -> Report | None:
+        if read_tests_baseline(self._project) is None:
+            return None
+        shown = self._suite is not None
+        report = await self._judged_suite()
+        return (
+            Report(ok=report.ok, reason=report.reason, message=report.message) if shown else report
+        )
+
+    async def _judged_suite(self) -> TestReport:
+        if self._suite is None:
+            entries = read_tests_baseline(self._project) or []
+            self._suite = judge_run(await run_whole_suite(self._project, self._seconds), entries)
+        return self._suite
+
+    def _roots(self) -> list[str]:
+        if roots := self._scope.roots():
+            return [f"./{root}" if root.startswith("-") else root for root in roots]
+        raise self._scope.no_sources()
+
+    async def _run(self, *argv: str) -> Report:
+        output = await self._project.run(argv, self._seconds)
+        ok = output.exit_code == 0 and not output.timed_out
+        stopped = f"Stopped after {self._seconds:g} s."
+        message = stopped if output.timed_out else f"Exited with status {output.exit_code}."
+        return ProgramReport(
+            ok=ok, reason=None if ok else "failed", message=message, output=[output]
+        )
+
+
+_STEPS: dict[StepName, Callable[[_Checks], Awaitable[Report | None]]] = {
+    "prettier": _Checks.prettier,
+    "tsc": _Checks.tsc,
+    "tests": _Checks.tests,
+    "eslint": _Checks.eslint,
+    "conform": _Checks.conform,
+    "specmap": _Checks.specmap,
+    "test-gate": _Checks.test_gate,
+}
+
+
+async def floor(
+    project: Project,
+    *,
+    keep_going: bool = False,
+    seconds: float = TIME_LIMIT_SECONDS,
+    on_step: Callable[[Step], None] = lambda _: None,
+) -> FloorReport:
+    tree = project.tree()
+    scope = Scope(tree, tree.conform_policy())
+    disabled = {each.step: each.reason for each in scope.typescript.floor_disable}
+    checks = _Checks(project, scope, seconds)
+    steps: list[Step] = []
+    for name in _STEPS:
+        if name in disabled:
+            steps.append(Step(name, "disabled", disabled[name]))
+        elif _named(steps, "red") and not keep_going:
+            steps.append(Step(name, "not-run"))
+        else:
+            project.progress(f"floor: {name}")
+            steps.append(await _take(name, checks))
+        on_step(steps[-1])
+
+    failed = _named(steps, "red")
+    green = f"The floor is green: {counted(len(_named(steps, 'green')), 'step')} ran"
+    return FloorReport(
+        ok=not failed,
+        reason="floor_red" if failed else None,
+        message=f"The floor is red at {', '.join(failed)}."
+        if failed
+        else f"{green}, {len(disabled)} disabled.",
+        failed=failed,
+        steps=steps,
+    )
+
+
+async def _take(name: StepName, checks: _Checks) -> Step:
+    began = time.perf_counter()
+    try:
+        report = await _STEPS[name](checks)
+    except Refusal as refusal:
+        report = Report(ok=False, reason=refusal.reason, message=refusal.message)
+    if report is None:
+        return Step(name, "skipped", "There is no tests baseline.")
+    seconds = round(time.perf_counter() - began, 2)
+    return Step(name, "green" if report.ok else "red", seconds=seconds, report=report)
+
+
+def _named(steps: list[Step], status: str) -> list[StepName]:
+    return [step.step for step in steps if step.status == status]

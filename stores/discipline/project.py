@@ -1,0 +1,123 @@
+"""One client's handle on a project: all that a gate reads, runs and writes goes through it."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import TypeVar
+
+from ...watchers.footprint import read_file
+from ..base import children
+from ..base.files import inside, locked, write_atomically
+from ..base.refusal import Refusal
+from ..base.runtime import Runtime
+from ..base.settings import Session
+from ..base.stamp import Stamp
+from ..base.text import clip
+from ..typescript.store import Oracle
+from .conform.survey import ConformSurvey
+from .documents import from_json
+from .extraction import Survey
+from .reports import Output, output_of
+from .specmap.survey import SpecmapSurvey
+from .store import Discipline, LiveSurvey, files_stamp, stamp_of
+from .tree import Tree
+
+S = TypeVar("S", bound=Survey)
+
+TIME_LIMIT_SECONDS = 600
+
+# NODE_TEST_CONTEXT would make `node --test` take itself for a test file and run nothing.
+_NOT_INHERITED = ("NODE_TEST_CONTEXT", "FORCE_COLOR")
+
+
+class Project:
+    def __init__(
+        self,
+        runtime: Runtime,
+        session: Session,
+        *,
+        progress: Callable[[str], None] = lambda _: None,
+        output_limit: int = 3000,
+    ) -> None:
+        self.runtime = runtime
+        self.session = session
+        self.root = session.project()
+        self.progress = progress
+        #: Of the sources read so far.
+        self.stamp: Stamp = files_stamp()
+        self.versions: list[int] = []
+        self._output_limit = output_limit
+
+    @property
+    def oracle(self) -> Oracle:
+        return Oracle.of(self.runtime, self.session)
+
+    @property
+    def store(self) -> Discipline:
+        oracle = self.oracle
+        key = (Discipline, self.root, oracle)
+        return self.runtime.store(key, lambda: Discipline(self.runtime, self.root, oracle))
+
+    def tree(self) -> Tree:
+        """The files as they are now, for reading that is too cheap to keep."""
+        return Tree(self.root)
+
+    async def conform(self) -> ConformSurvey:
+        return await self._current(self.store.conform)
+
+    async def specmap(self) -> SpecmapSurvey:
+        return await self._current(self.store.specmap)
+
+    def relative(self, path: str) -> str:
+        return inside(self.root, path).relative_to(self.root).as_posix()
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return read_file(inside(self.root, path))
+        except FileNotFoundError:
+            return None
+
+    def lock(self) -> AbstractAsyncContextManager[None]:
+        """Hold this from reading what a write depends on until the write is done."""
+        return locked(self.root)
+
+    def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
+        """A file that already has these bytes is left alone, so that no watcher wakes."""
+        if self.read(path) != data:
+            write_atomically(inside(self.root, path), data, durable=durable)
+
+    def program(self, name: str, *packages: str) -> str:
+        path = self.root / "node_modules" / ".bin" / name
+        if not path.exists():
+            recipe = f"npm install --save-dev {' '.join(packages or [name])}"
+            raise Refusal("program_missing", f"The project has no `{name}`. Run `{recipe}`.")
+        return str(path)
+
+    async def run(self, argv: Sequence[str], seconds: float) -> Output:
+        inherited = self.session.env.items()
+        env = {name: value for name, value in inherited if name not in _NOT_INHERITED}
+        finished = await children.run(
+            argv, cwd=self.root, env=env | {"NO_COLOR": "1"}, timeout=seconds, keep=1 << 24
+        )
+        command = clip(shlex.join([Path(argv[0]).name, *argv[1:]]), 300)
+        return output_of(command, finished, self._output_limit)
+
+    async def _current(self, survey: LiveSurvey[S]) -> S:
+        self.progress("reading the sources")
+        published = await survey.current()
+        self.stamp = stamp_of(published)
+        self.versions.append(published.version)
+        return published.value
+
+
+def check_replaceable(path: Path, key: str) -> None:
+    """Refuse to write a report over a file that is not an earlier one, which has this key."""
+    data = read_file(path) if path.exists() else b""
+    try:
+        replaceable = not data.strip() or key in from_json(path.name, data, dict[str, object])
+    except Refusal:
+        replaceable = False
+    if not replaceable:
+        message = f"{path} exists and is not such a report. Name another file, or delete it."
+        raise Refusal("would_overwrite", message)

@@ -1,0 +1,75 @@
+"""What every gate gives back."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from ..base.children import Finished
+from ..base.text import decode, neutral
+
+
+class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    ok: bool
+    #: Why it is red.
+    reason: str | None = None
+    message: str
+    #: Worth knowing, and no part of the verdict.
+    notices: tuple[str, ...] = ()
+
+
+class Verdict(Struct, frozen=True):
+    """The first three fields of a report."""
+
+    reason: str | None
+    message: str
+
+    @property
+    def ok(self) -> bool:
+        return self.reason is None
+
+
+class Unparsed(Struct, frozen=True):
+    file: str
+    line: int
+    message: str
+
+
+class Output(Struct, frozen=True, omit_defaults=True):
+    """What a child did."""
+
+    command: str
+    exit_code: int
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+
+
+def verdict(faults: Mapping[str, str | None], otherwise: str) -> Verdict:
+    """Red for the first reason that has a message, and saying all of them."""
+    found = {reason: message for reason, message in faults.items() if message}
+    return Verdict(next(iter(found), None), " ".join(found.values()) or otherwise)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def not_checked(unparsed: list[Unparsed]) -> str | None:
+    if not unparsed:
+        return None
+    return (
+        f"{counted(len(unparsed), 'file')} could not be parsed and went unchecked, "
+        f"starting with {unparsed[0].file}: fix or exclude each."
+    )
+
+
+def output_of(command: str, finished: Finished, most: int) -> Output:
+    stdout, stderr = (_ends(decode(data), most) for data in (finished.stdout, finished.stderr))
+    return Output(command, finished.code, stdout, stderr, finished.timed_out)
+
+
+def _ends(text: str, most: int) -> str:
+    """Compilers put what matters first, and test runners last."""
+    if len(text) > most:
+        text = f"{text[: most // 2]}\n…[cut {len(text) - most:,} characters]\n{text[-most // 2 :]}"
+    return neutral(text.replace("\r\n", "\n"))

@@ -1,0 +1,81 @@
+"""Checking the committed index and the orphans, and writing the index."""
+
+from ...base.refusal import Refusal
+from ..documents import pretty_json
+from ..project import Project
+from ..reports import Report, Unparsed, Verdict, counted, not_checked, verdict
+from .citations import Orphan
+from .drift import Drift
+from .model import INDEX, IndexWarning, Suspect
+from .survey import SpecmapSurvey
+from .trace import Explanation, Form, Trace, explain
+
+_REWRITE = "Run specmap_write (`groundwire ts specmap`), review the change and commit it."
+
+
+class SpecmapReport(Report, frozen=True, kw_only=True):
+    counts: dict[str, int]
+    unparsed: list[Unparsed]
+    orphans: list[Orphan]
+    drift: list[Drift]
+    suspects: list[Suspect]
+    warnings: list[IndexWarning]
+
+
+async def specmap_check(project: Project, *, orphans_only: bool = False) -> SpecmapReport:
+    survey = await project.specmap()
+    faults: dict[str, str | None] = {"unparsed_files": not_checked(survey.unparsed)}
+    if orphans_only:
+        return _report(survey, verdict(faults | _orphans(survey), "No export is an orphan."), [])
+    if survey.unusable:
+        faults[survey.unusable.reason] = f"{survey.unusable.message} {_REWRITE}"
+    if survey.drift:
+        faults["index_out_of_date"] = f"{INDEX} is out of date. {_REWRITE}"
+    outcome = verdict(faults | _orphans(survey), f"{INDEX} is current, and no export is an orphan.")
+    return _report(survey, outcome, survey.drift)
+
+
+async def specmap_write(project: Project) -> SpecmapReport:
+    async with project.lock():
+        survey = await project.specmap()
+        unchecked = not_checked(survey.unparsed)
+        if unchecked and survey.unusable and survey.unusable.reason == "index_unreadable":
+            message = f"{unchecked} {INDEX} is damaged too, so what it says of them would be lost."
+            raise Refusal("unparsed_files", message)
+        project.write(INDEX, pretty_json(survey.index))
+    remarks = filter(None, (f"Wrote {INDEX}.", unchecked, *_orphans(survey).values()))
+    return _report(survey, Verdict(None, " ".join(remarks)), survey.drift)
+
+
+async def trace(project: Project, target: str, form: Form) -> Trace | Explanation:
+    survey = await project.specmap()
+    if unchecked := not_checked(survey.unparsed):
+        project.stamp = project.stamp.despite(Refusal("unparsed_files", unchecked))
+    return explain(survey.index, survey.external, target, form)
+
+
+def _orphans(survey: SpecmapSurvey) -> dict[str, str | None]:
+    message = (
+        f"{counted(len(survey.orphans), 'orphan')}: tag each export `@implements spec://…`, "
+        "or its file `@scope spec://…`."
+    )
+    return {"orphans": message if survey.orphans else None}
+
+
+def _report(survey: SpecmapSurvey, outcome: Verdict, drift: list[Drift]) -> SpecmapReport:
+    index = survey.index
+    lists = ("spec_units", "code_items", "edges", "suspects", "warnings")
+    counts = {name: len(getattr(index, name)) for name in lists}
+    return SpecmapReport(
+        ok=outcome.ok,
+        reason=outcome.reason,
+        message=outcome.message,
+        notices=survey.notices,
+        counts=counts
+        | {"orphans": len(survey.orphans), "dispositioned": len(survey.dispositioned)},
+        unparsed=survey.unparsed,
+        orphans=survey.orphans,
+        drift=drift,
+        suspects=index.suspects,
+        warnings=index.warnings,
+    )

@@ -1,0 +1,105 @@
+"""Finding and reading a project's spec documents, and those of the packages that it cites."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from ...base.files import inside
+from ..documents import text_of
+from ..globs import compile_glob
+from ..policy import SPECMAP_POLICY, SpecmapPolicy
+from ..tree import Tree
+from .dialect import DialectError
+from .markdown import markdown_passages
+from .model import IndexWarning, Unit
+from .units import Document, document_of
+from .xmlspec import xml_passages
+
+UNPARSED_CODES = ("unreadable-file", "xml-dialect")
+
+
+def own_documents(tree: Tree, policy: SpecmapPolicy) -> dict[str, Document]:
+    """By file. Warnings about the policy are filed under its name."""
+    named = [path for path in policy.root_spec_docs if tree.exists(path)]
+    for path in named:
+        inside(tree.root, path)
+    paths = list(dict.fromkeys([*tree.files(policy.spec_roots, _is_spec, _enters), *named]))
+    excluded: set[str] = set()
+    warnings: list[IndexWarning] = []
+    for pattern in policy.spec_exclude:
+        try:
+            matched = set(filter(compile_glob(pattern), paths))
+        except ValueError as error:
+            warnings.append(_about_policy("bad-exclude-glob", f"`{pattern}`: {error}"))
+            continue
+        if not matched:
+            warnings.append(_about_policy("stale-exclude", f"`{pattern}` matches no document"))
+        excluded |= matched
+    kept = [path for path in paths if path not in excluded]
+    return {**dict(_read_all(tree, kept, policy)), SPECMAP_POLICY: Document((), tuple(warnings))}
+
+
+def external_units(tree: Tree, policy: SpecmapPolicy) -> list[Unit]:
+    units: list[Unit] = []
+    for external in policy.external_specs:
+        package = Tree(Path(os.path.realpath(tree.root / external.root)), tree.reader)
+        if not tree.reader.kind(tree.root / external.root) or not package.is_folder("."):
+            tree.notices.append(
+                f"{external.root} does not exist, so citations of `{external.namespace}` dangle."
+            )
+            continue
+        paths = package.files(["."], _is_spec, _enters)
+        for path, document in _read_all(package, paths, SpecmapPolicy(external.namespace)):
+            units += document.units
+            if document.warnings and not document.units:
+                cause = document.warnings[0].message
+                tree.notices.append(f"{external.root}/{path} gives no unit: {cause}.")
+    return units
+
+
+class _DocumentReader(Struct, frozen=True):
+    file: str
+    policy: SpecmapPolicy
+
+    def __call__(self, data: bytes) -> Document:
+        read = xml_passages if self.file.endswith(".xml") else markdown_passages
+        try:
+            return document_of(self.file, read(text_of(data)), self.policy)
+        except DialectError as error:
+            return _failed("xml-dialect", self.file, str(error), error.line)
+        except UnicodeDecodeError as error:
+            return _failed("unreadable-file", self.file, f"byte {error.start} is not UTF-8")
+
+
+def _read_all(
+    tree: Tree, paths: list[str], policy: SpecmapPolicy
+) -> Iterator[tuple[str, Document]]:
+    present = set(paths)
+    for path in paths:
+        stem = path.rpartition(".")[0]
+        if {f"{stem}.md", f"{stem}.xml"} <= present:
+            if path.endswith(".md"):
+                yield path, _failed("pair-collision", path, f"{stem}.xml has the same URIs")
+            continue
+        try:
+            yield path, tree.reader.derive(tree.absolute(path), _DocumentReader(path, policy))
+        except OSError as error:
+            yield path, _failed("unreadable-file", path, error.strerror or str(error))
+
+
+def _failed(code: str, file: str, message: str, line: int = 0) -> Document:
+    return Document((), (IndexWarning(code, file, line, message),))
+
+
+def _about_policy(code: str, message: str) -> IndexWarning:
+    return IndexWarning(code, SPECMAP_POLICY, 0, message)
+
+
+def _is_spec(path: str) -> bool:
+    return path.endswith((".md", ".xml"))
+
+
+def _enters(folder: str) -> bool:
+    return folder.rpartition("/")[2] not in ("node_modules", ".git")

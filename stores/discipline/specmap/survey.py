@@ -1,0 +1,144 @@
+"""The index that the tree gives now, beside the one that is committed."""
+
+from collections.abc import Iterable
+
+import anyio.to_thread
+
+from ...base.refusal import Refusal
+from ...typescript.facts import FileFacts
+from ..documents import from_json
+from ..extraction import Extractor, Survey, unparsed_in
+from ..policy import SPECMAP_POLICY, SpecmapPolicy, folder_of
+from ..reports import Unparsed
+from ..tree import GENERATED, INSTALLED_PACKAGES, Tree, is_source, unless_named
+from .citations import Citations, Orphan, citations_in
+from .drift import Drift, drift_between
+from .index import build_index
+from .library import UNPARSED_CODES, external_units, own_documents
+from .model import INDEX, Specmap, Unit
+from .units import Document
+
+_WITHOUT_POLICY = SpecmapPolicy("project")
+_EMPTY = Specmap([], [], 0, [], [], [])
+
+
+class SpecmapSurvey(Survey, frozen=True, kw_only=True):
+    citations: dict[str, Citations]
+    index: Specmap
+    external: list[Unit]
+    #: Why the committed index cannot be compared, where it cannot.
+    unusable: Refusal | None
+    drift: list[Drift]
+    orphans: list[Orphan]
+    dispositioned: list[Orphan]
+    unparsed: list[Unparsed]
+
+
+def sources_under(tree: Tree, roots: Iterable[str]) -> list[str]:
+    enters = unless_named({*GENERATED, INSTALLED_PACKAGES})
+    return tree.files(map(folder_of, roots), is_source, enters)
+
+
+async def survey_specmap(
+    tree: Tree, extractor: Extractor, previous: SpecmapSurvey | None
+) -> SpecmapSurvey:
+    compiler = await extractor.oracle.version()
+    policy = tree.specmap_policy()
+    roots = (policy or _WITHOUT_POLICY).scan_roots
+    paths = await anyio.to_thread.run_sync(sources_under, tree, roots)
+    facts = await extractor.of_files(tree, paths)
+    return await anyio.to_thread.run_sync(_assemble, tree, policy, compiler, facts, previous)
+
+
+def _assemble(
+    tree: Tree,
+    written: SpecmapPolicy | None,
+    compiler: str,
+    facts: dict[str, FileFacts],
+    previous: SpecmapSurvey | None,
+) -> SpecmapSurvey:
+    policy = written or _WITHOUT_POLICY
+    committed, unusable = _committed(tree)
+    citations = {
+        path: _recorded(committed, path)
+        if each.syntax_fault
+        else previous.citations[path]
+        if previous and previous.facts.get(path) is each
+        else citations_in(path, each)
+        for path, each in facts.items()
+    }
+    documents = own_documents(tree, policy)
+    unparsed = unparsed_in(facts) + _keep_units(documents, committed)
+    external = external_units(tree, policy)
+    index = build_index(
+        list(documents.values()),
+        external,
+        list(citations.values()),
+        policy.max_connections_per_item,
+    )
+
+    uncited = [
+        orphan
+        for path, cited in citations.items()
+        if cited.orphans and written and path.partition("/")[0] not in policy.exempt
+        for orphan in cited.orphans
+    ]
+    carried = {each.symbol for each in policy.dispositioned}
+    if written is None:
+        tree.notices.append(f"There is no {SPECMAP_POLICY}, so orphans are not checked.")
+    elif not index.code_items:
+        tree.notices.append(f"No code under {', '.join(policy.scan_roots)} cites the spec.")
+    for symbol in sorted(carried - {orphan.symbol for orphan in uncited}):
+        tree.notices.append(f"{symbol} is no longer an orphan: remove it from `dispositioned`.")
+    return SpecmapSurvey(
+        compiler=compiler,
+        facts=facts,
+        notices=tuple(tree.notices),
+        citations=citations,
+        index=index,
+        external=external,
+        unusable=unusable,
+        drift=[] if unusable else drift_between(committed, index),
+        orphans=[orphan for orphan in uncited if orphan.symbol not in carried],
+        dispositioned=[orphan for orphan in uncited if orphan.symbol in carried],
+        unparsed=unparsed,
+    )
+
+
+def _committed(tree: Tree) -> tuple[Specmap, Refusal | None]:
+    try:
+        index = tree.parsed(INDEX, _parse_index)
+    except Refusal as refusal:
+        cause = refusal.message.removesuffix(" Correct the file and try again.")
+        return _EMPTY, Refusal("index_unreadable", cause)
+    if index is None:
+        return _EMPTY, Refusal("index_missing", f"There is no {INDEX}.")
+    return index, None
+
+
+def _parse_index(data: bytes) -> Specmap:
+    return from_json(INDEX, data, Specmap)
+
+
+def _recorded(committed: Specmap, path: str) -> Citations:
+    """What the index says of a file that cannot speak for itself now."""
+    dropped = ("bad-spec-uri", "deviates-missing-reason")
+    return Citations(
+        tuple(item for item in committed.code_items if item.file == path),
+        tuple(edge for edge in committed.edges if edge.file == path),
+        tuple(w for w in committed.warnings if w.file == path and w.code in dropped),
+        (),
+    )
+
+
+def _keep_units(documents: dict[str, Document], committed: Specmap) -> list[Unparsed]:
+    """Give each broken document its recorded units. One that never had any is only a warning."""
+    unparsed: list[Unparsed] = []
+    for path, document in documents.items():
+        fault = next((each for each in document.warnings if each.code in UNPARSED_CODES), None)
+        if fault and (units := tuple(u for u in committed.spec_units if u.file == path)):
+            documents[path] = Document(
+                units, tuple(w for w in committed.warnings if w.file == path)
+            )
+            unparsed.append(Unparsed(path, fault.line, fault.message))
+    return unparsed

@@ -1,0 +1,130 @@
+"""What the daemon keeps for a project: the extracted facts, and a live survey for each gate."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import anyio.to_thread
+from msgspec import Struct
+
+from ...watchers.footprint import Reader
+from ...watchers.live import Live, Published
+from ..base.events import Event
+from ..base.runtime import Runtime, SourceStatus, Store
+from ..base.stamp import Stamp, timestamp
+from ..typescript.store import Oracle
+from .changes import SUBJECT, conform_change, specmap_change
+from .conform.ratchet import DEFAULT_BASELINE, file_of, parse_baseline
+from .conform.scope import Scope
+from .conform.survey import Context, context_of, survey_conform
+from .extraction import Extractor, Survey
+from .reports import counted
+from .specmap.survey import survey_specmap
+from .tree import Tree
+
+S = TypeVar("S", bound=Survey)
+T = TypeVar("T")
+
+
+def scope_of(root: Path) -> str:
+    """The scope under which a project's events are published."""
+    return f"{SUBJECT}:{root}"
+
+
+class LiveSurvey(Generic[S]):
+    def __init__(
+        self,
+        runtime: Runtime,
+        root: Path,
+        extractor: Extractor,
+        survey: Callable[[Tree, Extractor, S | None], Awaitable[S]],
+        describe: Callable[[S, S], Event | None],
+    ) -> None:
+        async def load(reader: Reader, previous: S | None) -> S:
+            return await survey(Tree(root, reader), extractor, previous)
+
+        def observe(before: Published[S] | None, after: Published[S]) -> None:
+            if before and (event := describe(before.value, after.value)):
+                runtime.feed.publish(scope_of(root), event)
+
+        self._oracle = extractor.oracle
+        self.live = runtime.live(load, observer=observe, watchable=_is_watchable)
+
+    async def current(self) -> Published[S]:
+        compiler = await self._oracle.version()
+        if self.live.published and self.live.published.value.compiler != compiler:
+            self.live.invalidate()
+        return _unless_stale(await self.live.current())
+
+
+class Rulebook(Struct, frozen=True):
+    """What judging a single file takes, with no survey of the others."""
+
+    scope: Scope
+    context: Context
+    #: The default baseline's entries, by file.
+    accepted: dict[str, frozenset[str]]
+
+
+def _read_rulebook(tree: Tree) -> Rulebook:
+    scope = Scope(tree, tree.conform_policy())
+    entries = sorted(tree.parsed(DEFAULT_BASELINE, _parse_default_baseline) or (), key=file_of)
+    accepted = {file: frozenset(own) for file, own in groupby(entries, file_of)}
+    return Rulebook(scope, context_of(scope), accepted)
+
+
+_parse_default_baseline = partial(parse_baseline, DEFAULT_BASELINE)
+
+
+class Discipline(Store):
+    def __init__(self, runtime: Runtime, root: Path, oracle: Oracle) -> None:
+        self.root = root
+        self.extractor = extractor = Extractor(oracle)
+        self.conform = LiveSurvey(runtime, root, extractor, survey_conform, conform_change)
+        self.specmap = LiveSurvey(runtime, root, extractor, survey_specmap, specmap_change)
+        self._rulebook: Live[Rulebook] = runtime.live(
+            lambda reader, _: anyio.to_thread.run_sync(_read_rulebook, Tree(root, reader)),
+            watchable=None,
+        )
+
+    async def rulebook(self) -> Rulebook:
+        return _unless_stale(await self._rulebook.current()).value
+
+    @property
+    def surveys(self) -> dict[str, Live[Any]]:
+        return {"conform": self.conform.live, "specmap": self.specmap.live}
+
+    def status(self) -> Sequence[SourceStatus]:
+        return [
+            SourceStatus(
+                stamp=stamp_of(published).despite(published.problem),
+                place=str(self.root),
+                detail=f"{gate}, {counted(len(published.value.facts), 'file')}",
+                reload_ms=published.seconds * 1000,
+                problem=str(published.problem) if published.problem else None,
+            )
+            for gate, live in self.surveys.items()
+            if (published := live.published)
+        ]
+
+
+def stamp_of(published: Published[S]) -> Stamp:
+    return files_stamp(published.modified, published.value.compiler)
+
+
+def files_stamp(modified: float | None = None, compiler: str | None = None) -> Stamp:
+    as_of = timestamp(modified)
+    return Stamp(subject=SUBJECT, source="files", state="live", revision=compiler, as_of=as_of)
+
+
+def _unless_stale(published: Published[T]) -> Published[T]:
+    """A gate never judges the last good state: what kept it from loading is raised."""
+    if published.problem:
+        raise published.problem.with_traceback(None)
+    return published
+
+
+def _is_watchable(folder: str) -> bool:
+    return "/node_modules" not in folder

@@ -1,0 +1,148 @@
+"""Judging one run of the suite by the tests baseline."""
+
+from collections import Counter, defaultdict
+from typing import Literal
+
+from msgspec import Struct
+
+from ...base.refusal import Refusal
+from ...base.text import clip
+from ..conform.scope import Scope
+from ..documents import from_json
+from ..project import TIME_LIMIT_SECONDS, Project
+from ..reports import Output, Report, counted, verdict
+from .results import Result
+from .runner import Run, run_tests
+
+DEFAULT_TESTS_BASELINE = "discipline/registry/tests-baseline.json"
+
+
+class Entry(Struct, frozen=True):
+    test: str
+    status: Literal["passing", "failing-known", "flaky", "obsolete"]
+    debt: str | None = None
+    #: Tells apart tests of one name.
+    file: str | None = None
+
+    def covers(self, result: Result) -> bool:
+        return self.file is None or result.file in (None, self.file)
+
+
+class _Baseline(Struct, frozen=True):
+    entries: list[Entry]
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    test: str
+    file: str | None = None
+    error: str | None = None
+
+
+class TestReport(Report, frozen=True, kw_only=True):
+    counts: dict[str, int]
+    newly_failing: list[Failure]
+    unexpectedly_passing: list[str]
+    known_failing: list[str]
+    flaky: list[str]
+    not_run: list[str]
+    output: list[Output]
+
+
+async def gate_tests(
+    project: Project, *, baseline: str = DEFAULT_TESTS_BASELINE, seconds: float = TIME_LIMIT_SECONDS
+) -> TestReport:
+    entries = read_tests_baseline(project, baseline)
+    if entries is None:
+        raise Refusal("no_baseline", f"There is no tests baseline at {baseline}. `init` makes one.")
+    return judge_run(await run_whole_suite(project, seconds), entries)
+
+
+def read_tests_baseline(project: Project, path: str = DEFAULT_TESTS_BASELINE) -> list[Entry] | None:
+    data = project.read(path)
+    return None if data is None else from_json(path, data, _Baseline).entries
+
+
+async def run_whole_suite(project: Project, seconds: float) -> Run:
+    tree = project.tree()
+    project.progress("running the tests")
+    return await run_tests(project, Scope(tree, tree.conform_policy()).roots(), seconds, whole=True)
+
+
+def judge_run(run: Run, entries: list[Entry]) -> TestReport:
+    named: defaultdict[str, list[int]] = defaultdict(list)
+    for index, result in enumerate(run.results):
+        for spelling in result.spellings():
+            named[spelling].append(index)
+    unexcused = {index for index, result in enumerate(run.results) if result.status == "failed"}
+    lists: defaultdict[str, list[str]] = defaultdict(list)
+    notices = list(run.notices)
+
+    # An entry excuses one failure, so the entries that name fewer tests choose first.
+    for entry in sorted(entries, key=lambda each: (each.file is None, len(named[each.test]))):
+        matches = [index for index in named[entry.test] if entry.covers(run.results[index])]
+        failure = next((index for index in matches if index in unexcused), None)
+        statuses = {run.results[index].status for index in matches}
+        if failure is not None and entry.status != "passing":
+            unexcused.remove(failure)
+            if len(matches) > 1 and entry.file is None:
+                notices.append(
+                    f"{len(matches)} tests are named `{clip(entry.test, 200)}`. "
+                    "Give their baseline entry a `file`, or the name `suite > test`."
+                )
+        if kind := _classify(entry, statuses, failed=failure is not None):
+            lists[kind].append(clip(entry.test, 300))
+
+    newly_failing = [failure_of(run.results[index]) for index in sorted(unexcused)]
+    counts = tally(run)
+    if not run.results and not run.faults:
+        notices.append("No test was found.")
+    fixed = len(lists["unexpectedly_passing"])
+    failing = f"{counted(len(newly_failing), 'test')} failed with no entry in the tests baseline."
+    outcome = verdict(
+        {
+            "run_failed": " ".join(run.faults),
+            "newly_failing": failing if newly_failing else None,
+            "no_tests": "No test ran, yet the baseline lists some."
+            if entries and not run.results and not run.faults
+            else None,
+            "unexpectedly_passing": f"{counted(fixed, 'known failure')} passed: drop the entry."
+            if fixed
+            else None,
+        },
+        f"{counts['passed']:,} passed, {counts['failed']:,} failed as recorded, "
+        f"{counts['skipped']:,} skipped.",
+    )
+    return TestReport(
+        ok=outcome.ok,
+        reason=outcome.reason,
+        message=outcome.message,
+        notices=tuple(dict.fromkeys(notices)),
+        counts=counts,
+        newly_failing=newly_failing,
+        unexpectedly_passing=lists["unexpectedly_passing"],
+        known_failing=lists["known_failing"],
+        flaky=lists["flaky"],
+        not_run=lists["not_run"],
+        output=run.output,
+    )
+
+
+def failure_of(result: Result) -> Failure:
+    return Failure(clip(result.full_name, 300), result.file, result.error)
+
+
+def tally(run: Run) -> dict[str, int]:
+    counts = Counter(result.status for result in run.results)
+    return {status: counts[status] for status in ("passed", "failed", "skipped")}
+
+
+def _classify(entry: Entry, statuses: set[str], *, failed: bool) -> str | None:
+    if entry.status == "obsolete":
+        return None
+    if not statuses:
+        return "not_run"
+    if entry.status != "failing-known":
+        return "flaky" if entry.status == "flaky" else None
+    if failed or "failed-inside" in statuses:
+        return "known_failing"
+    return "unexpectedly_passing" if "passed" in statuses else None

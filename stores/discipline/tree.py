@@ -1,0 +1,103 @@
+"""A project's files, read through a `Reader` and named relative to the root."""
+
+import os
+from collections.abc import Callable, Container, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from ...watchers.footprint import Reader
+from ..base.files import inside
+from .policy import (
+    CONFORM_POLICY,
+    SPECMAP_POLICY,
+    ConformPolicy,
+    SpecmapPolicy,
+    parse_conform_policy,
+    parse_specmap_policy,
+)
+
+T = TypeVar("T")
+
+TYPESCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
+GENERATED = frozenset({"node_modules", "dist", "build", "coverage", "target"})
+INSTALLED_PACKAGES = "vibedeps"
+
+
+def is_source(path: str) -> bool:
+    return path.endswith(TYPESCRIPT_SUFFIXES) and not path.endswith(".d.ts")
+
+
+def joined(folder: str, name: str) -> str:
+    return name if folder == "." else f"{folder}/{name}"
+
+
+def unless_named(names: Container[str]) -> Callable[[str], bool]:
+    """A test of folders that turns away these names and hidden ones."""
+
+    def enters(folder: str) -> bool:
+        name = folder.rpartition("/")[2]
+        return name not in names and not name.startswith(".")
+
+    return enters
+
+
+class Tree:
+    def __init__(self, root: Path, reader: Reader | None = None) -> None:
+        self.root = root
+        self.reader = reader or Reader()
+        self.notices: list[str] = []
+        self._prefix = f"{root}/"
+
+    def absolute(self, path: str) -> str:
+        return str(self.root) if path == "." else self._prefix + path
+
+    def exists(self, path: str) -> bool:
+        return self.reader.kind(self.absolute(path)) is not None
+
+    def is_folder(self, path: str) -> bool:
+        return self.reader.kind(self.absolute(path)) == "directory"
+
+    def parsed(self, path: str, parse: Callable[[bytes], T]) -> T | None:
+        """None where the file does not exist."""
+        if self.exists(path):
+            inside(self.root, path)
+            return self.reader.derive(self.absolute(path), parse)
+        return None
+
+    def conform_policy(self) -> ConformPolicy:
+        policy = self.parsed(CONFORM_POLICY, parse_conform_policy)
+        if policy is None:
+            self.notices.append(f"There is no {CONFORM_POLICY}, so the defaults apply.")
+        return policy or ConformPolicy()
+
+    def specmap_policy(self) -> SpecmapPolicy | None:
+        return self.parsed(SPECMAP_POLICY, parse_specmap_policy)
+
+    def subfolders(self, folder: str) -> list[str]:
+        entries = self.reader.listing(self.absolute(folder))
+        return [name for name, kind, _ in entries if kind == "directory"]
+
+    def files(
+        self, folders: Iterable[str], wanted: Callable[[str], bool], enters: Callable[[str], bool]
+    ) -> list[str]:
+        """The wanted files at any depth, sorted. No link leads the walk out of the root."""
+        found: set[str] = set()
+        pending = list(folders)
+        for folder in pending:
+            inside(self.root, folder)
+        while pending:
+            folder = pending.pop()
+            for name, kind, link in self.reader.listing(self.absolute(folder)):
+                path = joined(folder, name)
+                if not (enters(path) if kind == "directory" else wanted(path)):
+                    continue
+                if link and (kind == "directory" or self._escapes(path)):
+                    self.notices.append(f"{path} is a symbolic link that was not followed.")
+                elif kind == "directory":
+                    pending.append(path)
+                else:
+                    found.add(path)
+        return sorted(found)
+
+    def _escapes(self, path: str) -> bool:
+        return not os.path.realpath(self.absolute(path)).startswith(self._prefix)

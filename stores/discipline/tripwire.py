@@ -1,0 +1,104 @@
+"""Bringing up the recorded debts whose files have changed."""
+
+from msgspec import Struct
+
+from ..base.git import git, try_git
+from ..base.refusal import Refusal
+from ..base.text import clip, decode, quoted
+from .documents import from_json, malformed
+from .globs import compile_glob
+from .project import Project
+from .reports import Report, counted
+
+DEFAULT_DEBT_REGISTRY = "discipline/registry/debt.json"
+
+_TOUCH = "touch:"
+# With renames detected, moving a file away from its wire would list only the new name.
+_DIFF = ("diff", "--name-only", "--no-renames", "--relative", "-z")
+
+
+class Debt(Struct, frozen=True):
+    id: str
+    severity: str
+    title: str
+    disposition: str
+    tripwires: tuple[str, ...] | None = None
+
+
+class DebtRegistry(Struct, frozen=True):
+    entries: list[Debt]
+
+
+class Hit(Struct, frozen=True):
+    pattern: str
+    path: str
+
+
+class FiredDebt(Struct, frozen=True):
+    id: str
+    severity: str
+    title: str
+    disposition: str
+    hits: list[Hit]
+    #: Wires of other kinds, such as `rev:`, which are for a person to judge.
+    other_wires: list[str]
+
+
+class TripwireReport(Report, frozen=True, kw_only=True):
+    changed_files: int
+    fired: list[FiredDebt]
+
+
+async def tripwire(
+    project: Project, *, base: str | None = None, debt: str = DEFAULT_DEBT_REGISTRY
+) -> TripwireReport:
+    if base is not None and (base.startswith("-") or "\0" in base):
+        raise Refusal("invalid_argument", f"`base` names a revision, and {quoted(base)} cannot.")
+    if (data := project.read(debt)) is None:
+        raise Refusal("no_registry", f"There is no debt registry at {debt}. `init` makes one.")
+    debts = from_json(debt, data, DebtRegistry).entries
+    changed = await _changed_files(project, base)
+    fired = [
+        FiredDebt(
+            clip(each.id, 100),
+            clip(each.severity, 100),
+            clip(each.title, 500),
+            clip(each.disposition, 100),
+            hits,
+            [wire for wire in each.tripwires or () if not wire.startswith(_TOUCH)],
+        )
+        for each in debts
+        if each.disposition != "fixed" and (hits := _hits(each, changed, debt))
+    ]
+    return TripwireReport(
+        ok=True,
+        message=f"{counted(len(fired), 'debt')} fired on {counted(len(changed), 'changed file')}.",
+        changed_files=len(changed),
+        fired=fired,
+    )
+
+
+def _hits(debt: Debt, changed: list[str], registry: str) -> list[Hit]:
+    hits: list[Hit] = []
+    for wire in debt.tripwires or ():
+        if wire.startswith(_TOUCH):
+            pattern = wire.removeprefix(_TOUCH).strip()
+            try:
+                matches = compile_glob(pattern.removeprefix("./"))
+            except ValueError as error:
+                cause = f"the glob {quoted(pattern)} of {debt.id} is malformed: {error}"
+                raise malformed(registry, cause) from error
+            hits += (Hit(pattern, path) for path in changed if matches(path))
+    return hits
+
+
+async def _changed_files(project: Project, base: str | None) -> list[str]:
+    root, env = project.root, project.session.env
+    questions = [
+        ("ls-files", "--others", "--exclude-standard", "-z"),
+        (*_DIFF, f"{base}...HEAD", "--") if base else (*_DIFF, "--cached"),
+    ]
+    if (await try_git("rev-parse", "--verify", "HEAD", cwd=root, env=env)).ok:
+        questions.append((*_DIFF, "HEAD", "--"))
+    listings = [await git(*question, cwd=root, env=env) for question in questions]
+    return sorted({path for listing in listings for path in decode(listing).split("\0") if path})

@@ -1,0 +1,37 @@
+"""The discipline toolset: each gate of `stores.discipline` as a tool.
+
+Invariant: a handler decides nothing. It calls the function that `groundwire ts` calls, and a red
+report becomes a failure that keeps the whole report.
+"""
+
+from ..declaration import Toolset
+from . import gates, upkeep
+from .calling import follow
+
+#: Listed wherever there is TypeScript, since it is how a project gets the other toolset.
+ADOPTION = Toolset(name="adoption", tools=[upkeep.init])
+
+TOOLSET = Toolset(
+    name="discipline",
+    tools=[
+        gates.floor,
+        gates.conform_check,
+        upkeep.conform_freeze,
+        gates.specmap_check,
+        upkeep.specmap_write,
+        upkeep.trace_explain,
+        gates.test_gate,
+        gates.tripwire,
+        upkeep.health,
+        gates.fast_loop,
+        upkeep.codemod_add_cell,
+        upkeep.tcg_bench,
+    ],
+    instructions=(
+        "Quality gates: after each edit run conform_check (instant) and fast_loop on the cell; "
+        "before finishing, floor. Start a cell with codemod_add_cell and import others only by "
+        "their seam. Tag exports `@implements spec://…` (trace_explain shows the spec), then "
+        "specmap_write. Fix new findings; conform_freeze only if the user accepts them."
+    ),
+    follow=follow,
+)

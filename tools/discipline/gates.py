@@ -1,0 +1,110 @@
+"""The tools that give a verdict."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from ...stores.discipline import floor as floors
+from ...stores.discipline import tripwire as tripwires
+from ...stores.discipline.conform import gate as conform
+from ...stores.discipline.conform.ratchet import DEFAULT_BASELINE
+from ...stores.discipline.project import TIME_LIMIT_SECONDS
+from ...stores.discipline.reports import Report
+from ...stores.discipline.specmap import gate as specmap
+from ...stores.discipline.testing import fastloop
+from ...stores.discipline.testing import gate as tests
+from ..call import Call
+from ..declaration import about, tool
+from ..typescript.asking import Asked
+from .calling import answer
+
+TimeLimit = Annotated[int, Meta(ge=1, le=86_400, description="For each program run")]
+
+
+class Floor(Asked, frozen=True, kw_only=True):
+    keep_going: Annotated[bool, about("Go on after a red step")] = False
+    timeout_secs: TimeLimit = TIME_LIMIT_SECONDS
+
+
+@tool("Run every gate", writes=True)
+async def floor(call: Call, arguments: Floor) -> Report:
+    """Run prettier, tsc, tests, eslint, conform, specmap and the test gate: one verdict. Slow."""
+    return await answer(
+        call,
+        lambda project: floors.floor(
+            project, keep_going=arguments.keep_going, seconds=arguments.timeout_secs
+        ),
+    )
+
+
+class ConformCheck(Asked, frozen=True, kw_only=True):
+    scope: Annotated[str | None, about("Path prefix")] = None
+    baseline: str = DEFAULT_BASELINE
+
+
+@tool("Check structure", writes=True)
+async def conform_check(call: Call, arguments: ConformCheck) -> Report:
+    """Find type escapes, imports past a seam and other breaches that the baseline does not accept.
+    Writes a SARIF report."""
+    return await answer(
+        call,
+        lambda project: conform.conform_check(
+            project, scope=arguments.scope, baseline=arguments.baseline
+        ),
+    )
+
+
+@tool("Check spec citations")
+async def specmap_check(call: Call, arguments: Asked) -> Report:
+    """Check that specmap.json is current and that every export cites the spec. Lists drift,
+    dangling citations and stale pins."""
+    return await answer(call, specmap.specmap_check)
+
+
+class TestGate(Asked, frozen=True, kw_only=True):
+    baseline: str = tests.DEFAULT_TESTS_BASELINE
+    timeout_secs: TimeLimit = TIME_LIMIT_SECONDS
+
+
+@tool("Judge the tests", writes=True)
+async def test_gate(call: Call, arguments: TestGate) -> Report:
+    """Run all tests. Red for a failure not in the baseline, or a known one that passes. Slow."""
+    return await answer(
+        call,
+        lambda project: tests.gate_tests(
+            project, baseline=arguments.baseline, seconds=arguments.timeout_secs
+        ),
+    )
+
+
+class Tripwire(Asked, frozen=True, kw_only=True):
+    base: Annotated[str | None, about("Also count commits since this revision")] = None
+    debt: str = tripwires.DEFAULT_DEBT_REGISTRY
+
+
+@tool("Find touched debts")
+async def tripwire(call: Call, arguments: Tripwire) -> Report:
+    """List the recorded debts whose files have changed in git."""
+    return await answer(
+        call, lambda project: tripwires.tripwire(project, base=arguments.base, debt=arguments.debt)
+    )
+
+
+class FastLoop(Asked, frozen=True, kw_only=True):
+    cell: Annotated[str | None, about("Default: each in turn, which is slow")] = None
+    budget_secs: Annotated[int, Meta(ge=0, le=86_400)] = fastloop.DEFAULT_BUDGET_SECONDS
+    enforce_budget: bool = False
+
+
+@tool("Test a cell", writes=True)
+async def fast_loop(call: Call, arguments: FastLoop) -> Report:
+    """Run a cell's tests alone, timed. It does not type-check: tcg_diagnostics does."""
+    return await answer(
+        call,
+        lambda project: fastloop.fast_loop(
+            project,
+            cell=arguments.cell,
+            budget_secs=arguments.budget_secs,
+            enforce_budget=arguments.enforce_budget,
+        ),
+    )
