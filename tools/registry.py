@@ -7,25 +7,20 @@ from pathlib import Path
 
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import nearest, quoted
-from ..stores.base.workspace import manifest, packages
+from ..stores.base.workspace import packages
+from ..stores.taujs.apps import is_in_app
 from ..watchers.footprint import Reader
 from .declaration import Tool, Toolset
 
 # In the order that hosts see them: name, then the module and attribute that declare it.
 TOOLSETS: dict[str, str] = {
     "specs": "specs:TOOLSET",
-    # "taujs": "taujs:TOOLSET",
-    #
+    "taujs": "taujs:TOOLSET",
     "typescript": "typescript:TOOLSET",
     "adoption": "discipline:ADOPTION",
     "discipline": "discipline:TOOLSET",
     "changes": "changes:TOOLSET",
 }
-
-
-def _has_taujs(reader: Reader, package: Path) -> bool:
-    folders = (package / "node_modules/.taujs", package / "dist/.taujs", package / ".taujs")
-    return manifest(reader, package).depends_on("@taujs/server") or any(map(reader.kind, folders))
 
 
 def _has_tsconfig(reader: Reader, package: Path) -> bool:
@@ -38,7 +33,7 @@ def _has_discipline(reader: Reader, package: Path) -> bool:
 
 _ALWAYS = ("specs", "changes")
 _SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
-    "taujs": _has_taujs,
+    "taujs": is_in_app,
     "typescript": _has_tsconfig,
     "discipline": _has_discipline,
 }

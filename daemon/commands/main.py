@@ -22,8 +22,7 @@ COMMANDS = {
     #
     "fetch": "fetch",
     "export": "export",
-    # "history": "history",
-    #
+    "history": "history",
     "ts": "ts",
     "serve": "serving",
     "status": "inspecting",

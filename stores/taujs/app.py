@@ -1,0 +1,210 @@
+"""One τjs app, watched for as long as the process runs.
+
+Every look at the app goes through one `Live`, whose load reads the files that changed, files
+their records, and judges the boots. Three things outdate a view with no file changing: a process
+that ends, a heartbeat that stops, and a history that is erased or due to be tried again. Those are
+checked on every call too.
+
+All work on the history happens in one thread at a time, off the event loop.
+"""
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+import anyio.to_thread
+import msgspec
+
+from ...watchers.flight import Bell
+from ...watchers.footprint import Reader
+from ...watchers.live import Published
+from ..base.events import Event
+from ..base.refusal import Refusal
+from ..base.runtime import Runtime, SourceStatus, Store
+from ..base.stamp import Stamp, timestamp
+from .archive import Archive
+from .history import Damage, History
+from .liveness import Liveness
+from .news import news
+from .recorder import Recorder
+from .records import TICK_SECONDS
+from .retention import retain
+from .scrub import scrub_text
+from .substrate import SubstrateReader
+from .view import SUBJECT, View
+
+T = TypeVar("T")
+
+# Twice a tick: file events can be lost, and a ring that turns over unseen is lost for good.
+_LIVE_PATROL_SECONDS = TICK_SECONDS / 2
+_USE_NOTED_SECONDS = 3600
+
+
+class App(Store):
+    def __init__(self, runtime: Runtime, home: Path, folder: Path) -> None:
+        self.folder = folder
+        self.subject = SUBJECT
+        self.changed = Bell()
+        self._feed = runtime.feed
+        self._recording = True
+        self._used_at = 0.0
+        self._thread = anyio.CapacityLimiter(1)
+        self._substrate = SubstrateReader(folder)
+        self._liveness = Liveness()
+        self._history = History(Archive.of(home, folder), folder)
+        self._recorder = Recorder(self._history)
+        self._view: View | None = None
+        self._events: list[Event] = []
+        self._status: SourceStatus | None = None
+        self._live = runtime.live(self._load, observer=self._announce)
+        runtime.start(self._patrol)
+
+    @classmethod
+    def of(cls, runtime: Runtime, home: Path, folder: Path) -> "App":
+        return runtime.store((cls, home, folder), lambda: cls(runtime, home, folder))
+
+    def serve(self, *, subject: str, recording: bool) -> None:
+        """Take a client's wishes. The latest client decides whether the app is recorded."""
+        self.subject = subject
+        if recording != self._recording:
+            self._recording = recording
+            self._live.invalidate()
+        self._note_use()
+
+    async def look(self) -> View:
+        """The app as it is now."""
+        published = await self._live.current()
+        history = self._history
+        if self._liveness.is_due() or history.is_lost() or time.time() > history.retry_at:
+            self._live.invalidate()
+            published = await self._live.current()
+        if published.problem:
+            raise published.problem
+        return published.value
+
+    async def read(self, query: Callable[[View], T]) -> T:
+        """Run a query on the view that `look` last gave, or on a later one."""
+
+        def run() -> T:
+            assert self._view is not None
+            return query(self._view)
+
+        try:
+            return await anyio.to_thread.run_sync(run, limiter=self._thread)
+        except Damage:
+            await self.look()
+            return await anyio.to_thread.run_sync(run, limiter=self._thread)
+
+    def status(self) -> Sequence[SourceStatus]:
+        if self._status is None:
+            return ()
+        stamp = msgspec.structs.replace(self._status.stamp, subject=self.subject)
+        reload_ms = self._live.published and round(self._live.published.seconds * 1000, 1)
+        return [msgspec.structs.replace(self._status, stamp=stamp, reload_ms=reload_ms)]
+
+    def keeps_daemon(self) -> bool:
+        return self._recording and self._view is not None and bool(self._view.live)
+
+    async def _load(self, reader: Reader, _: View | None) -> View:
+        def load() -> View:
+            try:
+                return self._update(reader)
+            except Damage:
+                return self._update(reader)
+
+        return await anyio.to_thread.run_sync(load, limiter=self._thread)
+
+    def _update(self, reader: Reader) -> View:
+        history, before = self._history, self._view
+        if before is None or history.is_lost() or history.enabled != self._recording:
+            history.reopen(enabled=self._recording)
+            self._recorder.start_afresh()
+        substrate, times = self._substrate.read(reader)
+        folders = substrate.sound_folders
+        arrivals = self._recorder.file_lines(folders)
+        verdict = self._liveness.judge(folders, times, arrivals.boots)
+        live = [marker.boot_id for marker in verdict.live]
+        present = self._recorder.file_boots(folders, live, arrivals.boots)
+        history.save(live)
+        retain(history, present)
+        if arrivals.boots and before:
+            self._note_use()
+        now = (substrate, verdict, history.revision)
+        if before and (before.substrate, before.verdict, before.revision) == now:
+            return before  # Only a heartbeat: what was worked out from it still holds.
+        view = View(self.folder, substrate, times, verdict, history)
+        self._events += news(before, view, arrivals) if before else ()
+        self._view, self._status = view, _status(view)
+        return view
+
+    def _announce(self, _: Published[View] | None, after: Published[View]) -> None:
+        reload_ms = round(after.seconds * 1000, 1)
+        events, self._events = self._events, []
+        for event in events:
+            event = msgspec.structs.replace(event, subject=self.subject, reload_ms=reload_ms)
+            self._feed.publish(self.folder, event)
+        self.changed.ring()
+
+    async def _patrol(self) -> None:
+        """Keep looking while something can change unannounced."""
+        try:
+            while True:
+                history = self._history
+                patience = (
+                    _LIVE_PATROL_SECONDS
+                    if self._liveness.vigilant
+                    else history.retry_at - time.time()
+                )
+                with anyio.move_on_after(max(patience, _LIVE_PATROL_SECONDS)) as quiet:
+                    await self.changed.wait()
+                if quiet.cancelled_caught:
+                    # `Live` keeps the failure for the next caller.
+                    with contextlib.suppress(OSError, sqlite3.Error, Damage):
+                        await self.look()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(self._history.close, limiter=self._thread)
+
+    def _note_use(self) -> None:
+        if self._recording and time.time() - self._used_at > _USE_NOTED_SECONDS:
+            self._used_at = time.time()
+            self._history.archive.note_use()
+
+
+def _status(view: View) -> SourceStatus:
+    history = view.history
+    servers = [f"{marker.host}:{marker.port}" for marker in view.live.values()]
+    details = [f"live on {', '.join(servers)}"] if servers else []
+    problem = history.problem
+    try:
+        declared = view.declared(next(iter(view.live), None))
+        stamp = declared.stamp
+        details.insert(0, f"{len(declared.graph.document.routes)} routes")
+    except Refusal as refusal:
+        stamp = Stamp(
+            subject=SUBJECT,
+            source="files",
+            state="stale",
+            as_of=timestamp(),
+            reason=refusal.message,
+        )
+        problem = problem if refusal.reason == "nothing_emitted" else refusal.message
+    if history.set_aside and not problem:
+        problem = f"A damaged history was set aside as {history.set_aside}. You may delete it."
+    detail = scrub_text(", ".join([*details, f"history {history.state}"]))
+    return SourceStatus(stamp=stamp, place=str(view.app), detail=detail, problem=problem)
+
+
+async def resume(runtime: Runtime) -> None:
+    """Go on recording the apps that an earlier daemon recorded, and expire dormant histories."""
+    home = runtime.settings.home
+    for archive in Archive.all(home):
+        folder = archive.app
+        if folder and archive.dormant:
+            archive.expire()
+        elif folder and folder.is_dir() and runtime.settings.history and not archive.paused:
+            runtime.start(App.of(runtime, home, folder).look)

@@ -1,0 +1,137 @@
+"""Questions about the requests of one boot, whether they are still in its files or not."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from .history import History, Value
+from .records import LEVELS, Episode, Level, LogLine, Record
+from .schema import Gap
+
+
+class Filter(msgspec.Struct, frozen=True, kw_only=True):
+    """Episodes must meet every field that is set."""
+
+    outcome: str | None = None
+    mode: str | None = None
+    route: str | None = None
+    app: str | None = None
+    status: int | None = None
+    degraded: bool | None = None
+    service: str | None = None
+    """A service's name, or `service.method`."""
+    started_after: str | None = None
+
+    def clause(self) -> tuple[str, list[Value]]:
+        given = {k: v for k, v in msgspec.structs.asdict(self).items() if v is not None}
+        # SQLite uses a partial index only for a condition that is spelled as the index spells it.
+        spelled = [_SPELLED[item] for item in given.items() if item in _SPELLED]
+        bound = {name: value for name, value in given.items() if (name, value) not in _SPELLED}
+        conditions = [*spelled, *(_CONDITIONS.get(name, f"{name} = ?") for name in bound)]
+        return " AND ".join(["boot = ?", *conditions]), list(bound.values())
+
+
+_CONDITIONS = {"service": "instr(services, char(10) || ? || char(10))", "started_after": "at > ?"}
+_SPELLED = {("outcome", "failed"): "outcome = 'failed'", ("degraded", True): "degraded"}
+
+EVERY = Filter()
+FAILED = Filter(outcome="failed")
+DEGRADED = Filter(degraded=True)
+
+
+class Filed(msgspec.Struct, frozen=True):
+    episode: Episode
+    position: int
+    """Rises in the order of finishing."""
+    stored: bool
+    """Whether it is on disk."""
+
+
+class Counts(Record, frozen=True, kw_only=True):
+    requests: int
+    complete: int
+    failed: int
+    aborted: int
+    degraded: int
+
+
+def services_column(episode: Episode) -> str:
+    """The names that `Filter.service` can match."""
+    names = {name: None for call in episode.service_calls for name in (call.service, call.name)}
+    return "\n".join(["", *names, ""])
+
+
+class Traffic:
+    def __init__(self, history: History, boot: str) -> None:
+        self._history = history
+        self._boot = boot
+
+    def count(self, wanted: Filter = EVERY) -> int:
+        clause, values = wanted.clause()
+        query = f"SELECT count(*) FROM (SELECT seq FROM episodes WHERE {clause})"
+        return self._history.value(query, self._boot, *values)
+
+    def newest(self, wanted: Filter, limit: int, skip: int = 0) -> list[Filed]:
+        clause, values = wanted.clause()
+        return self._filed(f"{clause} ORDER BY seq DESC LIMIT ? OFFSET ?", *values, limit, skip)
+
+    def named(self, request: str) -> list[Filed]:
+        """The episodes that share a request id, newest first."""
+        return self._filed("boot = ? AND name = ? ORDER BY key DESC", request)
+
+    def _filed(self, clause: str, *values: Value) -> list[Filed]:
+        query = f"SELECT body, seq, stored FROM episodes WHERE {clause}"
+        return [
+            Filed(self._history.decode(body, Episode), seq, bool(stored))
+            for body, seq, stored in self._history.rows(query, self._boot, *values)
+        ]
+
+    def counts(self, wanted: Filter) -> Counts:
+        clause, values = wanted.clause()
+        outcomes = [f"total(outcome = '{name}')" for name in ("complete", "failed", "aborted")]
+        query = f"SELECT count(*), {', '.join(outcomes)}, total(degraded) FROM episodes"
+        (row,) = self._history.rows(f"{query} WHERE {clause}", self._boot, *values)
+        return Counts(**dict(zip(Counts.__struct_fields__, map(int, row), strict=True)))
+
+    def unsaved(self) -> int:
+        return self._history.value("SELECT count(*) FROM main.episodes WHERE boot = ?", self._boot)
+
+    def routes(self) -> set[tuple[str | None, str]]:
+        """The app and path of each route that has an episode."""
+        query = "SELECT DISTINCT app, route FROM episodes WHERE boot = ? AND route IS NOT NULL"
+        return set(self._history.rows(query, self._boot))
+
+    def request_ids(self, most: int) -> list[str]:
+        query = "SELECT name, seq FROM episodes WHERE boot = ? ORDER BY seq DESC LIMIT ?"
+        return list({name: None for name, _ in self._history.rows(query, self._boot, most)})
+
+    def lines(self, request: str, least: Level = "info") -> list[LogLine]:
+        """The log lines of every request with this id, oldest first."""
+        # The plus keeps SQLite from walking the whole boot in order of time.
+        query = "SELECT body FROM logs WHERE boot = ? AND name = ? AND level >= ? ORDER BY +at, seq"
+        return self._history.bodies(LogLine, query, self._boot, request, LEVELS.index(least))
+
+    def orphan_errors(self) -> Sequence[tuple[str, str]]:
+        """Requests that logged an error and have no episode, newest first: id and time."""
+        query = "SELECT name, min(at) AS began FROM logs WHERE boot = ? AND orphan AND level = ?"
+        order = "GROUP BY +name ORDER BY began DESC"
+        return self._history.rows(f"{query} {order}", self._boot, LEVELS.index("error"))
+
+    def gaps(self) -> list[Gap]:
+        """Latest first."""
+        history = self._history
+        query = "SELECT body FROM gaps WHERE boot = ? ORDER BY at DESC"
+        gaps = history.bodies(Gap, query, self._boot)
+        erased = "SELECT 1 FROM boots WHERE boot = ? AND at < ?"
+        if history.enabled and history.value(erased, self._boot, history.erased):
+            gaps.append(Gap(of="episodes", before=history.erased, cause="erased"))
+        return gaps
+
+
+def is_in_gap(at: str, of: str, gaps: Sequence[Gap]) -> bool:
+    """Whether `episodes` or `logs` from this time may have gone unrecorded."""
+    return any(
+        (gap.after or "") <= at and (gap.before is None or at < gap.before)
+        for gap in gaps
+        if gap.of == of and gap.cause != "erased"
+    )

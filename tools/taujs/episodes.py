@@ -1,0 +1,368 @@
+"""A boot's requests: the recent ones, one in full, and its log lines."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import anyio
+import msgspec
+from msgspec import UNSET, UnsetType
+from msgspec.structs import asdict, replace
+
+from ...stores.base.refusal import Refusal
+from ...stores.base.text import nearest, quoted
+from ...stores.taujs.records import (
+    EPISODE_RING,
+    DeferredOutcome,
+    Episode,
+    Failure,
+    Hydration,
+    Level,
+    LogLine,
+    Ring,
+    seconds,
+)
+from ...stores.taujs.traffic import Filed, Filter, is_in_gap
+from ...stores.taujs.view import Run
+from ..call import Call
+from ..declaration import tool
+from .inquiry import Inquiry, RingName, malformed
+from .selection import Inference, declared_by, route_filter
+from .services import require_registered
+from .shapes import LISTED, AboutBoot, Bounded, Part, Recording, RequestId, Success, bounded
+from .visit import ONE_WRITE, Visit
+
+_LINES = 50
+# Seconds. A request with no episode whose last line is older is not about to get one.
+_LONGEST_SILENCE = 30
+
+Membership = Literal["in_episode_ring", "not_in_episode_ring", "unknown"]
+
+
+class Recent(AboutBoot, frozen=True, kw_only=True):
+    limit: Annotated[int, msgspec.Meta(ge=1)] = 5
+    outcome: Literal["complete", "failed", "aborted"] | None = None
+    mode: Literal["ssr", "streaming", "fallthrough"] | None = None
+    route: str | None = None
+    service: str | None = None
+    status: Annotated[int, msgspec.Meta(ge=100, le=599)] | None = None
+    degraded: bool | None = None
+    wait_ms: Annotated[int, msgspec.Meta(ge=0, le=600_000)] = msgspec.field(
+        default=0, name="wait_ms"
+    )
+
+
+class EpisodeSummary(Part, frozen=True, kw_only=True):
+    request_id: str
+    at: str
+    kind: str | UnsetType = UNSET
+    method: str | UnsetType | None = UNSET
+    mode: str | None
+    outcome: str
+    status: int | None
+    route: str | None
+    app_id: str | None
+    pathname: str
+    service_calls: list[str]
+    service_calls_total: int | None = None
+    error: Failure | None = None
+    degraded: Sequence[str] = ()
+    deferred_data: tuple[DeferredOutcome, ...] = ()
+    client: Hydration | None = None
+
+
+class RecentEpisodes(Success, frozen=True, kw_only=True):
+    boot_id: str
+    other_live_boots: Sequence[str] = ()
+    inferred: Inference | None = None
+    new_matches: int | None = None
+    """How many arrived during `wait_ms`. With 0, the wait ran out."""
+    episodes: Bounded[EpisodeSummary]
+    malformed_records: dict[str, int] | None = None
+    history: Recording
+    note: str | None = None
+
+
+class _Mark(msgspec.Struct, frozen=True):
+    """How far the matching episodes have got."""
+
+    boot: str
+    total: int
+    position: int
+
+
+@tool("Recent τjs requests")
+async def taujs_get_recent_episodes(call: Call, arguments: Recent) -> RecentEpisodes:
+    """Requests, newest first. `degraded`: a deferred loader or hydration failed under HTTP 200.
+    `wait_ms` waits for the next match."""
+    visit = await Visit.begin(call, arguments)
+    start = await visit.peek(_mark, arguments) if arguments.wait_ms and not call.skip else None
+    if start is None:
+        return await visit.answer(_recent, arguments)
+    call.progress("waiting for a matching request")
+    deadline = anyio.current_time() + arguments.wait_ms / 1000
+    arrived = 0
+    while not arrived and await visit.wait(deadline):
+        # While the server restarts there is no mark, and the wait goes on into the next boot.
+        if (now := await visit.peek(_mark, arguments)) and now.boot != start.boot:
+            arrived = now.total
+        elif now:
+            arrived = max(now.total - start.total, now.position > start.position, 0)
+    return replace(await visit.answer(_recent, arguments), new_matches=int(arrived))
+
+
+def _mark(inquiry: Inquiry, arguments: Recent) -> _Mark:
+    run = inquiry.run(arguments.boot)
+    wanted, _ = _filter(inquiry, run, arguments)
+    position = max((filed.position for filed in run.traffic.newest(wanted, 1)), default=0)
+    return _Mark(run.id, run.traffic.count(wanted), position)
+
+
+def _filter(inquiry: Inquiry, run: Run, arguments: Recent) -> tuple[Filter, Inference | None]:
+    wanted, inferred = (
+        route_filter(inquiry, run, arguments.route) if arguments.route else (Filter(), None)
+    )
+    service = arguments.service or None
+    if (
+        service
+        and not run.traffic.count(Filter(service=service))
+        and (graph := declared_by(inquiry, run))
+    ):
+        name, _, method = (
+            (service, "", "") if service in graph.services else service.rpartition(".")
+        )
+        require_registered(graph, name or method, method if name and method else None)
+    others = {name: getattr(arguments, name) for name in ("outcome", "mode", "status", "degraded")}
+    return replace(wanted, service=service, **others), inferred
+
+
+def _recent(inquiry: Inquiry, arguments: Recent) -> RecentEpisodes:
+    run = inquiry.run(arguments.boot)
+    wanted, inferred = _filter(inquiry, run, arguments)
+    total = run.traffic.count(wanted)
+    page = inquiry.call.window(range(total), arguments.limit)
+    found = run.traffic.newest(wanted, len(page), inquiry.call.skip)
+    if run.traffic.newest(Filter(), 1, EPISODE_RING):
+        inquiry.cite_history(run)
+    return RecentEpisodes(
+        staleness=inquiry.staleness,
+        boot_id=run.id,
+        other_live_boots=inquiry.other_live_boots(run),
+        inferred=inferred,
+        episodes=bounded([summary(filed.episode) for filed in found], total),
+        malformed_records=malformed(run, "episodes"),
+        history=inquiry.recording(run),
+        note=_status_caveat(run, wanted),
+    )
+
+
+def _status_caveat(run: Run, wanted: Filter) -> str | None:
+    if wanted.status is not None and wanted.status >= 400:
+        failed = run.traffic.newest(replace(wanted, status=None, outcome="failed"), 1)
+        if failed and failed[0].episode.status is None:
+            return 'This server records no status for failed requests. Ask for outcome: "failed".'
+    return None
+
+
+def summary(episode: Episode) -> EpisodeSummary:
+    calls = episode.service_calls
+    # Where there are too many to show, those that failed must be among the ones that are.
+    shown = calls if len(calls) <= LISTED else sorted(calls, key=lambda call: call.ok)[:LISTED]
+    degraded = episode.degradations
+    return EpisodeSummary(
+        request_id=episode.request_id,
+        at=episode.at,
+        kind=episode.kind,
+        method=episode.method,
+        mode=episode.mode,
+        outcome=episode.outcome,
+        status=episode.status,
+        route=episode.route,
+        app_id=episode.app_id,
+        pathname=episode.url.pathname,
+        service_calls=[f"{c.name} {'ok' if c.ok else 'FAILED'} {c.ms}ms" for c in shown],
+        service_calls_total=len(calls) if len(shown) < len(calls) else None,
+        error=episode.error,
+        degraded=degraded,
+        deferred_data=episode.deferred_data or () if degraded else (),
+        client=episode.client if degraded else None,
+    )
+
+
+class AboutRequest(AboutBoot, frozen=True, kw_only=True):
+    request_id: RequestId
+
+
+class Concurrency(Part, frozen=True, kw_only=True):
+    total_calls: int
+    peak_concurrent: int
+
+
+class FullEpisode(Episode, frozen=True, kw_only=True):
+    service_concurrency: Concurrency | UnsetType = UNSET
+    request_id_contract_ref: str | UnsetType = UNSET
+    client_contract_ref: str | UnsetType = UNSET
+
+
+class Namesake(Part, frozen=True, kw_only=True):
+    at: str
+    pathname: str
+    outcome: str
+
+
+class Clash(Part, frozen=True, kw_only=True):
+    note: str
+    others: Bounded[Namesake]
+
+
+class OneEpisode(Success, frozen=True, kw_only=True):
+    boot_id: str
+    membership: Membership
+    stored: bool
+    """Whether the history has it on disk."""
+    episode: FullEpisode
+    degraded: Sequence[str] = ()
+    duplicate_request_id: Clash | None = None
+    malformed_records: dict[str, int] | None = None
+
+
+@tool("Get a τjs request")
+async def taujs_get_episode(call: Call, arguments: AboutRequest) -> OneEpisode:
+    """One request: timeline, service calls, hydration, error. A null `client` is unknown."""
+    visit = await Visit.begin(call, arguments)
+    await wait_for_request(visit, arguments)
+    return await visit.answer(_episode, arguments)
+
+
+async def wait_for_request(visit: Visit, arguments: AboutRequest) -> None:
+    """Give a request that has only just finished the time to reach the files."""
+    deadline = anyio.current_time() + ONE_WRITE
+    while time.time() < (await visit.peek(_expected_until, arguments) or 0):
+        if not await visit.wait(deadline):
+            break
+
+
+def _expected_until(inquiry: Inquiry, arguments: AboutRequest) -> float:
+    """Until when a request's episode is worth waiting for, in seconds since the epoch."""
+    run = inquiry.run(arguments.boot)
+    if not run.live or run.traffic.named(arguments.request_id):
+        return 0
+    lines = run.traffic.lines(arguments.request_id)
+    return seconds(lines[-1].at) + _LONGEST_SILENCE if lines else math.inf
+
+
+def _episode(inquiry: Inquiry, arguments: AboutRequest) -> OneEpisode:
+    run = inquiry.run(arguments.boot)
+    found = run.traffic.named(arguments.request_id)
+    if not found:
+        raise not_found(inquiry, run, arguments.request_id, "episodes")
+    return OneEpisode(
+        staleness=inquiry.staleness,
+        boot_id=run.id,
+        membership=_membership(inquiry, run, found),
+        stored=found[0].stored,
+        episode=in_full(inquiry, found[0].episode),
+        degraded=found[0].episode.degradations,
+        duplicate_request_id=clash(found[1:], "This is the newest of the requests with this id."),
+        malformed_records=malformed(run, "episodes"),
+    )
+
+
+def in_full(inquiry: Inquiry, episode: Episode) -> FullEpisode:
+    peak, calls = episode.peak_concurrency, len(episode.service_calls)
+    identity = "server:request-identity#ruling-2-the-episode-key-is-the-textual-request-id"
+    client = "server:client-hydration-observation#what-client-null-means"
+    return FullEpisode(
+        **asdict(episode),
+        service_concurrency=Concurrency(total_calls=calls, peak_concurrent=peak) if peak else UNSET,
+        request_id_contract_ref=inquiry.reference(identity) or UNSET,
+        client_contract_ref=(None if episode.client else inquiry.reference(client)) or UNSET,
+    )
+
+
+def clash(others: list[Filed], note: str) -> Clash | None:
+    episodes = [filed.episode for filed in others]
+    rows = [Namesake(at=e.at, pathname=e.url.pathname, outcome=e.outcome) for e in episodes]
+    return Clash(note=note, others=bounded(rows)) if rows else None
+
+
+def _membership(inquiry: Inquiry, run: Run, found: list[Filed]) -> Membership:
+    """Whether the server's own file still holds a request."""
+    ring = run.folder and run.folder.episodes
+    held = ring.boots.get(run.id, ()) if isinstance(ring, Ring) else ()
+    if found and any(episode.key == found[0].episode.key for episode in held):
+        return "in_episode_ring"
+    if found:
+        inquiry.cite_history(run)
+    whole = ring is None or (isinstance(ring, Ring) and not ring.malformed)
+    return "not_in_episode_ring" if whole else "unknown"
+
+
+def not_found(inquiry: Inquiry, run: Run, request: str, *searched: RingName) -> Refusal:
+    details = {
+        "bootId": run.id,
+        "membership": _membership(inquiry, run, []),
+        "suggestions": nearest(request, run.traffic.request_ids(EPISODE_RING)),
+        "history": inquiry.recording(run),
+    }
+    missing = f"Boot {run.id} has no episode {quoted(request)}."
+    if run.traffic.lines(request):
+        message = f"{missing} It has log lines: ask `taujs_diagnose` or `taujs_get_episode_logs`."
+    elif other := inquiry.view.boot_with_request(request):
+        message = f'{missing} Another boot has one: pass boot: "{other}".'
+    else:
+        message = f"{missing} Assets, unmatched paths and requests still under way leave none."
+    if bad := malformed(run, *searched):
+        message = f"{message} Some lines of the server's files are unreadable, and it may be one."
+        return Refusal("substrate_incomplete", message, malformedRecords=bad, **details)
+    return Refusal("episode_not_found", message, **details)
+
+
+class AboutLogs(AboutRequest, frozen=True, kw_only=True):
+    min_level: Level = "warn"
+
+
+class EpisodeLogs(Success, frozen=True, kw_only=True):
+    boot_id: str
+    request_id: str
+    min_level: Level
+    membership: Membership
+    logs: list[LogLine]
+    logs_total: int
+    duplicate_request_id: Clash | None = None
+    malformed_records: dict[str, int] | None = None
+    history: Recording | None = None
+    note: str | None = None
+
+
+@tool("Logs of a τjs request")
+async def taujs_get_episode_logs(call: Call, arguments: AboutLogs) -> EpisodeLogs:
+    """One request's log lines, with query values removed."""
+    visit = await Visit.begin(call, arguments)
+    await wait_for_request(visit, arguments)
+    await visit.wait_for_logs()
+    return await visit.answer(_logs, arguments)
+
+
+def _logs(inquiry: Inquiry, arguments: AboutLogs) -> EpisodeLogs:
+    run = inquiry.run(arguments.boot, "logs")
+    request = arguments.request_id
+    found, lines = run.traffic.named(request), run.traffic.lines(request, arguments.min_level)
+    if not (found or lines or run.traffic.lines(request)):
+        raise not_found(inquiry, run, request, "episodes", "logs")
+    began = found[-1].episode.at if found else lines[0].at if lines else ""
+    note = f"No line at {arguments.min_level} or above. Only τjs's request logger is captured."
+    return EpisodeLogs(
+        staleness=inquiry.staleness,
+        boot_id=run.id,
+        request_id=request,
+        min_level=arguments.min_level,
+        membership=_membership(inquiry, run, found),
+        logs=list(inquiry.call.window(lines, _LINES)),
+        logs_total=len(lines),
+        duplicate_request_id=clash(found[1:], "These are the lines of every request with this id."),
+        malformed_records=malformed(run, "episodes", "logs"),
+        history=inquiry.recording(run) if is_in_gap(began, "logs", run.traffic.gaps()) else None,
+        note=None if lines else note,
+    )
