@@ -1,7 +1,7 @@
 """Which clauses refer to which, within a document and between two."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -21,33 +21,45 @@ class Graph(Struct, frozen=True):
     homes: dict[str, str]
     words: dict[str, list[str]]
     links: dict[str, Links]
+    #: The clauses that link to each word or id.
+    sources: dict[str, tuple[str, ...]]
 
 
 def build_graph(snapshot: Snapshot, earlier: Earlier[Graph] | None) -> Graph:
     defined = definitions(snapshot)
     is_operation = {word: operation for word, (_, operation) in defined.items()}
-    if earlier is None:
-        vocabulary, links, unread = Vocabulary(is_operation), dict[str, Links](), snapshot.by_id
-    else:
-        vocabulary, links = earlier.value.vocabulary, dict(earlier.value.links)
+    old = earlier.value if earlier else Graph(Vocabulary({}), {}, {}, {}, {})
+    vocabulary, unread = old.vocabulary, set(snapshot.by_id)
+    if earlier:
         unread = {*earlier.changes.added, *earlier.changes.modified}
-        for removed in earlier.changes.removed:
-            del links[removed]
         # A word that is defined or dropped changes the links of clauses that nobody edited.
         for word, _ in is_operation.items() ^ vocabulary.is_operation.items():
             unread.update(clause.id for clause in snapshot.mentions(word))
-        if is_operation != vocabulary.is_operation:
-            vocabulary = Vocabulary(is_operation)
-    # Most sites recur, and one copy of each makes the graph a third of the size.
+    if is_operation != vocabulary.is_operation:
+        vocabulary = Vocabulary(is_operation)
+
+    gone = unread.union(earlier.changes.removed if earlier else ())
+    links = dict(old.links)
+    touched = {
+        key: [source for source in old.sources[key] if source not in gone]
+        for key in {key for clause_id in gone for key in links.pop(clause_id, ())}
+    }
+    # Most sites recur from clause to clause, so one copy of each saves most of the memory.
     shared: dict[tuple[Site, ...], tuple[Site, ...]] = {}
     for clause_id in unread:
         found = vocabulary.links(snapshot.marked(snapshot.by_id[clause_id]))
         links[clause_id] = {key: shared.setdefault(sites, sites) for key, sites in found.items()}
+        for key in found:
+            if key not in touched:
+                touched[key] = list(old.sources.get(key, ()))
+            touched[key].append(clause_id)
+    sources = old.sources | {key: tuple(ids) for key, ids in touched.items()}
+
     words: dict[str, list[str]] = {}
     for word, (clause, _) in defined.items():
         words.setdefault(clause.id, []).append(word)
     homes = {word: clause.id for word, (clause, _) in defined.items()}
-    return Graph(vocabulary, homes, words, links)
+    return Graph(vocabulary, homes, words, links, sources)
 
 
 class Document(Struct, frozen=True):
@@ -78,10 +90,11 @@ def incoming(home: Document, clause: Clause) -> Edges:
     keys = [*home.graph.words.get(clause.id, ()), *(f"#{name}" for name in home.ids(clause))]
     sources: dict[str, list[Site]] = {}
     for key in keys:
-        for source in [source for source, links in home.graph.links.items() if key in links]:
+        for source in home.graph.sources.get(key, ()):
             sources.setdefault(source, []).extend(home.graph.links[source][key])
     sources.pop(clause.id, None)
-    return _in_order((home.snapshot.by_id[source], sites) for source, sites in sources.items())
+    edges = [(home.snapshot.by_id[source], sites) for source, sites in sources.items()]
+    return sorted(edges, key=lambda edge: edge[0].index)
 
 
 class Crossing:
@@ -126,7 +139,3 @@ def _edges(
         if (target := into.target(key)) and target is not source:
             targets.setdefault(target.index, []).extend(sites)
     return [(into.snapshot.clauses[index], targets[index]) for index in sorted(targets)]
-
-
-def _in_order(edges: Iterator[tuple[Clause, list[Site]]]) -> Edges:
-    return sorted(edges, key=lambda edge: edge[0].index)

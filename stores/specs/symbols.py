@@ -44,7 +44,10 @@ class Usage(Struct, frozen=True):
     defines: dict[str, Evidence]
 
 
-SymbolIndex = dict[str, Usage]
+class SymbolIndex(Struct, frozen=True):
+    usage: dict[str, Usage]
+    #: The ids of the clauses that have each symbol, in document order.
+    users: dict[str, list[str]]
 
 
 class Hit(Struct, frozen=True):
@@ -67,7 +70,12 @@ def classify(notation: str) -> tuple[NotationKind, str]:
 
 
 def index_symbols(snapshot: Snapshot, earlier: Earlier[SymbolIndex] | None) -> SymbolIndex:
-    return by_clause(snapshot, earlier, lambda clause: _usage(snapshot, clause))
+    kept = Earlier(earlier.value.usage, earlier.changes) if earlier else None
+    index = SymbolIndex(by_clause(snapshot, kept, lambda clause: _usage(snapshot, clause)), {})
+    for clause_id, usage in index.usage.items():
+        for symbol in usage.counts:
+            index.users.setdefault(symbol, []).append(clause_id)
+    return index
 
 
 def _usage(snapshot: Snapshot, clause: Clause) -> Usage | None:
@@ -88,6 +96,9 @@ def _usage(snapshot: Snapshot, clause: Clause) -> Usage | None:
         if isinstance(table, Table) and _declares(table):
             heads = (_SYMBOL.match(without_edits(row[0])) for row in table.rows)
             defines.update((canonical(head[0]), "table-row") for head in heads if head)
+            # An enum has no definition, but the field whose type lists it is the next best thing.
+            types = " ".join(row[1] for row in table.rows if len(row) > 2)
+            defines.update((name, "table-row") for name in _SYMBOL.findall(types) if name[0] == "~")
     return Usage(dict(counts), defines)
 
 
@@ -105,9 +116,7 @@ def count_mentions(
     """Clauses' ids, each with its count. Text that is no symbol is looked for clause by clause."""
     symbol = canonical(notation)
     if _SYMBOL.fullmatch(symbol):
-        yield from [
-            (name, use.counts[symbol]) for name, use in index.items() if symbol in use.counts
-        ]
+        yield from ((user, index.usage[user].counts[symbol]) for user in index.users.get(symbol, ()))
         return
     for clause in snapshot.mentions(notation):
         texts = passages(snapshot.content(clause))
@@ -137,7 +146,8 @@ def definers(
     kind, name = classify(symbol)
     if clause := snapshot.names.terms.get(symbol):
         yield clause, "dfn"
-    found = [(name, use.defines[symbol]) for name, use in index.items() if symbol in use.defines]
+    users = index.users.get(symbol, ())
+    found = [(user, how) for user in users if (how := index.usage[user].defines.get(symbol))]
     for clause_id, how in sorted(found, key=lambda pair: -_SCORES[pair[1]]):
         yield snapshot.by_id[clause_id], how
     if kind == "intrinsic":
@@ -155,14 +165,20 @@ def definition_text(snapshot: Snapshot, hit: Hit, notation: str) -> str | None:
         return None
     symbol = canonical(notation)
     spellings = (symbol, notation, "@@" + symbol.removeprefix("%Symbol.").strip("%"))
-    mentioning = [
-        passage
-        for passage in passages(snapshot.content(hit.clause))
-        if passage.kind != "signature" and any(word in passage.text for word in spellings)
-    ]
-    rows = (p for p in mentioning if without_edits(p.text).startswith(spellings))
-    best = next(rows, None) or next(iter(mentioning), None)
-    return best.text if best else None
+    first, lead_in = None, ""
+    for passage in passages(snapshot.content(hit.clause)):
+        text = passage.text
+        if passage.kind != "signature" and any(word in text for word in spellings):
+            if without_edits(text).startswith(spellings):
+                return text
+            # "The Array prototype object:" is followed by items such as "is %Array.prototype%."
+            continues = passage.kind == "item" and text[0].islower()
+            first = first or (f"{lead_in.removesuffix(':')} {text}" if continues else text)
+            if hit.evidence != "table-row" and not symbol.startswith("%Symbol."):
+                break
+        elif passage.kind == "paragraph":
+            lead_in = text
+    return first
 
 
 class Intrinsic(Struct, frozen=True):
@@ -207,7 +223,7 @@ def _intrinsic(row: tuple[str, ...], association: str) -> Intrinsic | None:
 def mentioned_intrinsics(index: SymbolIndex) -> list[Intrinsic]:
     """For a document with no such table: every `%Name%` in it, the most mentioned first."""
     totals = Counter[str]()
-    for usage in index.values():
+    for usage in index.usage.values():
         totals.update({name: count for name, count in usage.counts.items() if name[0] == "%"})
     ranked = sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))
     return [Intrinsic(name.strip("%"), mention_count=count) for name, count in ranked]

@@ -50,13 +50,14 @@ class Body:
         run: list[str] = []
         for node in nodes:
             tag = node.tag or ""
-            if tag == TEXT or not _is_block(node, tag, run):
+            if tag in _BLOCK_TAGS or (tag != TEXT and _stands_alone(node, tag, run)):
+                if run:
+                    _end_paragraph(run, blocks)
+                _READERS.get(tag, Body.container)(self, node, blocks)
+            elif run or not node.is_empty_text_node:
                 run.append(inline.text(node, tag))
-                continue
-            if run:
-                _end_paragraph(run, blocks)
-            _READERS.get(tag, Body.container)(self, node, blocks)
-        _end_paragraph(run, blocks)
+        if run:
+            _end_paragraph(run, blocks)
         inline.depth -= 1
         return blocks
 
@@ -309,9 +310,8 @@ def is_structured_header(node: Node) -> bool:
     return node.tag == "dl" and "header" in (node.attributes.get("class") or "").split()
 
 
-def _is_block(node: Node, tag: str, run: list[str]) -> bool:
-    if tag in _BLOCK_TAGS:
-        return True
+def _stands_alone(node: Node, tag: str, run: list[str]) -> bool:
+    """Whether an element that can be part of a sentence is a block here, after this text."""
     if tag in ("ins", "del"):
         children = [child.tag for child in node.iter()]
         if not _BLOCK_TAGS.isdisjoint(children):

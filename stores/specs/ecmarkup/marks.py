@@ -62,7 +62,9 @@ def spans(text: str) -> Iterator[tuple[str | None, str]]:
 
 def tidy(text: str) -> str:
     """Collapse white space as a browser does."""
-    text = " ".join(text.split())
+    text = text.strip()
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
     if "</" in text:
         text = text.replace("</ins> <ins>", " ").replace("</del> <del>", " ")
     if BREAK in text:

@@ -180,7 +180,8 @@ class _Scanner:
     def take(self, text: bytes, path: str, line: int) -> int:
         """Give text to the innermost clause, and return the line on which it ends."""
         try:
-            text.decode()
+            if not text.isascii():
+                text.decode()
         except UnicodeDecodeError as error:
             line += text.count(10, 0, error.start)
             raise bad_source(path, line, "the text is not UTF-8; save it as UTF-8") from None

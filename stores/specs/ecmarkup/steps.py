@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -46,6 +47,7 @@ def _roman(number: int) -> str:
 _STYLES = (str, _letters, _roman, str, _letters, _roman)
 
 
+@lru_cache(maxsize=1024)
 def _counter(depth: int, number: int) -> str:
     return _STYLES[min(depth, 5)](number) if 0 < number < 4000 else str(number)
 
