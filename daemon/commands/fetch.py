@@ -22,6 +22,8 @@ def fetch(sources: tuple[str, ...], editions: tuple[str, ...], history: bool) ->
     from ...stores.base.refusal import Refusal
     from ...stores.specs.sources.library import Library
     from ...stores.specs.sources.order import Order
+    from ...stores.test262.snapshot import summarize
+    from ...stores.test262.store import Suite
     from ...tools.call import Call
     from ..views.fetching import Fetching
     from .here import run_here
@@ -37,8 +39,13 @@ def fetch(sources: tuple[str, ...], editions: tuple[str, ...], history: bool) ->
                 except Refusal as refusal:
                     view.failed(refusal)
                     continue
-                # Parsed now, the editions are in the cache when a call first names them.
+                # What is parsed and indexed now need not be when a call first asks for it.
                 progress("parsing", None, None)
+                if repository == Suite.subject:
+                    place = await library.locate(repository, summarize)
+                    await Suite.of(call.runtime, call.session, place).query(
+                        lambda _: None, progress
+                    )
                 documents = [outcome.slot for outcome in outcomes if outcome.slot.is_document]
                 summaries = await library.summaries(documents, local=False)
                 for outcome in outcomes:

@@ -23,6 +23,7 @@ from ...stores.specs.sources.names import (
 from ...stores.specs.sources.upstream import no_such_edition
 from ..call import Call
 from ..declaration import Answer, Arguments, tool
+from . import proposals, test262
 from .opening import library
 
 
@@ -61,6 +62,8 @@ class About(Answer, frozen=True, kw_only=True):
     latest: dict[str, str]
     """What `latest` means for each spec, where any yearly edition is known of."""
     snapshots: list[EditionRow]
+    test262_index: test262.IndexSummary | None = None
+    proposals_index: proposals.IndexSummary | None = None
     hint: str | None = None
 
 
@@ -92,6 +95,8 @@ async def spec_about(call: Call, arguments: NoArguments) -> About:
         generated_at=timestamp(),
         latest=latest,
         snapshots=rows,
+        test262_index=await test262.about_index(call),
+        proposals_index=await proposals.about_index(call),
         hint=None if rows and all(row.present for row in rows) else _how_to_get(call),
     )
 

@@ -15,6 +15,8 @@ from ...base.refusal import Refusal
 from ...base.text import clip, decode
 
 _FORMAT = "%H%n%P%n%aI%n%cI%n%an%n%s"
+# The most that Linux gives any user, and a sixteenth of the switches between processes.
+_PIPE_BYTES = 1024 * 1024
 
 
 class LoggedCommit(msgspec.Struct, frozen=True):
@@ -71,7 +73,9 @@ class Git(msgspec.Struct, frozen=True):
     @contextlib.contextmanager
     def blobs(self) -> Generator["Blobs"]:
         pipe, argv = subprocess.PIPE, [*self.argv, "cat-file", "--batch"]
-        with subprocess.Popen(argv, cwd=self.folder, env=self.env, stdin=pipe, stdout=pipe) as git:
+        with subprocess.Popen(
+            argv, cwd=self.folder, env=self.env, stdin=pipe, stdout=pipe, pipesize=_PIPE_BYTES
+        ) as git:
             yield Blobs(git)
 
     def _run(self, *arguments: str, stdin: str = "") -> bytes:

@@ -14,8 +14,9 @@ import msgspec
 from ....watchers.footprint import Footprint, Reader, read_file
 from ...base.worker import report
 from ..sources.document import ENTRIES, SUFFIXES, find_entry, imports_in, reachable
-from .edits import Edit, Span, compare, cut, outside_clauses, own_sources
+from .edits import Edit, compare
 from .log import Blobs, FileChange, Git, LoggedCommit
+from .versions import Sources, Version, outside_clauses
 
 Change = Literal["added", "renamed", "modified"]
 
@@ -57,12 +58,6 @@ def trace(git: Git, question: Question, cached: bytes | None) -> tuple[Trail, by
     return trail, msgspec.msgpack.encode(edits) if len(edits) > count else None
 
 
-class _Version(msgspec.Struct, frozen=True):
-    blob: str
-    spans: list[Span]
-    sources: dict[str, bytes]
-
-
 class _Tracer:
     def __init__(
         self, git: Git, blobs: Blobs, question: Question, edits: dict[bytes, Edit]
@@ -71,7 +66,7 @@ class _Tracer:
         self._blobs = blobs
         self._question = question
         self._edits = edits
-        self._latest: dict[str, _Version] = {}
+        self._latest: dict[str, tuple[str, Version]] = {}
         entry = find_entry(question.blobs.get)
         self._texts = reachable(entry, self._read_at_head) if entry else {}
         self._folders = {path.partition("/")[0] for path in self._texts if "/" in path}
@@ -135,13 +130,13 @@ class _Tracer:
 
     def _at_head(self) -> tuple[frozenset[str], Change | None]:
         """The ids that stand for the clause at HEAD, and what has been done to it since."""
-        sources = _merged(self._version(p, self._question.blobs[p]).sources for p in self._texts)
+        sources = _merged(self._version(p, self._question.blobs[p]).sources() for p in self._texts)
         texts, now = self._texts, sources
         if self._question.is_dirty:
             folder = self._git.folder
             entry = find_entry(lambda path: (folder / path).exists())
             texts = reachable(entry, lambda path: read_file(folder / path)) if entry else {}
-            now = _merged(own_sources(path, cut(text)) for path, text in texts.items())
+            now = _merged(Version(path, text).sources() for path, text in texts.items())
         clause = self._question.clause
         source = now.get(clause, b"")
         home = next((path for path, text in texts.items() if source[:200] in text), "")
@@ -156,8 +151,8 @@ class _Tracer:
         changes = [change for change in changes if self._is_source(change.path)]
         key = hashlib.sha256(msgspec.msgpack.encode(changes)).digest()[:16]
         if key not in self._edits:
-            new = _merged(self._version(path, blob).sources for path, _, blob in changes if blob)
-            old = _merged(self._version(path, blob).sources for path, blob, _ in changes if blob)
+            sides = [self._sides(change) for change in changes]
+            old, new = _merged(old for old, _ in sides), _merged(new for _, new in sides)
             self._edits[key] = compare(old, new)
         return self._edits[key]
 
@@ -171,12 +166,22 @@ class _Tracer:
         is_beside = path.partition("/")[0] in self._folders
         return path in ENTRIES or (is_beside and posixpath.splitext(path)[1] in SUFFIXES)
 
-    def _version(self, path: str, blob: str) -> _Version:
-        latest = self._latest.get(path)
-        if latest is None or latest.blob != blob:
-            spans = cut(self._blobs.read(blob), latest.spans if latest else ())
-            latest = self._latest[path] = _Version(blob, spans, own_sources(path, spans))
-        return latest
+    def _sides(self, change: FileChange) -> tuple[Sources, Sources]:
+        """What differs in a file, before and after. The walk goes back, so after is at hand."""
+        if change.old == change.new:  # Its mode changed.
+            return {}, {}
+        new = change.new and self._version(change.path, change.new)
+        old = change.old and self._version(change.path, change.old)
+        if old and new:
+            return old.differences(new)
+        return old.sources() if old else {}, new.sources() if new else {}
+
+    def _version(self, path: str, blob: str) -> Version:
+        known, version = self._latest.get(path, (None, None))
+        if version is None or known != blob:
+            version = Version(path, self._blobs.read(blob), version)
+            self._latest[path] = (blob, version)
+        return version
 
     def _read_at_head(self, path: str) -> bytes:
         if path not in self._question.blobs:
@@ -184,8 +189,8 @@ class _Tracer:
         return self._blobs.read(self._question.blobs[path])
 
 
-def _merged(files: Iterable[dict[str, bytes]]) -> dict[str, bytes]:
-    merged: dict[str, bytes] = {}
+def _merged(files: Iterable[Sources]) -> Sources:
+    merged: Sources = {}
     for sources in files:
         merged |= sources
     return merged

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ...base.events import Event
+from ...base.events import Event, files_changed
 from ...base.refusal import Refusal
 from ...base.stamp import Stamp
 from ...base.text import clip
@@ -41,9 +41,7 @@ def events_between(before: State, after: State) -> Iterator[Event]:
     subject = after.stamp.subject
     if not (before.snapshot and after.snapshot):
         if after.touched:
-            summary = f"{_some(after.touched)} changed"
-            details = _listed(files=after.touched)
-            yield Event(subject=subject, kind="files_changed", summary=summary, details=details)
+            yield files_changed(subject, after.touched)
         return
     if after.problem:
         if str(after.problem) != str(before.problem):
@@ -60,22 +58,21 @@ def events_between(before: State, after: State) -> Iterator[Event]:
         summary = f"moved from {before.head.revision} to {after.head.revision}"
         yield Event(subject=subject, kind="revision_changed", summary=summary, details=details)
     if before.snapshot.digest != after.snapshot.digest:
-        yield _clauses_changed(before.snapshot, after.snapshot, after)
+        if event := _clauses_changed(subject, before.snapshot, after.snapshot):
+            yield event
+        elif after.touched:
+            yield files_changed(subject, after.touched)
 
 
-def _clauses_changed(old: Snapshot, new: Snapshot, state: State) -> Event:
+def _clauses_changed(subject: str, old: Snapshot, new: Snapshot) -> Event | None:
     changes = new.changes_since(old)
     lists = {"modified": changes.modified, "added": changes.added, "removed": changes.removed}
     lists = {how: ids for how, ids in lists.items() if ids}
     if not lists:
-        summary = f"{_some(state.touched) or 'the source'} changed, but no clause's own text did"
-        details = _listed(files=state.touched)
-        return Event(
-            subject=state.stamp.subject, kind="files_changed", summary=summary, details=details
-        )
+        return None
     diff = (line for one in changes.modified[:_MOST_NAMED] for line in _diff(old, new, one))
     return Event(
-        subject=state.stamp.subject,
+        subject=subject,
         kind="clauses_changed",
         summary="; ".join(f"{how} {_some(ids)}" for how, ids in lists.items()),
         details=_listed(**lists),

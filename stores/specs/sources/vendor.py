@@ -90,12 +90,11 @@ class Vendor(Store):
         if before is None:
             return
         old, new = before.value, after.value
-        for slot in old.documents():
-            if slot not in new.slots:
-                if checkout := self._checkouts.pop(slot, None):
-                    checkout.close()
-                self._tell(slot, "checkout_removed", f"{slot.folder} left the vendor folder")
-        for slot in new.documents():
+        for slot in sorted(old.slots - new.slots, key=str):
+            if checkout := self._checkouts.pop(slot, None):
+                checkout.close()
+            self._tell(slot, "checkout_removed", f"{slot.folder} left the vendor folder")
+        for slot in sorted(new.slots, key=str):
             was, now = old.placement(slot), new.placement(slot)
             if slot not in old.slots:
                 self._tell(slot, "checkout_added", f"{slot.folder} is in the vendor folder")
