@@ -124,6 +124,8 @@ class Writer:
     def seal(self, changes: Changes, commit: str | None, as_of: str | None = None) -> State:
         """Record what the index now describes."""
         state = self.state()
+        if state is None:  # A build leaves many segments, and each search would look in them all.
+            self._sql.execute("INSERT INTO terms (terms) VALUES ('optimize')")
         if state is None or changes:
             rows = self._sql.execute("SELECT path, digest FROM tests ORDER BY id").fetchall()
             generation = hashlib.sha256(msgspec.msgpack.encode(rows)).hexdigest()[:16]

@@ -15,8 +15,7 @@ from .terms import all_of, any_of, tag
 
 MAX_TERMS = 32
 
-# Reading this many ids costs less than evaluating the search again to count them.
-_COUNTED_IN_PASSING = 500
+_COUNTED_IN_PASSING = 1000
 _EVERY_TEST = any_of([tag("negative", "true"), tag("negative", "false")])
 _EVERY_ID = (0, 2**63 - 1)
 
@@ -59,15 +58,16 @@ class Index:
         wanted = skip + limit
         with self._one_revision() as state:
             span = self._span(search.path)
-            enough = max(wanted, _COUNTED_IN_PASSING)
-            matches = self._ids(match, span, enough)
-            total = len(matches) if len(matches) < enough else self._count(match, span)
             ordered: dict[int, None] = {}
             for rank in ranks:
-                if len(ordered) < min(wanted, total):
+                if len(ordered) < wanted:
                     ordered |= dict.fromkeys(self._ids(rank, span, wanted))
-            ordered |= dict.fromkeys(matches)
-            entries = [self._entry(row) for row in list(ordered)[skip:wanted]]
+            # Prefixes make `match` the dear part, so it is evaluated once where once will do.
+            most = 0 if len(ordered) >= wanted else wanted + _COUNTED_IN_PASSING
+            rest = self._ids(match, span, most)
+            total = len(rest) if len(rest) < most else self._count(match, span)
+            ordered |= dict.fromkeys(rest)
+            entries = self._entries(list(ordered)[skip:wanted])
             return Found(state, entries, total, self._count(exact, span) if exact else None)
 
     def count(self, esids: Iterable[str]) -> int:
@@ -117,9 +117,10 @@ class Index:
         query = "SELECT count(*) FROM terms(?) WHERE rowid BETWEEN ? AND ?"
         return self._sql.execute(query, (expression, *span)).fetchone()[0]
 
-    def _entry(self, id: int) -> Entry:
-        (entry,) = self._sql.execute("SELECT entry FROM tests WHERE id = ?", (id,)).fetchone()
-        return decode_entry(entry)
+    def _entries(self, ids: list[int]) -> list[Entry]:
+        query = f"SELECT id, entry FROM tests WHERE id IN ({', '.join('?' * len(ids))})"
+        entries = dict(self._sql.execute(query, ids))
+        return [decode_entry(entries[row]) for row in ids]
 
 
 def _plan(search: Search) -> tuple[str, str | None, list[str]]:

@@ -38,8 +38,8 @@ def find_file(checkout: Path, given: str) -> tuple[Path, str]:
         message = f"{quoted(given)} leads outside test262. Give a path such as test/built-ins/…"
         raise Refusal("outside_root", message)
     # An `includes` entry is relative to harness/, and many runners print paths below test/.
-    candidates = [inside(root, f"{base}{path}") for base in ("", f"{TESTS_FOLDER}/", "harness/")]
-    file = next(filter(os.path.exists, candidates), candidates[0])
+    candidates = (path, f"{TESTS_FOLDER}/{path}", f"harness/{path}")
+    file = inside(root, next((c for c in candidates if os.path.exists(f"{root}/{c}")), path))
     parts = file.relative_to(root).parts
     hidden = any(part.startswith(".") for part in parts)
     if hidden or (os.path.exists(file) and not (parts and parts[0] in SERVED)):

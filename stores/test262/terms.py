@@ -5,6 +5,7 @@ read as query syntax. Exact values, such as a feature, are terms too: a whole se
 included, is then one pass over one index.
 """
 
+import functools
 import re
 from collections.abc import Iterable
 from typing import Literal
@@ -20,6 +21,7 @@ _WORD = re.compile(r"[^\W_]+")
 _OPERATOR = re.compile(r"(?<![^\s`'\"(])[-+*/%&|^~<>=!?.:#@]+(?![^\s`'\"),])")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=[0-9])")
 _MAX_HUMPED_LENGTH = 80
+_REMEMBERED = 4096
 
 # As a prefix, a shorter word would match most of the suite, slowly.
 _MIN_PREFIX_LENGTH = 3
@@ -46,13 +48,7 @@ def terms_of(entry: Entry) -> tuple[str, str, str, str]:
     path = _WORD.findall(entry.path)
     fields = (entry.description, entry.esid, entry.es5id, entry.es6id, *entry.features)
     prose = [_WORD.findall(field) for field in fields if field]
-    # `IsDetachedBuffer` is also found as `DetachedBuffer` and as `Buffer`.
-    humps = {
-        word[hump.start() :]
-        for word in set(path).union(*prose)
-        if not word.islower() and len(word) <= _MAX_HUMPED_LENGTH
-        for hump in _HUMP.finditer(word)
-    }
+    humps = map(_humps, sorted(set(path).union(*prose)))
     operators = (_coded("op", found) for found in _OPERATOR.findall(entry.description or ""))
     return (
         " ".join(path).lower(),
@@ -61,6 +57,12 @@ def terms_of(entry: Entry) -> tuple[str, str, str, str]:
         " ".join(humps).lower(),
         " ".join((*_tags(entry), *operators)),
     )
+
+
+@functools.lru_cache(_REMEMBERED)
+def _humps(word: str) -> str:
+    """`IsDetachedBuffer` is also found as `DetachedBuffer` and as `Buffer`."""
+    return " ".join(word[hump.start() :] for hump in _HUMP.finditer(word[:_MAX_HUMPED_LENGTH]))
 
 
 def _tags(entry: Entry) -> Iterable[str]:

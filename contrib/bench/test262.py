@@ -1,0 +1,127 @@
+"""test262 and the proposals, beside tc39-mcp."""
+
+import contextlib
+import functools
+import http.server
+import statistics
+import subprocess
+import threading
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+from groundwire.daemon.client import Client
+
+from .harness import Bench, Row, empty_call, race, timed
+
+TITLE = "test262 and proposals"
+METHOD = (
+    "Warm calls are medians over stdio, with the two servers taking turns, on the same checkout of "
+    "test262. The original stops at its twentieth hit; groundwire also ranks and counts them all."
+)
+OPTIONS = {
+    "test262": "A git checkout of tc39/test262. It is cloned, and not changed.",
+    "proposals": "A checkout of tc39/proposals.",
+    "tc39-mcp-root": "A built tc39-mcp package, with both of its indexes under build/.",
+}
+
+# From a word that a fifth of the suite has, down to one that no test has.
+QUERIES = (
+    "array",
+    "detached buffer",
+    "for-await-of",
+    "Array.prototype.sort",
+    "array sort stability",
+    "promise any",
+    "regexp-v-flag",
+    "Temporal rounding mode",
+    "private static method",
+    "no such words",
+)
+TEST = "test/built-ins/Array/from/Array.from-name.js"
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    test262, proposals, package = (bench.options[flag] for flag in OPTIONS)
+    if not test262:
+        return
+    vendor = bench.scratch / "home/vendor"
+    subprocess.run(["git", "clone", "-q", "--shared", test262, vendor / "test262"], check=True)
+    if proposals:
+        (vendor / "proposals").symlink_to(Path(proposals).resolve())
+
+    with bench.ours() as ours:
+        yield Row(work="First search: building the index", ours=_first_search(ours), unit="s")
+    bench.run("stop")
+    with bench.ours() as ours:
+        yield Row(work="First search of a later daemon", ours=_first_search(ours), unit="s")
+        yield Row(work="From a save to its event", ours=_saves(ours, vendor / "test262" / TEST))
+        if package:
+            with _original(bench, Path(package).resolve()) as original:
+                yield from _warm_calls(ours, original, with_proposals=bool(proposals))
+
+
+def _first_search(ours: Client) -> float:
+    return timed(lambda: _ask(ours, "test262_search", {"query": "array"})) / 1000
+
+
+def _saves(ours: Client, file: Path) -> float:
+    def save_and_wait(clock: str) -> None:
+        file.write_bytes(file.read_bytes() + b"\n")
+        assert _ask(ours, "changes", {"since": clock, "wait_ms": 60_000})["events"]
+
+    clocks = (_ask(ours, "changes", {})["clock"] for _ in range(9))
+    return statistics.median(timed(functools.partial(save_and_wait, clock)) for clock in clocks)
+
+
+def _warm_calls(ours: Client, original: Client, *, with_proposals: bool) -> Iterator[Row]:
+    def row(work: str, tool: str, arguments: dict[str, str], target: float | None) -> Row:
+        mine, theirs, floor = race(
+            lambda: _ask(ours, tool, arguments),
+            lambda: _ask(original, tool, arguments),
+            empty_call(ours),
+            rounds=100,
+        )
+        return Row(work=work, ours=mine, other=theirs, floor=floor, target=target)
+
+    searches = [row(f"Search: {q}", "test262.search", {"query": q}, None) for q in QUERIES]
+    yield from searches
+    yield Row(
+        work="Search by text: geometric mean",
+        ours=statistics.geometric_mean(each.ours for each in searches),
+        other=statistics.geometric_mean(each.other or 0 for each in searches),
+        target=3,
+    )
+    yield row("test262_get", "test262.get", {"path": TEST}, 1 / 2.5)
+    if with_proposals:
+        yield row("proposal_list", "proposal.list", {"stage": "2"}, 1 / 2.5)
+        yield row("proposal_get", "proposal.get", {"name": "pipeline operator"}, 1 / 2.5)
+
+
+def _ask(client: Client, tool: str, arguments: dict) -> dict:
+    answer = client.ask(tool, arguments)
+    assert answer.get("source") != "none", answer
+    return answer
+
+
+@contextlib.contextmanager
+def _original(bench: Bench, package: Path) -> Generator[Client]:
+    """It asks a hosted mirror first, so it is given one here, which serves its own indexes."""
+
+    class Mirror(http.server.SimpleHTTPRequestHandler):
+        def translate_path(self, path: str) -> str:
+            return str(package / "build" / Path(path).name)
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        env = {
+            "TC39_MCP_BASE_URL": f"http://127.0.0.1:{server.server_port}",
+            "XDG_CACHE_HOME": str(bench.scratch / "cache"),
+        }
+        try:
+            with bench.peer("node dist/mcp/server.js", cwd=package, env=env) as original:
+                yield original
+        finally:
+            server.shutdown()
