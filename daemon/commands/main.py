@@ -13,10 +13,9 @@ from .. import VERSION
 COMMANDS = {
     "mcp": "serving",
     "install": "install",
-    # "show": "reading",
-    # "search": "reading",
-    # "diff": "reading",
-    #
+    "show": "reading",
+    "search": "reading",
+    "diff": "reading",
     "call": "call",
     "watch": "watch",
     #

@@ -8,8 +8,11 @@ from ..call import Call
 from ..declaration import Coverage, Toolset
 from . import clauses, crossrefs, diff, grammar, proposals, search, symbols, tables, test262
 from .about import spec_about, spec_snapshots
+from .completion import complete
 from .history import spec_history
 from .opening import library
+from .prompts import PROMPTS
+from .resources import RESOURCES
 
 
 async def follow(call: Call) -> Coverage:
@@ -55,5 +58,8 @@ TOOLSET = Toolset(
         "draft), `local` (this project) or `proposal-NAME`. spec_crossrefs gives callers, "
         "spec_diff and spec_history give changes, test262_search gives tests."
     ),
+    prompts=PROMPTS,
+    resources=RESOURCES,
+    complete=complete,
     follow=follow,
 )

@@ -29,6 +29,9 @@ _FIELDS: dict[PassageKind, Field] = {
 }
 # Within a short quotation, such as `" "`, white space is the text.
 _TOKEN = re.compile(r'"[^"\w]{1,8}"|\w+|\S')
+#: The grammar has two spellings of each, which are published alike.
+_RELATIONS = {"==": "=", "!=": "≠", "<-": "∈", "<!": "∉"}
+_LOOKAHEAD = re.compile(f"lookahead ({'|'.join(_RELATIONS)})")
 
 
 class Node(Struct, eq=False):
@@ -61,6 +64,7 @@ class Node(Struct, eq=False):
 
 
 def tokens(text: str) -> Tokens:
+    text = _LOOKAHEAD.sub(lambda found: f"lookahead {_RELATIONS[found[1]]}", text)
     return tuple(_TOKEN.findall(plain(text)))
 
 

@@ -151,7 +151,7 @@ class _Tally:
         terms: dict[str, None] = {}
         for phrase in phrases:
             found = stems(phrase)
-            terms.update(dict.fromkeys([*found, *pairs(found)]))
+            terms.update(dict.fromkeys([*found, *pairs(found), *_senses(found)]))
             for word in words(phrase):
                 spellings, its_terms = _analysed(word)
                 self.spellings.update(spellings)
@@ -174,5 +174,8 @@ def _analysed(word: str) -> tuple[dict[str, None], tuple[str, ...]]:
     """A word and its parts in lower case, and the terms that they are indexed under."""
     spellings = dict.fromkeys((word.lower(), *parts(word)))
     terms = [stem(each) for each in spellings if each not in FILLER and each not in AMBIGUOUS]
-    senses = [sense for term in terms for sense in vocabulary().senses.get(term, ())]
-    return spellings, tuple(dict.fromkeys([*terms, *senses]))
+    return spellings, tuple(dict.fromkeys([*terms, *_senses(terms)]))
+
+
+def _senses(terms: list[str]) -> list[str]:
+    return [sense for term in terms for sense in vocabulary().senses.get(term, ())]

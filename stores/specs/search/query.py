@@ -10,7 +10,7 @@ from msgspec import Struct
 from .entry import folded
 from .index import SearchIndex
 from .vocabulary import vocabulary
-from .words import AMBIGUOUS, FILLER, OPERATORS, pairs, parts, stem, stems, words
+from .words import AMBIGUOUS, FILLER, OPERATORS, pairs, parts, root, stem, stems, words
 
 # What each kind of term counts for, beside a word as it was typed.
 _SYNONYM = 0.55
@@ -52,7 +52,7 @@ def read_query(text: str, indexes: Sequence[SearchIndex]) -> Query:
         if found := sum(index.frequency(term) for index in indexes):
             terms[term] = weight * (_COMMON + math.log(clauses / found))
     terms = dict(sorted(terms.items(), key=lambda item: -item[1]))
-    roots = [_root(term) for term in terms if term.isalnum() and term not in AMBIGUOUS]
+    roots = [root(term).encode() for term in terms if term.isalnum() and term not in AMBIGUOUS]
     return Query(text, mended, terms, tuple(roots[:4]), phrases)
 
 
@@ -102,8 +102,3 @@ def _meant(word: str, indexes: Sequence[SearchIndex]) -> str | None:
         )
     ]
     return min(near)[2] if near else None
-
-
-def _root(term: str) -> bytes:
-    """A stem's last letter is the one that its forms may not share: `copy`, `copies`."""
-    return (term[:-1] if len(term) > 4 else term).encode()

@@ -95,6 +95,11 @@ def stem(word: str) -> str:
     return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
 
 
+def root(stem: str) -> str:
+    """How a stem's words begin. Its last letter is one that they may not share: `stabl`."""
+    return stem[:-1] if len(stem) > 4 else stem
+
+
 def stems(text: str) -> list[str]:
     """The stems of a name or a phrase, in order, with its compound words taken apart."""
     return [stem(part) for word in words(text) for part in parts(word) if part not in FILLER]
