@@ -6,8 +6,7 @@ import click
 
 # Each is a module of `daemon.demo` with a function `play(stage)`.
 SCENES: list[str] = [
-    # "specs",
-    #
+    "specs",
     # "taujs",
     #
     # "typescript",

@@ -1,0 +1,37 @@
+"""The specs scene: an author edits a proposal, and every answer follows the last save."""
+
+from ..client import Client
+from .stage import Stage
+
+_SOURCE = "spec/spec.emu"
+_OLD_STEP = "If _value_ is *NaN*, return _gauge_.[[Low]]."
+_NEW_STEP = "If _value_ is *NaN*, return _gauge_.[[Reading]]."
+_LAST_STEP = "1. Return _value_.\n    </emu-alg>"
+_CLOSING_TAG = "\n  </emu-clause>"
+
+
+def play(stage: Stage) -> None:
+    stage.title("specs: a proposal, fresh after every save")
+    with stage.attach("spec") as client:
+        stage.say("The project is an ecmarkup proposal, so it is the edition `local`.")
+        _read(stage, client)
+
+        stage.say("Who calls that operation?")
+        asked = {"id": "ClampReading", "edition": "local", "include_cross_spec": False}
+        for edge in stage.ask(client, "spec_crossrefs", asked)["incoming"]:
+            steps = ", ".join(site["step"] for site in edge["sites"] if "step" in site)
+            stage.show(f"{edge['number']} {edge['title']}, in step {steps}")
+
+        stage.say("The author changes a step. The very next call has it.")
+        stage.edit(_SOURCE, _OLD_STEP, _NEW_STEP)
+        _read(stage, client)
+
+        stage.say("A save that does not parse leaves the last good text, and says so.")
+        stage.edit(_SOURCE, _LAST_STEP + _CLOSING_TAG, _LAST_STEP)
+        _read(stage, client)
+
+
+def _read(stage: Stage, client: Client) -> None:
+    clause = stage.ask(client, "clause_get", {"id": "ClampReading", "edition": "local"})
+    stage.show(f"{clause['meta']['number']} {clause['meta']['title']}", style="bold")
+    stage.show(*(f"{step['label']}. {step['text']}" for step in clause["algorithms"][0]["steps"]))
