@@ -22,7 +22,8 @@ def edited(data: bytes, edit: Callable[[Table], None]) -> bytes:
 def append(table: Table, key: str, value: str | dict[str, str]) -> None:
     """Add to an array, whether it is absent, inline or written as `[[key]]` tables."""
     array = table.setdefault(key, tomlkit.array())
-    if isinstance(value, dict) and not isinstance(array, AoT):
+    is_inline = not isinstance(array, AoT)
+    if isinstance(value, dict) and is_inline:
         entry: Table = tomlkit.inline_table()
         entry.update(value)
         array.append(entry)
