@@ -3,8 +3,10 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 DEVELOPING := .venv/developing
 TOOLCHAIN := tests/toolchain/node_modules/installed
+BUNDLED ?= 262 402 test262 proposals
+BUNDLING := GROUNDWIRE_VENDOR=build/bundle/vendor $(BIN)/groundwire
 
-.PHONY: demo test lint types reference clean
+.PHONY: demo test lint types reference bundle clean
 
 # The demo's TypeScript scenes borrow a compiler from the tests' toolchain.
 demo: $(INSTALLED) $(TOOLCHAIN)
@@ -23,6 +25,17 @@ types: $(DEVELOPING)
 
 reference: $(INSTALLED)
 	$(BIN)/python -m contrib.reference > docs/tools.md
+
+# A wheel with `latest` and `main` inside, for machines with no network. It is built from a copy of
+# the sources, so that the snapshots never enter the checkout.
+bundle: $(INSTALLED)
+	rm -rf build/bundle
+	mkdir -p build/bundle/contrib
+	cp -R pyproject.toml README.md LICENSE daemon stores tools watchers build/bundle
+	cp -R contrib/example build/bundle/contrib
+	$(BUNDLING) fetch $(BUNDLED) --edition latest --edition main
+	$(BUNDLING) export build/bundle/stores/specs/sources/bundled
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist ./build/bundle
 
 clean:
 	rm -rf .venv build dist *.egg-info tests/toolchain/node_modules

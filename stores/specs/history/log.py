@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import subprocess
+from collections import deque
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -94,10 +95,22 @@ class Blobs:
         assert process.stdin is not None
         assert process.stdout is not None
         self._requests, self._replies = process.stdin, process.stdout
+        self._ordered: deque[str] = deque()
+
+    def order(self, blob: str) -> None:
+        """Have git unpack a blob that will probably be read next, while we do other work."""
+        if blob not in self._ordered:
+            self._ordered.append(blob)
+            self._requests.write(f"{blob}\n".encode())
+            self._requests.flush()
 
     def read(self, blob: str) -> bytes:
-        self._requests.write(f"{blob}\n".encode())
-        self._requests.flush()
+        self.order(blob)
+        while self._ordered.popleft() != blob:
+            self._receive()
+        return self._receive()
+
+    def _receive(self) -> bytes:
         header = re.fullmatch(rb"\w+ blob (\d+)\n", self._replies.readline())
         if header is None:
             message = (

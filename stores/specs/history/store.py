@@ -1,11 +1,12 @@
 """Clauses' trails, worked out by the worker and remembered."""
 
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
 import anyio
 
 from ...base.git import GIT, git_environment
+from ...base.memo import Memo
 from ...base.runtime import Runtime, Store
 from ...base.worker import Progress, Worker
 from ..model import Clause
@@ -23,7 +24,7 @@ class Histories(Store):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._cache = Cache(runtime.settings.home)
-        self._trails: OrderedDict[Hashable, Trail] = OrderedDict()
+        self._trails: Memo[Trail] = Memo(_MOST_REMEMBERED)
         self._turns: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
 
     @classmethod
@@ -58,10 +59,7 @@ class Histories(Store):
             trail, extended = await worker.run(trace, git, question, cached)
             if extended:
                 await anyio.to_thread.run_sync(self._cache.put, "history", family, extended)
-        self._trails[key] = trail
-        if len(self._trails) > _MOST_REMEMBERED:
-            self._trails.popitem(last=False)
-        return trail
+        return self._trails.keep(key, trail)
 
     def _known(self, key: Hashable) -> Trail | None:
         trail = self._trails.get(key)

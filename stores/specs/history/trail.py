@@ -67,6 +67,8 @@ class _Tracer:
         self._question = question
         self._edits = edits
         self._latest: dict[str, tuple[str, Version]] = {}
+        self._earlier: dict[str | None, str | None] = {}
+        """The blob that each blob replaced, where it was all that its commit changed."""
         entry = find_entry(question.blobs.get)
         self._texts = reachable(entry, self._read_at_head) if entry else {}
         self._folders = {path.partition("/")[0] for path in self._texts if "/" in path}
@@ -82,6 +84,7 @@ class _Tracer:
             for parent in commit.parents or [None]
         ]
         changes = dict(zip(pairs, self._git.changes(pairs), strict=True))
+        self._earlier = {only[0].new: only[0].old for only in changes.values() if len(only) == 1}
         following: dict[str | None, frozenset[str]] = {self._question.head: ids}
         steps: list[Step] = []
         cut_at = None
@@ -179,7 +182,10 @@ class _Tracer:
     def _version(self, path: str, blob: str) -> Version:
         known, version = self._latest.get(path, (None, None))
         if version is None or known != blob:
-            version = Version(path, self._blobs.read(blob), version)
+            data = self._blobs.read(blob)
+            if earlier := self._earlier.get(blob):
+                self._blobs.order(earlier)
+            version = Version(path, data, version)
             self._latest[path] = (blob, version)
         return version
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ...base.memo import Memo
 from ...base.refusal import Refusal
 from ...base.runtime import Runtime, Store
 from ...base.stamp import Stamp, timestamp
@@ -22,7 +23,7 @@ class Commits(Store):
     def __init__(self, runtime: Runtime) -> None:
         self._home = runtime.settings.home
         self._shelf = Shelf.of(runtime)
-        self._found: dict[tuple[str, tuple[Path, ...]], tuple[Path, Commit]] = {}
+        self._found: Memo[tuple[Path, Commit]] = Memo(_MOST_REMEMBERED)
 
     @classmethod
     def of(cls, runtime: Runtime) -> "Commits":
@@ -39,9 +40,7 @@ class Commits(Store):
             if commit := await read_commit(folder, name, env):
                 # Digits name the same commit tomorrow, which HEAD, or a branch, need not.
                 if commit.id.startswith(name.lower()):
-                    if len(self._found) >= _MOST_REMEMBERED:
-                        self._found.clear()
-                    self._found[key] = (folder, commit)
+                    self._found.keep(key, (folder, commit))
                 return folder, commit
         return None
 

@@ -1,6 +1,5 @@
 """What happened to a checkout between two of its states, in the words of a spec's editors."""
 
-import difflib
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,14 +10,15 @@ from ...base.events import Event, files_changed
 from ...base.refusal import Refusal
 from ...base.stamp import Stamp
 from ...base.text import clip
-from ..passages import passages
+from ..diff.compare import Comparison
+from ..model import Clause
 from ..snapshot import Snapshot
 from .repository import Commit
 
 _MOST_LISTED = 25
 _MOST_NAMED = 3
 _MOST_DIFF_LINES = 8
-_MOST_PASSAGES_COMPARED = 400
+_MOST_LINES_COMPARED = 300
 _LONGEST_LINE = 200
 
 
@@ -70,7 +70,8 @@ def _clauses_changed(subject: str, old: Snapshot, new: Snapshot) -> Event | None
     lists = {how: ids for how, ids in lists.items() if ids}
     if not lists:
         return None
-    diff = (line for one in changes.modified[:_MOST_NAMED] for line in _diff(old, new, one))
+    comparison = Comparison(old, new)
+    diff = (line for name in changes.modified[:_MOST_NAMED] for line in _diff(comparison, name))
     return Event(
         subject=subject,
         kind="clauses_changed",
@@ -80,19 +81,22 @@ def _clauses_changed(subject: str, old: Snapshot, new: Snapshot) -> Event | None
     )
 
 
-def _diff(old: Snapshot, new: Snapshot, id: str) -> Iterator[str]:
-    before, after = _lines(old, id), _lines(new, id)
-    for how, i, j, k, m in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        if how != "equal":
-            yield from (f"- {clip(line, _LONGEST_LINE)}" for line in before[i:j])
-            yield from (f"+ {clip(line, _LONGEST_LINE)}" for line in after[k:m])
+def _diff(comparison: Comparison, name: str) -> Iterator[str]:
+    pairing = comparison.resolve(name)
+    # The save's own call is waiting, and a very long clause takes a while to align.
+    clause = pairing.clause
+    if clause.end_line - clause.line - _lines_below(comparison.new, clause) > _MOST_LINES_COMPARED:
+        return
+    for change in comparison.changes(pairing):
+        sides = ("-", change.from_step, change.before), ("+", change.to_step, change.after)
+        for sign, step, text in sides:
+            if text is not None:
+                words = f"{step}. {text}" if step else text
+                yield f"{sign} {clip(' '.join(words.split()), _LONGEST_LINE)}"
 
 
-def _lines(snapshot: Snapshot, id: str) -> list[str]:
-    first = itertools.islice(
-        passages(snapshot.content(snapshot.by_id[id])), _MOST_PASSAGES_COMPARED
-    )
-    return [" ".join(passage.text.split()) for passage in first]
+def _lines_below(snapshot: Snapshot, clause: Clause) -> int:
+    return sum(c.end_line - c.line for c in snapshot.children(clause) if c.file == clause.file)
 
 
 def _some(names: Sequence[str]) -> str:
