@@ -29,6 +29,7 @@ from ..stores.base.refusal import Refusal
 from ..stores.base.runtime import open_runtime
 from ..stores.base.settings import Session, Settings
 from . import VERSION
+from .linger import Linger
 from .logs import log_to_stderr
 from .mcp_server import build_server
 from .signals import cancel_on_signals
@@ -123,7 +124,7 @@ def _application(mcp: ASGIApp, hosting: Hosting) -> ASGIApp:
     )
     # A redirect would repeat the Host header before it was checked.
     app.router.redirect_slashes = False
-    return app
+    return Linger(app)
 
 
 class _Rejected(Exception):
