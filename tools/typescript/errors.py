@@ -113,7 +113,7 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
     if arguments.content is not None and (arguments.file is None or arguments.since is not None):
         raise Refusal("invalid_argument", "`content` goes with `file`, and without `since`.")
     file = None if arguments.file is None else file_in_root(call, arguments.file)
-    overlays = overlays_of(file, arguments.content) if file else {}
+    overlays = overlays_of(file or "", arguments.content)
     project = _project(call, arguments.project)
     with consulting(call) as oracle:
         if file and project is None:
