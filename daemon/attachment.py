@@ -11,7 +11,7 @@ from .wire import Wire
 
 
 async def serve_host(runtime: Runtime, session: Session, wire: Wire) -> None:
-    server = await build_server(runtime, session)
+    server = await build_server(runtime, session, text_only=True)
     notices = Notices(runtime, session, server, wire)
     changing = NotificationOptions(tools_changed=True, prompts_changed=True)
     async with anyio.create_task_group() as tasks:

@@ -39,7 +39,11 @@ _PREAMBLE = (
 )
 
 
-async def build_server(runtime: Runtime, session: Session) -> Server[Any]:
+async def build_server(
+    runtime: Runtime, session: Session, *, text_only: bool = False
+) -> Server[Any]:
+    """`text_only` leaves a tool's `structuredContent` to a transport that copies it from the text,
+    which spares the SDK three walks over every answer."""
     handlers = Handlers(runtime, session)
     paragraphs = [_PREAMBLE, *(each.instructions for each in await handlers.toolsets())]
     if session.root is None and not session.public:
@@ -49,7 +53,6 @@ async def build_server(runtime: Runtime, session: Session) -> Server[Any]:
         version=VERSION,
         instructions="\n\n".join(filter(None, paragraphs)),
         on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
         on_list_prompts=handlers.list_prompts,
         on_get_prompt=handlers.get_prompt,
         on_list_resources=handlers.list_resources,
@@ -57,6 +60,8 @@ async def build_server(runtime: Runtime, session: Session) -> Server[Any]:
         on_read_resource=handlers.read_resource,
         on_completion=handlers.complete,
     )
+    call_tool = handlers.call_tool if text_only else handlers.call_tool_structured
+    server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     server.middleware.clear()  # The SDK's tracing: groundwire sends no telemetry.
     return server
 
@@ -76,7 +81,7 @@ class Handlers:
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> dict[str, Any]:
         call = self._call()
         try:
             tool = find_tool(params.name, self._callable)
@@ -87,11 +92,14 @@ class Handlers:
                 outcome = await invoke(tool, call, params.arguments)
             else:
                 outcome = await _with_progress(context, tool, call, params.arguments)
-        return types.CallToolResult(
-            content=[types.TextContent(text=outcome.json.decode())],
-            structured_content=msgspec.json.decode(outcome.json),
-            is_error=outcome.failed,
-        )
+        text = {"type": "text", "text": outcome.json.decode()}
+        return {"content": [text], "isError": outcome.failed, "resultType": "complete"}
+
+    async def call_tool_structured(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> dict[str, Any]:
+        result = await self.call_tool(context, params)
+        return {**result, "structuredContent": msgspec.json.decode(result["content"][0]["text"])}
 
     async def list_prompts(self, _: Context, __: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(

@@ -8,13 +8,12 @@ from ..stores.base.refusal import Refusal
 from ..stores.base.settings import Session, Settings
 from ..stores.base.text import quoted
 from ..tools.registry import choose, is_tsconfig
+from ..watchers.footprint import read_file
 from .places import absolute, home_of
 
 _SWITCH: dict[str, bool] = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
-# Where ecmarkup repositories keep their source.
-_SPEC_ENTRIES = ("spec.html", "spec.emu", "spec/index.html")
 
 
 def read_settings(env: Mapping[str, str], cwd: str) -> Settings:
@@ -65,20 +64,14 @@ def find_root(env: Mapping[str, str], cwd: str, named: str | None) -> Path | Non
 def _is_project(folder: Path) -> bool:
     try:
         names = os.listdir(folder)
-        return (
-            "package.json" in names
-            or any(map(is_tsconfig, names))
-            or any(_is_ecmarkup(folder / entry) for entry in _SPEC_ENTRIES)
-        )
+        if "package.json" in names or any(map(is_tsconfig, names)):
+            return True
+        from ..stores.specs.sources.document import find_entry, is_ecmarkup
+
+        entry = find_entry(lambda name: (folder / name).is_file())
+        return entry is not None and is_ecmarkup(read_file(folder / entry))
     except OSError:
         return False
-
-
-def _is_ecmarkup(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return b"<emu-" in file.read(256 * 1024).lower()
 
 
 def _switch(env: Mapping[str, str], name: str, default: bool) -> bool:

@@ -1,6 +1,7 @@
 """A byte stream as the two message streams that the SDK's server reads and writes.
 
-Broken frames are answered here, and never reach the SDK.
+Broken frames are answered here, and never reach the SDK. A tool's answer is JSON already, so its
+`structuredContent` is written here too, as the same bytes as its text.
 """
 
 import json
@@ -100,8 +101,11 @@ class Wire:
     async def send(self, item: SessionMessage, /) -> None:
         message = item.message
         if isinstance(message, types.JSONRPCResponse):
+            result = message.result
+            if "isError" in result:
+                result["structuredContent"] = msgspec.Raw(result["content"][0]["text"])
             # The relay's ledger relies on `result` coming last.
-            frame = {"jsonrpc": "2.0", "id": message.id, "result": message.result}
+            frame = {"jsonrpc": "2.0", "id": message.id, "result": result}
         else:
             frame = message.model_dump(by_alias=True, mode="json", exclude_unset=True)
         await self.write_line(msgspec.json.encode(frame))

@@ -48,6 +48,11 @@ def signature(path: StrPath) -> Signature | None:
     return (found.st_mode, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
 
 
+def _is_absent(path: str) -> bool:
+    """As `signature(path) is None`, without the cost of an exception."""
+    return "\0" in path or not os.access(path, os.F_OK)
+
+
 def is_racy(seen: Signature | None, at_ns: int) -> bool:
     """Whether a write after `at_ns` could leave the signature `seen` as it is."""
     if seen is None:
@@ -124,6 +129,8 @@ class _Content:
         self.derived: dict[object, Any] = {}
 
     def holds(self, path: str) -> bool:
+        if self.seen is None:
+            return _is_absent(path)
         if signature(path) != self.seen:
             return False
         if self.racy_digest is not None:
@@ -169,7 +176,7 @@ class _Presence:
         self.kind: Kind | None = kind
 
     def holds(self, path: str) -> bool:
-        return _kind(signature(path)) == self.kind
+        return _is_absent(path) if self.kind is None else _kind(signature(path)) == self.kind
 
 
 # No file has this signature, so a mark that carries it counts as changed.

@@ -1,5 +1,6 @@
 """The feed, for a person: events as they come, above a line for each source."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from rich.console import Group, RenderableType
@@ -9,6 +10,7 @@ from rich.text import Text
 
 from ...stores.base.events import Event
 from ...stores.base.stamp import Stamp
+from ..render.words import highlight
 from .marks import duration, local_time, origin, plain, state
 
 _MARGIN = " " * 10
@@ -22,10 +24,12 @@ def event_lines(event: Event) -> list[Text]:
         plain(" ".join(event.summary.split()), "yellow" if event.trouble else ""),
         (f"  ({duration(event.reload_ms)})" if event.reload_ms is not None else "", "dim"),
     )
-    return [
-        head,
-        *(plain(_MARGIN + line, _DIFF_STYLES.get(line[:1], "dim")) for line in event.diff),
-    ]
+    lines = [plain(line[2:], _DIFF_STYLES.get(line[:1], "dim")) for line in event.diff]
+    signs = "".join(line[:1] or " " for line in event.diff)
+    for pair in re.finditer(r"(?<!-)-\+(?!\+)", signs):
+        highlight(lines[pair.start()], lines[pair.start() + 1])
+    marked = zip(signs, lines, strict=True)
+    return [head, *(plain(f"{_MARGIN}{sign} ", str(line.style)) + line for sign, line in marked)]
 
 
 def sources(

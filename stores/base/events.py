@@ -31,7 +31,7 @@ class Event(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     details: Mapping[str, Any] | None = None
     """Bounded, with the totals of lists that were cut."""
     diff: tuple[str, ...] = ()
-    """A few lines for a person, each beginning with `+`, `-` or a space."""
+    """A few lines for a person, each beginning with `+`, `-` or a space, and then a space."""
 
 
 def files_changed(subject: str, files: Collection[str]) -> Event:

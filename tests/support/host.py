@@ -158,7 +158,7 @@ class Host:
     def outcome(self, tool, arguments):
         result = self.request("tools/call", name=tool, arguments=arguments)
         answer = json.loads(result["content"][0]["text"])
-        assert answer == result.get("structuredContent", answer)
+        assert answer == result["structuredContent"]
         assert answer.get("reason") != "internal_error", answer
         return answer, result.get("isError", False)
 
