@@ -29,7 +29,12 @@ class _Segment(msgspec.Struct, frozen=True):
     literals: tuple[str, ...]
     names: tuple[str, ...]
     constrained: bool
-    rank: int
+    kind: int
+
+    @property
+    def rank(self) -> tuple[bool, int, int]:
+        """The router tries literal text first, so the longer opening wins, and then the kind."""
+        return self.kind != _LITERAL, -len(self.literals[0]), self.kind
 
     def bind(self, text: str) -> dict[str, str] | None:
         if not self.names:
@@ -39,12 +44,12 @@ class _Segment(msgspec.Struct, frozen=True):
             return None
         rest = text[len(first) : len(text) - len(last)]
         values: list[str] = []
-        for separator in between:
-            value, found, rest = rest.partition(separator or "/")
+        for separator in reversed(between):
+            rest, found, value = rest.rpartition(separator or "/")
             if not found:
                 return None
-            values.append(value)
-        return dict(zip(self.names, [*values, rest], strict=True))
+            values.insert(0, value)
+        return dict(zip(self.names, [rest, *values], strict=True))
 
 
 def match(url: str, paths: Iterable[str]) -> list[Match]:
@@ -92,13 +97,13 @@ def _segment(text: str) -> _Segment:
             constrained |= bool(piece[2])
         else:
             literals[-1] += ":" if piece[0] == "::" else piece[0]
-    rank = _LITERAL if not names else _MIXED if constrained or any(literals) else _PARAMETER
-    return _Segment(tuple(literals), tuple(names), constrained, rank)
+    kind = _LITERAL if not names else _MIXED if constrained or any(literals) else _PARAMETER
+    return _Segment(tuple(literals), tuple(names), constrained, kind)
 
 
 def _bind(form: Sequence[_Segment], texts: list[str]) -> dict[str, str] | None:
     last = len(form) - 1
-    if form[last].rank == _WILDCARD and len(texts) > last:
+    if form[last].kind == _WILDCARD and len(texts) > last:
         texts = [*texts[:last], "/".join(texts[last:])]
     if len(texts) != len(form):
         return None

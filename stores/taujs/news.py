@@ -48,8 +48,8 @@ def _stopped(view: View, marker: Marker) -> Event:
     try:
         why = view.ended(view.run(marker.boot_id))
     except Refusal:  # The history that knew of it has just been erased.
-        why = "it is a past boot"
-    return _event("stopped", f"dev server stopped: {why}", {"bootId": marker.boot_id})
+        why = "the dev server has ended"
+    return _event("stopped", f"stopped: {why}", {"bootId": marker.boot_id})
 
 
 def _booted(view: View, marker: Marker) -> Event:

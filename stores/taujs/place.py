@@ -30,7 +30,7 @@ class Place(Record, frozen=True, kw_only=True, omit_defaults=True):
     basis: Literal["stack", "cut_stack", "definitionLocation"] | None = None
     code: str | None = None
     """The line as it is now."""
-    candidates: Sequence[str] = ()
+    candidates: tuple[str, ...] = ()
     """Some of the files that a cut path could have named."""
     note: str | None = None
 
@@ -55,7 +55,7 @@ class Project:
         for frame, path in paths:
             if frame.line is not None:
                 return self._line(frame, path, at)
-        candidates: list[str] = []
+        candidates: tuple[str, ...] = ()
         for frame, path in paths:
             found = [path] if frame.path_is_whole else self._completions(path)
             if len(found) == 1:
@@ -68,12 +68,13 @@ class Project:
                     basis="cut_stack",
                     note=note,
                 )
-            candidates = candidates or list(map(self._shown, found[:_MOST_CANDIDATES]))
+            candidates = candidates or tuple(map(self._shown, found[:_MOST_CANDIDATES]))
         if definition and definition.path:
             note = "No stack reaches the app's code. This is where the service is defined."
             file = self._shown(str(self._app / definition.path))
             return Place(precision="file", file=file, basis="definitionLocation", note=note)
         note = "No logged stack names one of the app's files in its first 200 characters."
+        note = note if stacks else "No stack was logged for this request."
         return Place(precision="none", candidates=candidates, note=note)
 
     def _is_own(self, frame: Frame) -> bool:

@@ -19,6 +19,8 @@ EPISODE_RING = 200
 LOG_RING = 2000
 TICK_SECONDS = 0.5
 """How often a server rewrites the files that changed."""
+ONE_WRITE = TICK_SECONDS + 0.2
+"""How long what has just happened can take to reach the files."""
 NEWEST_OBSERVATIONS = 2
 UPGRADE = "Upgrade groundwire to read it."
 _SHORTEST_TOKEN = 16
@@ -134,15 +136,15 @@ class Episode(Record, frozen=True, kw_only=True):
         return [call for call in self.service_calls if not call.ok]
 
     @property
-    def degradations(self) -> list[str]:
+    def degradations(self) -> tuple[str, ...]:
         """What went wrong in a request that its status calls a success."""
         if self.outcome != "complete":
-            return []
+            return ()
         failed = [loader.key for loader in self.deferred_data or () if loader.outcome == "failed"]
         found = [f"deferred loader {key} failed" for key in failed]
         if self.client and not self.client.hydrated:
             found.append("hydration failed")
-        return found
+        return tuple(found)
 
     @property
     def peak_concurrency(self) -> int | None:

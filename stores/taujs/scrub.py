@@ -24,11 +24,14 @@ _KEY = r"(?:[?&#]|(?<!\S)(?=[^\s=&?#]+=[^\s&]*&))([^\s=&?#]*)=(?<!\(\?=)(?<!\(\?
 _PAIR_IN_PROSE = re.compile(rf"({_KEY})[^\s&]+")
 _PAIR_IN_URL = re.compile(rf"({_KEY})[^&]+")
 _WHOLE_URL = re.compile(r"(?:/|\w+://)[^\s?]*\?.*")
+_ENCODED_QUERY = re.compile(r"(%3F)(?=[^\s&]{0,100}%3D)[^\s&]+", re.IGNORECASE)
 # Vite adds a query to a module's name, in front of the line and column.
 _FRAME = re.compile(r"( +at .*)(:\d+:\d+\)?)")
 
 
 def scrub_text(text: str, most: int = MAX_STRING) -> str:
+    if "%3" in text:
+        text = _ENCODED_QUERY.sub(rf"\1{REDACTED}", text)
     if "=" in text:
         text = "\n".join(map(_without_query_values, text.split("\n")))
     return text if len(text) <= most and text.isprintable() else clip(text, most)

@@ -17,6 +17,7 @@ from .apps import BUILD_FOLDER, DEV_FOLDER
 from .contracts import Catalogue, servable
 from .graph import Graph, parse_graph
 from .records import (
+    ONE_WRITE,
     Episode,
     LogLine,
     Marker,
@@ -98,6 +99,13 @@ class Times(msgspec.Struct, frozen=True):
     marker: float
     episodes: float
     logs: float
+    observations: float
+
+    @property
+    def logs_expected(self) -> float:
+        """Episodes are written first. Until a later file has followed, their logs may yet."""
+        unfinished = self.episodes > max(self.logs, self.observations)
+        return self.episodes + ONE_WRITE if unfinished else 0
 
 
 class SubstrateReader:
@@ -158,10 +166,8 @@ class SubstrateReader:
             logs=logs,
             episodes=episodes,
         )
-        written = (
-            _written(reader, p) for p in (path / "dev.json", episodes_path, path / "logs.ndjson")
-        )
-        return folder, Times(*written)
+        names = ("dev.json", episodes_path.name, "logs.ndjson", "observations.json")
+        return folder, Times(*(_written(reader, path / name) for name in names))
 
 
 def _read(reader: Reader, path: Path, parse: Callable[[bytes], T]) -> T | Unreadable:

@@ -5,7 +5,7 @@ A view reads the history, so its methods run in the app's one thread (`App.read`
 
 import functools
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +17,7 @@ from ..base.text import quoted
 from .graph import Graph, parse_graph
 from .history import History
 from .liveness import WHY, Standing, Verdict
-from .records import Marker, Observations, Unreadable, instant
+from .records import ONE_WRITE, Episode, Marker, Observations, Ring, Unreadable, instant, seconds
 from .schema import Boot
 from .substrate import Folder, Substrate, Times
 from .traffic import Traffic
@@ -40,6 +40,12 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def id(self) -> str:
         return self.boot.boot_id
+
+    @property
+    def ring(self) -> Sequence[Episode]:
+        """Those of its episodes that the server's own file still holds."""
+        episodes = self.folder and self.folder.episodes
+        return episodes.boots.get(self.id, ()) if isinstance(episodes, Ring) else ()
 
 
 class Declared(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,6 +93,13 @@ class View:
         """For callers to keep what they have worked out from this view."""
         self.latest = max(substrate.sound_folders, key=_began, default=None)
         """The folder of the boot that started last."""
+        running = [folder for folder in substrate.sound_folders if folder.boot_id in self.live]
+        self.graph_expected = max(map(_graph_expected, running), default=0)
+        """Until when a graph that is about to be written is worth waiting for."""
+        self.logs_expected = max(
+            (times[folder.name].logs_expected for folder in running), default=0
+        )
+        """Likewise the logs that go with the latest episodes."""
 
     @property
     def standing(self) -> Standing:
@@ -147,7 +160,7 @@ class View:
         """Why a boot that is not live is not."""
         if run.folder and run.folder.boot_id == run.id:
             return WHY[self.verdict.standings[run.folder.name]]
-        return "it is a past boot"
+        return "its files are gone or are a later boot's"
 
     def traffic_stamp(self, run: Run) -> Stamp:
         if run.live:
@@ -264,6 +277,14 @@ class View:
 
 
 _parse_stored_graph = functools.lru_cache(maxsize=2)(parse_graph)
+
+
+def _graph_expected(folder: Folder) -> float:
+    """A server writes its graph some tens of milliseconds after its marker."""
+    unwritten = isinstance(folder.graph, Graph) or folder.graph.cause == "missing"
+    if isinstance(folder.marker, Marker) and folder.own_graph is None and unwritten:
+        return seconds(folder.marker.started_at) + ONE_WRITE
+    return 0
 
 
 def _began(folder: Folder) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import zlib
-from collections.abc import Sequence
 from pathlib import PureWindowsPath
 
 from ...stores.base.files import inside
@@ -46,7 +45,7 @@ class Differences(Success, frozen=True, kw_only=True):
     current: Side
     summary: Summary
     changes: Bounded[Difference]
-    ignored: Sequence[str] = ()
+    ignored: tuple[str, ...] = ()
     """Fields that only one of the two servers records."""
     scope: str
 
@@ -141,6 +140,6 @@ def _differences(
         current=_side(current, boot=declared.boot),
         summary=comparison.summary,
         changes=bounded(inquiry.call.window(rows, arguments.limit), len(rows)),
-        ignored=list(comparison.ignored),
+        ignored=tuple(comparison.ignored),
         scope=_SCOPE,
     )

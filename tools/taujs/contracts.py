@@ -1,6 +1,5 @@
 """The contracts that the installed τjs packages ship, locked to the version that is running."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -60,7 +59,7 @@ class Provenance(Part, frozen=True, kw_only=True):
 
 class Contracts(Success, frozen=True, kw_only=True):
     catalogue: Bounded[Listing] | None = None
-    unavailable_owners: Sequence[Unavailable] = ()
+    unavailable_owners: tuple[Unavailable, ...] = ()
     contract: Contract | None = None
     citation: Citation | None = None
     provenance: Provenance | None = None
@@ -90,7 +89,7 @@ def _find(inquiry: Inquiry, arguments: FindContract) -> Contracts:
     ]
     if not arguments.id:
         page = bounded(inquiry.call.window(listings, _CATALOGUED), len(listings))
-        return scrubbed(Contracts(catalogue=page, unavailable_owners=unavailable))
+        return scrubbed(Contracts(catalogue=page, unavailable_owners=tuple(unavailable)))
 
     found = owners.get(owner_of(arguments.id) or "")
     if isinstance(found, Unavailable):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...stores.base.refusal import Refusal
 from ...stores.taujs.graph import Graph
 from ...stores.taujs.place import Place, Project
-from ...stores.taujs.records import Episode, LogLine, ServiceCall
+from ...stores.taujs.records import ONE_WRITE, Episode, LogLine, ServiceCall
 from ...stores.taujs.scrub import scrubbed
 from ...stores.taujs.stacks import SERVICE_FAILURE, stacks_of
 from ...stores.taujs.traffic import Filed, Filter, Traffic
@@ -22,7 +22,7 @@ from .inquiry import Inquiry, malformed
 from .selection import Inference, declared_by, route_filter
 from .services import Edge, edges_to, why_unobserved
 from .shapes import AboutBoot, Bounded, Part, Recording, Success, Unavailable, bounded
-from .visit import ONE_WRITE, Visit
+from .visit import Visit
 
 _LINES = 10
 _EDGES = 10
@@ -66,9 +66,9 @@ class Diagnosis(Success, frozen=True, kw_only=True):
     inferred: Inference | None = None
     place: Place | None = None
     failing_call: ServiceCall | None = None
-    degraded: Sequence[str] = ()
+    degraded: tuple[str, ...] = ()
     episode: FullEpisode | None
-    logs: Sequence[LogLine] = ()
+    logs: tuple[LogLine, ...] = ()
     logs_total: int | None = None
     other_routes: OtherRoutes | None = None
     succeeded_since: bool | None = None
@@ -100,7 +100,7 @@ async def taujs_diagnose(call: Call, arguments: Diagnose) -> Diagnosis:
         deadline, earlier = anyio.current_time() + ONE_WRITE, visit.view.substrate
         while visit.view.substrate == earlier and await visit.wait(deadline):
             pass
-    await visit.wait_for_logs()
+    await visit.wait_until(lambda view: view.logs_expected)
     return await visit.once(lambda inquiry, given: scrubbed(_diagnose(inquiry, given)), arguments)
 
 
@@ -144,9 +144,9 @@ def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
         request_id=case.request,
         place=_place(inquiry, run, graph, episode, failing, lines),
         failing_call=failing,
-        degraded=episode.degradations if episode else [],
+        degraded=episode.degradations if episode else (),
         episode=episode and in_full(inquiry, episode),
-        logs=lines[:_LINES],
+        logs=tuple(lines[:_LINES]),
         logs_total=len(lines),
         other_routes=episode and failing and _other_routes(inquiry, run, graph, episode, failing),
         succeeded_since=since and since.last_success is not None,

@@ -21,14 +21,15 @@ T = TypeVar("T")
 
 _SHOWN = 5
 _WARNINGS = 10
+_SEVERITIES = ("error", "warn", "info")
 _BAD_GRAPH = ("not_found", "unreadable", "schema_skew", "nothing_emitted")
 
 
 class Warnings(Part, frozen=True, kw_only=True):
     source: str
-    error: Sequence[GraphWarning] = ()
-    warn: Sequence[GraphWarning] = ()
-    info: Sequence[GraphWarning] = ()
+    error: tuple[GraphWarning, ...] = ()
+    warn: tuple[GraphWarning, ...] = ()
+    info: tuple[GraphWarning, ...] = ()
     totals: dict[str, int]
 
 
@@ -58,7 +59,7 @@ class Trouble(Part, frozen=True, kw_only=True):
     route: str | None
     pathname: str
     error: Failure | None = None
-    degraded: Sequence[str] = ()
+    degraded: tuple[str, ...] = ()
     client: Hydration | None = None
     service_calls: list[ServiceCall]
     """Those that failed."""
@@ -110,7 +111,7 @@ def _report(inquiry: Inquiry, arguments: AboutBoot) -> Report:
     graph = declared.graph
     report = _on_requests(inquiry, declared.mode, inquiry.run_or_why_not(arguments.boot), graph)
     by_severity = graph.warnings_by_severity
-    shown = {name: by_severity.get(name, [])[:_WARNINGS] for name in ("error", "warn", "info")}
+    shown = {name: tuple(by_severity.get(name, ())[:_WARNINGS]) for name in _SEVERITIES}
     totals = {severity: len(warnings) for severity, warnings in by_severity.items()}
     defaulted = [route.id for route in graph.document.routes if route.render.defaulted]
     return replace(

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import anyio
@@ -14,6 +13,7 @@ from ...stores.base.refusal import Refusal
 from ...stores.base.text import nearest, quoted
 from ...stores.taujs.records import (
     EPISODE_RING,
+    ONE_WRITE,
     DeferredOutcome,
     Episode,
     Failure,
@@ -31,7 +31,7 @@ from .inquiry import Inquiry, RingName, malformed
 from .selection import Inference, declared_by, route_filter
 from .services import require_registered
 from .shapes import LISTED, AboutBoot, Bounded, Part, Recording, RequestId, Success, bounded
-from .visit import ONE_WRITE, Visit
+from .visit import Visit
 
 _LINES = 50
 # Seconds. A request with no episode whose last line is older is not about to get one.
@@ -67,14 +67,14 @@ class EpisodeSummary(Part, frozen=True, kw_only=True):
     service_calls: list[str]
     service_calls_total: int | None = None
     error: Failure | None = None
-    degraded: Sequence[str] = ()
+    degraded: tuple[str, ...] = ()
     deferred_data: tuple[DeferredOutcome, ...] = ()
     client: Hydration | None = None
 
 
 class RecentEpisodes(Success, frozen=True, kw_only=True):
     boot_id: str
-    other_live_boots: Sequence[str] = ()
+    other_live_boots: tuple[str, ...] = ()
     inferred: Inference | None = None
     new_matches: int | None = None
     """How many arrived during `wait_ms`. With 0, the wait ran out."""
@@ -143,8 +143,7 @@ def _recent(inquiry: Inquiry, arguments: Recent) -> RecentEpisodes:
     total = run.traffic.count(wanted)
     page = inquiry.call.window(range(total), arguments.limit)
     found = run.traffic.newest(wanted, len(page), inquiry.call.skip)
-    if run.traffic.newest(Filter(), 1, EPISODE_RING):
-        inquiry.cite_history(run)
+    inquiry.cite_history(run)
     return RecentEpisodes(
         staleness=inquiry.staleness,
         boot_id=run.id,
@@ -222,7 +221,7 @@ class OneEpisode(Success, frozen=True, kw_only=True):
     stored: bool
     """Whether the history has it on disk."""
     episode: FullEpisode
-    degraded: Sequence[str] = ()
+    degraded: tuple[str, ...] = ()
     duplicate_request_id: Clash | None = None
     malformed_records: dict[str, int] | None = None
 
@@ -290,8 +289,7 @@ def clash(others: list[Filed], note: str) -> Clash | None:
 def _membership(inquiry: Inquiry, run: Run, found: list[Filed]) -> Membership:
     """Whether the server's own file still holds a request."""
     ring = run.folder and run.folder.episodes
-    held = ring.boots.get(run.id, ()) if isinstance(ring, Ring) else ()
-    if found and any(episode.key == found[0].episode.key for episode in held):
+    if found and any(episode.key == found[0].episode.key for episode in run.ring):
         return "in_episode_ring"
     if found:
         inquiry.cite_history(run)
@@ -341,7 +339,7 @@ async def taujs_get_episode_logs(call: Call, arguments: AboutLogs) -> EpisodeLog
     """One request's log lines, with query values removed."""
     visit = await Visit.begin(call, arguments)
     await wait_for_request(visit, arguments)
-    await visit.wait_for_logs()
+    await visit.wait_until(lambda view: view.logs_expected)
     return await visit.answer(_logs, arguments)
 
 

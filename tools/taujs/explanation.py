@@ -70,7 +70,7 @@ class RouteTraffic(Part, frozen=True, kw_only=True):
     source: str
     boot_id: str
     counts: Counts
-    recent_failures: Sequence[RecentFailure] = ()
+    recent_failures: tuple[RecentFailure, ...] = ()
     service_latency: Bounded[Latency] | None = None
     note: str | None = None
 
@@ -84,7 +84,7 @@ class Explanation(Part, frozen=True, kw_only=True):
     specificity: int | float
     middleware: Middleware
     data: Loader
-    deferred: Sequence[DeferredLoader] = ()
+    deferred: tuple[DeferredLoader, ...] = ()
     head: HeadLoader | None = None
     warnings: list[GraphWarning]
     traffic: RouteTraffic | None = None
@@ -157,10 +157,10 @@ def _explanation(inquiry: Inquiry, graph: Graph, route: Route, run: Run | None) 
         specificity=route.specificity,
         middleware=route.middleware,
         data=_loader(graph, route.data),
-        deferred=[
+        deferred=tuple(
             DeferredLoader(key=entry.key, data=_loader(graph, entry.data))
             for entry in route.deferred or ()
-        ],
+        ),
         head=HeadLoader(data=_loader(graph, route.head.data)) if route.head else None,
         warnings=warnings_of(graph, route),
         traffic=run and _traffic(run, Filter(route=route.path, app=route.app_id), "observed"),
@@ -198,10 +198,10 @@ def _traffic(run: Run, route: Filter, source: str) -> RouteTraffic:
         source=source,
         boot_id=run.id,
         counts=counts,
-        recent_failures=[
+        recent_failures=tuple(
             RecentFailure(request_id=e.request_id, at=e.at, message=e.error and e.error.message)
             for e in (filed.episode for filed in failed)
-        ],
+        ),
         service_latency=bounded(_latencies(sample)),
         note=f"Latency is of the last {_SAMPLED} requests." if counts.requests > _SAMPLED else None,
     )

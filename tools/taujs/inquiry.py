@@ -10,6 +10,7 @@ from ...stores.taujs.contracts import SERVER
 from ...stores.taujs.graph import Graph
 from ...stores.taujs.liveness import WHY
 from ...stores.taujs.records import Observations, Ring, Unreadable
+from ...stores.taujs.traffic import EVERY
 from ...stores.taujs.view import Declared, Run, View
 from ..call import Call
 from .shapes import Citation, Recording, Unavailable, bounded
@@ -94,8 +95,8 @@ class Inquiry:
         return Refusal("no_active_dev_boot", message, staleReason=view.standing, boots=boots)
 
     def cite_history(self, run: Run) -> None:
-        """For an answer about a live boot that reaches further back than its files do."""
-        if run.live and self.view.history.enabled:
+        """For an answer about all of a boot's requests, if its files no longer hold them all."""
+        if run.live and self.view.history.enabled and run.traffic.newest(EVERY, 1, len(run.ring)):
             self.cite(msgspec.structs.replace(self.view.traffic_stamp(run), source="history"))
 
     def recording(self, run: Run) -> Recording:
@@ -108,8 +109,8 @@ class Inquiry:
             problem=history.problem or damage,
         )
 
-    def other_live_boots(self, run: Run) -> list[str]:
-        return [boot for boot in self.view.live if boot != run.id] if run.live else []
+    def other_live_boots(self, run: Run) -> tuple[str, ...]:
+        return tuple(boot for boot in self.view.live if run.live and boot != run.id)
 
     def citation(self, contract: str, graph: Graph | None = None) -> Citation | None:
         """A server contract, if `taujs_find_contract` would serve it for this graph."""

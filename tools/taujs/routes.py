@@ -1,7 +1,6 @@
 """The graph as declared: its summary, its routes, and one route's row."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -32,7 +31,7 @@ class ServiceSummary(Part, frozen=True, kw_only=True):
 class Overview(Success, frozen=True, kw_only=True):
     mode: str
     boot_id: str | None = None
-    other_live_boots: Sequence[str] = ()
+    other_live_boots: tuple[str, ...] = ()
     scope: str
     taujs_server: str
     source: str
@@ -66,7 +65,7 @@ def _overview(inquiry: Inquiry, arguments: AboutBoot) -> Overview:
         staleness=inquiry.staleness,
         mode=declared.mode,
         boot_id=found.id if found else declared.boot if declared.mode == "active" else None,
-        other_live_boots=inquiry.other_live_boots(found) if found else [],
+        other_live_boots=inquiry.other_live_boots(found) if found else (),
         scope=_SCOPE,
         taujs_server=document.taujs.server,
         source=document.source,

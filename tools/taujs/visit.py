@@ -19,7 +19,7 @@ from ...stores.base.text import nearest, quoted
 from ...stores.base.workspace import manifest
 from ...stores.taujs.app import App
 from ...stores.taujs.apps import find_apps, has_emitted
-from ...stores.taujs.records import TICK_SECONDS
+from ...stores.taujs.records import ONE_WRITE
 from ...stores.taujs.scrub import scrub, scrubbed
 from ...stores.taujs.view import SUBJECT, View
 from ...watchers.footprint import Reader
@@ -32,9 +32,6 @@ A = TypeVar("A", bound=AboutApp)
 S = TypeVar("S", bound=msgspec.Struct)
 T = TypeVar("T")
 
-ONE_WRITE = TICK_SECONDS + 0.2
-"""How long a request that has just finished can take to reach the files."""
-_BETWEEN_FILES = 0.06
 _GLANCE_SECONDS = 0.05
 _REMEMBERED = 64
 
@@ -121,7 +118,9 @@ class Visit:
     async def begin(cls, call: Call, arguments: AboutApp) -> Self:
         member = await choose(call, arguments.project)
         app = member.open(call)
-        return cls(call, member.subject, app, await app.look())
+        visit = cls(call, member.subject, app, await app.look())
+        await visit.wait_until(lambda view: view.graph_expected)
+        return visit
 
     async def answer(self, build: Callable[[Inquiry, A], S], arguments: A) -> S:
         """`build`'s answer, scrubbed."""
@@ -147,12 +146,12 @@ class Visit:
                 return True
         return False
 
-    async def wait_for_logs(self) -> None:
-        """A server writes its logs a moment after its episodes. Do not answer in that moment."""
-        for times in self.view.times.values():
-            left = times.episodes + _BETWEEN_FILES - time.time()
-            if times.logs < times.episodes and 0 < left <= _BETWEEN_FILES:
-                await self.wait(anyio.current_time() + left)
+    async def wait_until(self, expected: Callable[[View], float]) -> None:
+        """Wait for a write that is under way, until the time that the view gives for it."""
+        latest = anyio.current_time() + ONE_WRITE
+        while (left := expected(self.view) - time.time()) > 0:
+            if not await self.wait(min(latest, anyio.current_time() + left)):
+                break
 
     async def _work(self, key: Hashable, work: Callable[[Inquiry], object]) -> _Worked:
         if known := self.view.answers.get(key):
