@@ -21,6 +21,9 @@ STAGES: dict[str, tuple[Stage, ...]] = {
     "inactive": ("inactive",),
 }
 
+_FILLERS = frozenset(["a", "and", "for", "in", "of", "proposal", "the"])
+_MOST_SUGGESTIONS = 8
+
 
 def fold(text: str) -> str:
     """Case, accents and backticks aside."""
@@ -95,9 +98,14 @@ class Catalog:
         )
 
     def _suggestions(self, wanted: str) -> list[str]:
-        holding = self.select(spec=None, stages=None, champion="", contains=wanted)
+        """Names that have every word of `wanted`, then names that are spelled much like it."""
+        words = set(re.findall(r"[^\W_]+", fold(wanted))) - _FILLERS
+        stems = [word.removesuffix("s") for word in words]
+        holding = [
+            p.name for p, _, names in self._folded if stems and all(s in names for s in stems)
+        ]
         near = nearest(wanted.removeprefix("proposal-"), (p.name for p in self.proposals))
-        return list(dict.fromkeys([*(proposal.name for proposal in holding), *near]))[:8]
+        return list(dict.fromkeys([*sorted(holding, key=len), *near]))[:_MOST_SUGGESTIONS]
 
     @cached_property
     def _folded(self) -> list[tuple[Proposal, str, str]]:

@@ -79,8 +79,18 @@ class Index:
         query = "SELECT term FROM vocabulary WHERE term BETWEEN ? AND ?"
         return [terms.value_of(term) for (term,) in self._sql.execute(query, within(tag(kind)))]
 
-    def has(self, kind: terms.Kind, value: str) -> bool:
-        return bool(self._ids(tag(kind, value), _EVERY_ID, 1))
+    def has(self, kind: terms.Kind, *values: str) -> bool:
+        """Whether some test has one of these."""
+        return bool(self._ids(any_of(tag(kind, value) for value in values), _EVERY_ID, 1))
+
+    def unknown_words(self, text: str) -> list[str]:
+        """The words of a query that no test has."""
+
+        def is_known(word: str) -> bool:
+            forms = (terms.phrases(word, prefixes=prefixes) for prefixes in (False, True))
+            return any(self._ids(all_of(form), _EVERY_ID, 1) for form in forms)
+
+        return [word for word in dict.fromkeys(text.lower().split()) if not is_known(word)]
 
     def has_path(self, path: str) -> bool:
         first, last = self._span(path)

@@ -57,6 +57,7 @@ class Suite(PlacedStore):
         self._git = runtime.live(self._load_worktree, watchable=None)
         self._hints: set[str] = set()
         self._hinted = anyio.Event()
+        self._asked = False
         self._survey_due = False
         self._watching: anyio.Event | None = None
         self._waiting: list[Progress] = []
@@ -127,9 +128,10 @@ class Suite(PlacedStore):
         )
         return (row,)
 
-    @property
-    def _tests(self) -> str:
-        return str(self.folder / TESTS_FOLDER)
+    @cached_property
+    def _watched(self) -> Path:
+        """macOS reports events by their real paths."""
+        return Path(os.path.realpath(self.folder))
 
     @cached_property
     def _file(self) -> Path:
@@ -152,6 +154,7 @@ class Suite(PlacedStore):
         self._index = None
 
     async def _current(self, progress: Progress) -> Stamp:
+        self._asked = True
         self._watch()
         self._waiting.append(progress)
         try:
@@ -193,7 +196,7 @@ class Suite(PlacedStore):
         """The paths that events named, or everything where they cannot be the whole story."""
         hints, self._hints = self._hints, set()
         depend_on_head(reader, self.folder)
-        if reader.kind(self._tests) != "directory":
+        if reader.kind(self.folder / TESTS_FOLDER) != "directory":
             raise Refusal(
                 "bad_checkout",
                 f"{self.folder} has no `{TESTS_FOLDER}` folder, so it is no checkout of test262. "
@@ -204,21 +207,23 @@ class Suite(PlacedStore):
 
     def _observe(self, before: Published[Update] | None, after: Published[Update]) -> None:
         self._publish(before and news.of_reload(before, after))
+        self._hinted.set()  # For the saves that were made while the index was first built.
 
     def _watch(self) -> anyio.Event | None:
         """Begin to watch a checkout. The event is set once no save can be missed."""
         if self._watching is None and self.is_checkout and self._runtime.watching:
             self._watching = anyio.Event()
-            self._runtime.start(lambda: self._runtime.watches.large_tree(self._tests, self._hear))
+            tests = str(self._watched / TESTS_FOLDER)
+            self._runtime.start(lambda: self._runtime.watches.large_tree(tests, self._hear))
             self._runtime.start(self._keep_up)
         return self._watching
 
     def _hear(self, events: set[str] | None) -> None:
         assert self._watching
         self._watching.set()
-        touched = {os.path.relpath(path, self.folder) for path in events or ()}
+        touched = {os.path.relpath(path, self._watched) for path in events or ()}
         touched = {path for path in touched if is_test(path) or _may_be_folder(self.folder, path)}
-        if self._waiting or self._live.published:
+        if self._asked:
             self._survey_due |= events is None
             self._hint(touched)
         elif touched:
@@ -257,7 +262,7 @@ class Suite(PlacedStore):
             self._hint({TESTS_FOLDER})  # The load meets the same trouble, and reports it.
 
     def _watcher_failure(self) -> str | None:
-        return self._runtime.watches.failures.get(self._tests)
+        return self._runtime.watches.failures.get(str(self._watched / TESTS_FOLDER))
 
 
 def _may_be_folder(checkout: Path, path: str) -> bool:

@@ -8,6 +8,8 @@ import msgspec
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import clip, nearest, quoted
+from ...stores.specs.snapshot import Snapshot
+from ...stores.specs.sources.names import SPECS
 from ...stores.test262 import paths
 from ...stores.test262.front_matter import FrontMatter, MalformedFrontMatter, parse_front_matter
 from ...stores.test262.index import Found, Index, Search
@@ -70,8 +72,8 @@ async def test262_search(call: Call, arguments: SearchTests) -> Hits:
     All given must hold. Read a hit with test262_get."""
     search = _search(arguments)
     suite = await _suite(call)
-    clause, unresolved = await _clause(call, search.esid_prefix)
-    if clause:
+    lookup = await _look_up(call, search.esid_prefix)
+    if clause := lookup.clause:
         ids = (clause.id, *clause.oldids)
         typed_id = search.esid_prefix.lower() in map(str.lower, ids)
         search = msgspec.structs.replace(
@@ -82,7 +84,7 @@ async def test262_search(call: Call, arguments: SearchTests) -> Hits:
 
     def ask(index: Index) -> tuple[Found, Unreadable | None, str | None]:
         found = index.search(search, call.skip, arguments.limit)
-        return found, _unreadable(index), None if found.total else _why_none(index, search)
+        return found, _unreadable(index), None if found.total else _why_none(index, search, lookup)
 
     (found, unreadable, why_none), stamp = await suite.query(ask, call.progress)
     call.cite(stamp, found.state.generation)
@@ -101,7 +103,7 @@ async def test262_search(call: Call, arguments: SearchTests) -> Hits:
             for entry in found.entries
         ],
         unreadable=unreadable,
-        hint=" ".join(filter(None, (unresolved, why_none))) or None,
+        hint=" ".join(filter(None, (*lookup.unread, why_none))) or None,
     )
 
 
@@ -133,22 +135,36 @@ def _search(arguments: SearchTests) -> Search:
     return search
 
 
-async def _clause(call: Call, name: str) -> tuple[TestedClause | None, str | None]:
-    """The clause that an esid names; else what kept us from looking, if anything did."""
-    # A production has tests of its own, which are not those of the clause that defines it.
-    if not name or name.startswith("prod-"):
-        return None, None
+class _Lookup(msgspec.Struct):
+    """What the specs make of an esid."""
+
+    clause: TestedClause | None = None
+    searched: list[Snapshot] = []
+    """Those that have no such clause."""
     unread: list[str] = []
-    for spec in ("262", "402"):
+    """Why the others could not be asked."""
+
+
+async def _look_up(call: Call, name: str) -> _Lookup:
+    lookup = _Lookup()
+    # A production has tests of its own, which are not those of the clause that defines it.
+    for spec in SPECS if name and not name.startswith("prod-") else ():
         try:
-            opened = await open_edition(call, spec, "latest")
+            snapshot = (await open_edition(call, spec, "latest")).snapshot
         except Refusal as refusal:
-            unread.append(f"ECMA-{spec}'s old ids were not checked: {refusal}")
+            lookup.unread.append(f"ECMA-{spec}'s old ids were not checked: {refusal}")
             continue
-        if clause := opened.snapshot.find(name):
-            tested = TestedClause(spec=spec, id=clause.id, title=clause.title, oldids=clause.oldids)
-            return tested, None
-    return None, " ".join(unread) or None
+        if found := snapshot.find(name):
+            return _Lookup(
+                TestedClause(spec=spec, id=found.id, title=found.title, oldids=found.oldids)
+            )
+        lookup.searched.append(snapshot)
+    return lookup
+
+
+def _likely_ids(snapshots: list[Snapshot], name: str) -> list[str]:
+    namesakes = [clause.id for each in snapshots for clause in each.names.matches(name)]
+    return namesakes or [near for each in snapshots for near in each.names.near(name)[:3]]
 
 
 def _unreadable(index: Index) -> Unreadable | None:
@@ -158,7 +174,7 @@ def _unreadable(index: Index) -> Unreadable | None:
     return Unreadable(total=found.total, tests=list(found.entries))
 
 
-def _why_none(index: Index, search: Search) -> str:
+def _why_none(index: Index, search: Search, lookup: _Lookup) -> str:
     """Name the part of an empty search that no test could ever match."""
     for kind, value in search.tags:
         if not index.has(kind, value):
@@ -167,8 +183,12 @@ def _why_none(index: Index, search: Search) -> str:
             return f"No test has the {kind} {quoted(value)}. Try: {clip(likely, 400)}."
     if not index.has_path(search.path):
         return f"No test's path starts with {quoted(search.path)}."
-    if search.esids and not search.text:
+    if search.esids and not index.has("esid", *search.esids):
+        if likely := ", ".join(_likely_ids(lookup.searched, search.esid_prefix)[:6]):
+            return f"`esid` names no one clause. Try: {likely}."
         return "Many tests have no esid, or an outdated one: try the clause's name as `query`."
+    if unknown := index.unknown_words(search.text):
+        return f"No test has {', '.join(map(quoted, unknown))}. Every word must match."
     return "Every word and filter must match. Try fewer."
 
 

@@ -98,6 +98,7 @@ async def test_get(listing, name, fields):
     ("tool", "arguments", "reason", "suggestion"),
     [
         ("proposal_get", {"name": "upsret"}, "no_such_proposal", "Map#upsert"),
+        ("proposal_get", {"name": "methods and privates"}, "no_such_proposal", "Fields"),
         ("proposal_get", {"name": "Named alike"}, "ambiguous_proposal", "first-try"),
         ("proposal_list", {"stage": "finshed"}, "invalid_argument", "finished"),
     ],

@@ -110,6 +110,9 @@ async def test_a_hit_has_yamls_values_and_a_permanent_address(suite):
         ({"feature": "regexp-v-flg"}, "regexp-v-flag"),
         ({"flag": "strict"}, "onlystrict"),
         ({"path": "test/nowhere"}, "No test's path"),
+        ({"query": "detach zebra"}, 'No test has "zebra".'),
+        ({"query": "detach sets"}, "Try fewer"),
+        ({"esid": "IsLooslyEqual"}, "Try: sec-islooselyequal"),
         ({"esid": "sec-intl.collator"}, "ECMA-402's old ids were not checked"),
     ],
 )
