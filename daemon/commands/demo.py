@@ -7,8 +7,7 @@ import click
 # Each is a module of `daemon.demo` with a function `play(stage)`.
 SCENES: list[str] = [
     "specs",
-    # "taujs",
-    #
+    "taujs",
     # "typescript",
     #
     # "discipline",

@@ -160,7 +160,7 @@ class View:
         """Why a boot that is not live is not."""
         if run.folder and run.folder.boot_id == run.id:
             return WHY[self.verdict.standings[run.folder.name]]
-        return "its files are gone or are a later boot's"
+        return "the dev server has ended or restarted"
 
     def traffic_stamp(self, run: Run) -> Stamp:
         if run.live:
