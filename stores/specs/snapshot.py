@@ -90,7 +90,7 @@ def parse(
         if piece.key not in known:
             try:
                 known[piece.key] = (draft if at else draft_document)(piece.source)
-            except TooDeep:
+            except (TooDeep, RecursionError):
                 raise too_deep(piece.file, piece.line) from None
     snapshot = Snapshot(pieces, [known[piece.key] for piece in pieces])
     if previous:

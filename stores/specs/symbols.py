@@ -116,7 +116,9 @@ def count_mentions(
     """Clauses' ids, each with its count. Text that is no symbol is looked for clause by clause."""
     symbol = canonical(notation)
     if _SYMBOL.fullmatch(symbol):
-        yield from ((user, index.usage[user].counts[symbol]) for user in index.users.get(symbol, ()))
+        yield from (
+            (user, index.usage[user].counts[symbol]) for user in index.users.get(symbol, ())
+        )
         return
     for clause in snapshot.mentions(notation):
         texts = passages(snapshot.content(clause))

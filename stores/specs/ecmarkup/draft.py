@@ -21,7 +21,7 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 def draft(source: bytes) -> Draft:
-    """Parse a piece that `scan` cut out. Raises `TooDeep`, and nothing else."""
+    """Parse a piece that `scan` cut out. Only nesting beyond the limit makes it fail."""
     root = _html(source).css_first("emu-clause, emu-annex, emu-intro")
     assert root is not None, "a clause's piece begins with its opening tag"
     attributes = root.attributes

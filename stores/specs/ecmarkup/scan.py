@@ -87,6 +87,9 @@ def scan(entry: str, read: Read, earlier: Sequence[Piece] = ()) -> list[Piece]:
     document = _Open(0, b"", b"", entry, 0, 1, 0)
     scanner.stack.append(document)
     lines = scanner.file(entry, read(entry))
+    if scanner.flaws and earlier:
+        # Placing a flaw takes the indents of the clauses that were stepped over.
+        return scan(entry, read)
     if len(scanner.pieces) == 1:
         raise bad_source(entry, lines, "there is no <emu-clause> in this document")
     source, count = b"".join(document.own), len(scanner.pieces) - 1

@@ -1,0 +1,131 @@
+"""The tools that read a spec, on the real ones, where tc39-mcp answers wrongly."""
+
+import json
+
+import pytest
+from groundwire.stores.base.limits import MAX_ANSWER_BYTES
+from support.host import Sandbox
+from support.inline import open_inline
+
+
+@pytest.fixture(scope="module")
+async def real(tmp_path_factory, corpus):
+    with Sandbox(tmp_path_factory.mktemp("real")) as sandbox:
+        sandbox.online(corpus)
+        async with open_inline(sandbox, watching=False) as inline:
+            yield inline
+
+
+def ids(rows):
+    return [row["id"] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("name", "edition", "text"),
+    [
+        ("ToLength", "es2025", "2^53 - 1"),
+        ("sec-toobject", "es2025", '["Undefined", "Throw a *TypeError* exception."]'),
+        ("sec-tobigint", "es2025", "corresponds to in Table 12."),
+        ("sec-createhtml", "es2025", '"bullets": ["_p1_", "the code unit 0x0020 (SPACE)"'),
+        (
+            "sec-async-arrow-function-definitions-static-semantics-Contains",
+            "es2019",
+            '"label": "3"',
+        ),
+    ],
+)
+async def test_text_survives(real, name, edition, text):
+    assert text in json.dumps(await real.ask("clause_get", id=name, edition=edition))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("7.1.4", "sec-tonumber"),
+        ("Array.prototype.at", "sec-array.prototype.at"),
+        ("Promise.all", "sec-promise.all"),
+        ("Map.prototype.size", "sec-get-map.prototype.size"),
+        ("TypedArray.prototype.at", "sec-%typedarray%.prototype.at"),
+        ("Array[Symbol.species]", "sec-get-array-%symbol.species%"),
+        ("Symbol.iterator", "sec-symbol.iterator"),
+        ("Object.prototype.__proto__", "sec-object.prototype.__proto__"),
+        ("Math.PI", "sec-math.pi"),
+        ("parseInt", "sec-parseint-string-radix"),
+        ("Evaluation", "sec-evaluation"),
+        ("Completion Record", "sec-completion-record-specification-type"),
+    ],
+)
+async def test_names(real, name, expected):
+    assert (await real.ask("clause_get", id=name))["meta"]["id"] == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "total"),
+    [({"kind": "sdo"}, 200), ({"section": "2"}, 4), ({"section": "2", "has_algorithm": True}, 0)],
+)
+async def test_lists(real, arguments, total):
+    assert (await real.ask("clause_list", **arguments))["total"] == total
+
+
+async def test_the_whole_outline_comes_in_bounded_pages(real):
+    seen, cursor = set(), None
+    while cursor or not seen:
+        page = await real.ask("clause_outline", cursor=cursor)
+        assert len(json.dumps(page, separators=(",", ":"), ensure_ascii=False)) <= MAX_ANSWER_BYTES
+        nodes = list(page["roots"])
+        for node in nodes:
+            nodes += node["children"]
+        seen |= set(ids(nodes))
+        cursor = page.get("next_cursor")
+    assert len(seen) == page["node_count"] == 2238
+
+
+@pytest.mark.parametrize(("name", "callers"), [("BoundNames", 22), ("Number::toString", 7)])
+async def test_callers(real, name, callers):
+    edges = (await real.ask("spec_crossrefs", id=name, direction="in"))["incoming"]
+    assert sum(any("step" in site for site in edge["sites"]) for edge in edges) == callers
+
+
+async def test_references_are_a_clauses_own_and_have_a_total(real):
+    assert (await real.ask("spec_crossrefs", id="7.1", direction="out"))["outgoing_total"] < 10
+    answer = await real.ask("spec_crossrefs", id="ToString", direction="in")
+    assert (len(answer["incoming"]), answer["incoming_total"]) == (100, 147)
+
+
+@pytest.mark.parametrize(
+    ("notation", "expected"),
+    [
+        ("[[Prototype]]", "sec-ordinary-object-internal-methods-and-internal-slots"),
+        ("[[MapData]]", "sec-properties-of-map-instances"),
+        ("[[PromiseState]]", "sec-properties-of-promise-instances"),
+        ("[[Call]]", "sec-object-internal-methods-and-internal-slots"),
+        ("%Array.prototype.values%", "sec-array.prototype.values"),
+        ("%Symbol.iterator%", "sec-well-known-symbols"),
+        ("~normal~", "sec-completion-record-specification-type"),
+    ],
+)
+async def test_a_symbols_definition_comes_first(real, notation, expected):
+    assert ids((await real.ask("spec_symbol_resolve", notation=notation))["hits"])[0] == expected
+
+
+@pytest.mark.parametrize("edition", ["es2019", "es2025"])
+async def test_every_intrinsic_has_its_clause(real, edition):
+    answer = await real.ask("spec_well_known_intrinsics", edition=edition, limit=500)
+    assert answer["source"] == "table"
+    assert [hit["name"] for hit in answer["hits"] if not hit["defining_clause"]] == []
+    array = next(hit for hit in answer["hits"] if hit["name"] == "Array")
+    assert array["association"].endswith(f"({array['defining_clause']['number']})")
+
+
+async def test_tables_keep_their_row_headers(real):
+    table = (await real.ask("spec_tables", id="table-module-graph-cycle-async-fields-1"))["table"]
+    assert table["rows"][0][:2] == ["[[DFSIndex]]", "0"]
+
+
+async def test_the_grammar_is_the_definitions(real):
+    every = await real.ask("spec_grammar", limit=500)
+    assert sum(row["production_count"] for row in every["nonterminals"]) == 407
+    (digits,) = (await real.ask("spec_grammar", nonterminal="DecimalDigit"))["productions"]
+    assert digits["rhs"] == [f"`{digit}`" for digit in range(10)]
+    groups = (await real.ask("spec_sdo_index", filter="ForInOfStatement :", limit=500))["groups"]
+    assert {key.count(" : ") for key in groups} == {1}
