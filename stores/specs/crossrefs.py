@@ -8,9 +8,11 @@ from msgspec import Struct
 
 from .links import LinkKind, Links, Site, Vocabulary, definitions
 from .model import Clause
-from .snapshot import Earlier, Snapshot
+from .snapshot import Earlier, OverBudget, Snapshot
 
 _SPEC_URL = re.compile(r"https?://tc39\.(?:es|github\.io)/ecma(262|402)/[^#]*#(.+)")
+_MOST_WORDS_IN_UPDATE = 12
+_MOST_CLAUSES_IN_UPDATE = 100
 
 Edges = list[tuple[Clause, list[Site]]]
 
@@ -33,8 +35,10 @@ def build_graph(snapshot: Snapshot, earlier: Earlier[Graph] | None) -> Graph:
     if earlier:
         unread = {*earlier.changes.added, *earlier.changes.modified}
         # A word that is defined or dropped changes the links of clauses that nobody edited.
-        for word, _ in is_operation.items() ^ vocabulary.is_operation.items():
+        for at, (word, _) in enumerate(is_operation.items() ^ vocabulary.is_operation.items()):
             unread.update(clause.id for clause in snapshot.mentions(word))
+            if at > _MOST_WORDS_IN_UPDATE or len(unread) > _MOST_CLAUSES_IN_UPDATE:
+                raise OverBudget
     if is_operation != vocabulary.is_operation:
         vocabulary = Vocabulary(is_operation)
 

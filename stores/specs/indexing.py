@@ -10,7 +10,7 @@ P = TypeVar("P")
 
 
 def by_clause(
-    snapshot: Snapshot, earlier: Earlier[dict[str, P]] | None, extract: Callable[[Clause], P]
+    snapshot: Snapshot, earlier: Earlier[dict[str, P]] | None, extract: Callable[[Clause], P | None]
 ) -> dict[str, P]:
     """`extract` of each clause, by id and in document order. Empty values are left out.
 

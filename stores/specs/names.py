@@ -21,6 +21,13 @@ def _first(bearers: Mapping[str, Sequence[Clause]], key: str) -> Sequence[Clause
     return next((bearers[key] for key in keys if key in bearers), ())
 
 
+def _meant(bearers: Sequence[Clause], name: str) -> Sequence[Clause]:
+    """Overloads are told apart by their whole titles. `Array ( . . . )` only points at `Array`."""
+    titled = [clause for clause in bearers if clause.title == name and name.endswith(")")]
+    real = [clause for clause in bearers if not clause.title.replace(" ", "").endswith("(...)")]
+    return titled or real or bearers
+
+
 class Names:
     def __init__(self, clauses: Sequence[Clause], targets: Targets) -> None:
         self._clauses = clauses
@@ -82,14 +89,13 @@ class Names:
         if clause := self.operations.get(key):
             return (clause,)
         if bearers := _first(self._by_title, key):
-            # Overloads share a name, and only their whole titles tell them apart.
-            titled = [clause for clause in bearers if clause.title == name]
-            return titled if len(titled) == 1 and name.endswith(")") else bearers
+            return _meant(bearers, name)
         if clause := self.terms.get(name):
             return (clause,)
         if target := self._targets.get(f"prod-{name.strip('|')}"):
             return (target.clause,)
-        return _first(self._folded, key.lower()) or self._folded.get(f"sec-{key.lower()}", ())
+        key = key.lower()
+        return _meant(_first(self._folded, key) or self._folded.get(f"sec-{key}", ()), name)
 
     def near(self, name: str, limit: int = 5) -> list[str]:
         """The ids of the clauses whose names are most like this one."""

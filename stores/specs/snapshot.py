@@ -18,15 +18,15 @@ from .ecmarkup import marks
 from .ecmarkup.grammar import alternatives
 from .ecmarkup.outline import outline
 from .ecmarkup.parts import Draft
-from .ecmarkup.scan import Flaw, Piece, Read, bad_source, fingerprint, scan, too_deep
-from .ecmarkup.steps import TooDeep, relabel
+from .ecmarkup.scan import Flaw, PastLimit, Piece, Read, bad_source, fingerprint, scan
+from .ecmarkup.steps import relabel
 from .model import Clause, Content, Grammar, Production
 from .names import Names
 from .passages import every_block
 from .targets import Targets
 
 #: Raise it with every change to what the parser makes of a source, so that caches are rebuilt.
-FORMAT = 2
+FORMAT = 3
 #: How many bytes of clause source can be parsed on the event loop without anyone noticing.
 INLINE_BUDGET = 100_000
 
@@ -56,6 +56,7 @@ class Earlier(Struct, Generic[T], frozen=True):
 
 
 #: A pure function that builds an index, or brings an earlier one up to date without altering it.
+#: It raises `OverBudget` where an update turns out to be as much work as starting afresh.
 Build = Callable[["Snapshot", Earlier[T] | None], T]
 
 
@@ -90,8 +91,8 @@ def parse(
         if piece.key not in known:
             try:
                 known[piece.key] = (draft if at else draft_document)(piece.source)
-            except (TooDeep, RecursionError):
-                raise too_deep(piece.file, piece.line) from None
+            except PastLimit as limit:
+                raise bad_source(piece.file, piece.line, str(limit)) from None
     snapshot = Snapshot(pieces, [known[piece.key] for piece in pieces])
     if previous:
         snapshot.inherit(previous)
@@ -191,7 +192,8 @@ class Snapshot:
             )
         raise Refusal(
             "no_such_clause",
-            f"No clause is called {quoted(name)} here. Try a suggestion, or spec_search.",
+            f"No clause is called {quoted(name)} here. "
+            "Try a suggestion, another `spec` or `edition`, or spec_search.",
             suggestions=self.names.near(name),
         )
 
@@ -288,7 +290,10 @@ class Snapshot:
     def derived(self, build: Build[T]) -> T:
         """The index that `build` makes of this snapshot, built once and dropped with it."""
         if build not in self._indexes:
-            self.keep(build, build(self, self.earlier(build)))
+            try:
+                self.keep(build, build(self, self.earlier(build)))
+            except OverBudget:
+                self.keep(build, build(self, None))
         return self._indexes[build]
 
     def has(self, build: Build[Any]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -131,7 +132,9 @@ def rank(
     """The clauses that define a symbol, then those that mention it most."""
     symbol = canonical(notation)
     counts = {clause_id: count for clause_id, count in mentioning if count}
-    evidence = {clause.id: how for clause, how in reversed([*definers(snapshot, index, symbol)])}
+    evidence: dict[str, Evidence] = {
+        clause.id: how for clause, how in reversed([*definers(snapshot, index, symbol)])
+    }
     hits: list[Hit] = []
     for clause_id in counts.keys() | evidence.keys():
         mentions, how = counts.get(clause_id, 0), evidence.get(clause_id)
@@ -149,14 +152,17 @@ def definers(
     if clause := snapshot.names.terms.get(symbol):
         yield clause, "dfn"
     users = index.users.get(symbol, ())
-    found = [(user, how) for user in users if (how := index.usage[user].defines.get(symbol))]
+    found: list[tuple[str, Evidence]] = [
+        (user, how) for user in users if (how := index.usage[user].defines.get(symbol))
+    ]
     for clause_id, how in sorted(found, key=lambda pair: -_SCORES[pair[1]]):
         yield snapshot.by_id[clause_id], how
     if kind == "intrinsic":
         # `%Array.prototype.values%` is whatever `Array.prototype.values` starts as.
         bearers = snapshot.names.matches(name)
-        bare = (c for c in bearers if name_in(c.title).replace("%", "") == name and not c.aoid)
-        yield from ((clause, "title-bare") for clause in bare)
+        bare = (c for c in bearers if c.name.replace("%", "").endswith(name) and not c.aoid)
+        for clause in bare:
+            yield clause, "title-bare"
     elif kind == "unrecognized" and (clause := snapshot.find(symbol.strip("|"))):
         yield clause, "title-bare"
 
@@ -216,9 +222,10 @@ def _intrinsic(row: tuple[str, ...], association: str) -> Intrinsic | None:
     if head is None or not head[0].startswith("%"):
         return None
     ids = (target[1:] for target, _ in marks.spans(association) if target and target[0] in "#^")
-    global_name = row[1] if len(row) > 2 else ""
+    *before, described = row
+    global_name = "".join(before[1:2])
     return Intrinsic(
-        head[0].strip("%"), global_name or None, row[-1] or None, None, next(ids, None)
+        head[0].strip("%"), global_name or None, described or None, None, next(ids, None)
     )
 
 
@@ -239,4 +246,5 @@ def defining_clause(
         return clause, "dfn"
     if intrinsic.refers_to and (clause := snapshot.holder(intrinsic.refers_to)):
         return clause, "table-row"
-    return next(definers(snapshot, index, symbol), None)
+    named = f"%{without_edits(intrinsic.global_name or '').strip('`')}%"
+    return next(chain(definers(snapshot, index, symbol), definers(snapshot, index, named)), None)

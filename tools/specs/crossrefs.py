@@ -134,11 +134,10 @@ def _labelled(spec: str, edges: Edges) -> _Labelled:
 
 
 def _edge(spec: str, clause: Clause, sites: list[Site]) -> Edge:
-    if len(sites) == 1:
-        kind = sites[0][0]
-    else:
+    strongest = sites[0]
+    if len(sites) > 1:
         sites = list(dict.fromkeys(sites))
-        kind = min((site[0] for site in sites), key=_STRENGTH.__getitem__)
+        strongest = min(sites, key=lambda site: _STRENGTH[site[0]])
     # The index of the algorithm says nothing where it is the first.
     places = [Place(how, step, algorithm or None) for how, step, algorithm in sites]
-    return Edge(clause.id, clause.aoid, clause.title, clause.number, spec, kind, places)
+    return Edge(clause.id, clause.aoid, clause.title, clause.number, spec, strongest[0], places)

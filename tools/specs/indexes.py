@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import anyio.lowlevel
 
 from ...stores.base.runtime import Store
 from ...stores.base.worker import Worker
-from ...stores.specs.snapshot import Build, Snapshot
+from ...stores.specs.snapshot import Build, OverBudget, Snapshot
 from ...watchers.flight import Flight
 from ..call import Call
 
@@ -33,8 +34,9 @@ async def derived(call: Call, snapshot: Snapshot, build: Build[T]) -> T:
     earlier = snapshot.earlier(build)
     unread = earlier.changes.added + earlier.changes.modified if earlier else snapshot.clauses
     if len(unread) <= INLINE_CLAUSES:
-        snapshot.keep(build, build(snapshot, earlier))
-        return snapshot.derived(build)
+        with suppress(OverBudget):
+            snapshot.keep(build, build(snapshot, earlier))
+            return snapshot.derived(build)
 
     flights = call.runtime.store(_Builds, _Builds).flights
     worker = Worker(call.session.settings.home)

@@ -174,6 +174,20 @@ class Body:
             if "type" in attributes
             else self.under_syntax_heading and _next_tag(node) not in ("emu-alg", "ul")
         )
+        self.add_grammar(productions, defines, blocks)
+
+    def production(self, node: Node, blocks: list[Block]) -> None:
+        """The long way of writing a definition, which early proposals use."""
+        attributes = node.attributes
+        separator = {"lexical": "::", "regexp": ":::"}.get(attributes.get("type") or "", ":")
+        head = f"{attributes.get('name')}[{attributes.get('params') or ''}] {separator}"
+        sides = (" ".join(self.inline.grammar_source(side).split()) for side in node.iter())
+        source = "\n".join((f"{head} one of" if "oneof" in attributes else head, *sides))
+        self.add_grammar(parse_grammar(source), True, blocks)
+
+    def add_grammar(
+        self, productions: tuple[model.Production, ...], defines: bool, blocks: list[Block]
+    ) -> None:
         if defines:
             names = dict.fromkeys(production.nonterminal for production in productions)
             self.anchors += (Anchor("production", "", (name,)) for name in names if name)
@@ -291,6 +305,7 @@ _READERS: dict[str, Callable[[Body, Node, list[Block]], None]] = {
     "emu-figure": Body.figure,
     "emu-grammar": Body.grammar,
     "emu-note": Body.note,
+    "emu-production": Body.production,
     "emu-prodref": Body.production_ref,
     "emu-table": Body.table,
     "ins": Body.edit,

@@ -1,6 +1,8 @@
 """One clause, parsed with no knowledge of the rest of its document."""
 
 import re
+from collections.abc import Generator
+from contextlib import contextmanager
 from html import unescape
 
 import msgspec
@@ -13,7 +15,7 @@ from .body import Body, is_structured_header
 from .header import TYPES, infer_kind, plain, spelling, structured_header
 from .inline import flags_of, split_list
 from .parts import Anchor, Draft
-from .scan import fingerprint
+from .scan import TOO_DEEP, PastLimit, fingerprint
 
 _ID_ATTRIBUTE = re.compile(rb"ids?\s*=", re.IGNORECASE)
 _METADATA_FIELD = re.compile(r"^[ \t]*+([\w-]++):[ \t]++(.*)", re.MULTILINE)
@@ -21,7 +23,21 @@ _TAG = re.compile(r"<[^<>]*>")
 
 
 def draft(source: bytes) -> Draft:
-    """Parse a piece that `scan` cut out. Only nesting beyond the limit makes it fail."""
+    """Parse a piece that `scan` cut out. It fails only with `PastLimit`."""
+    with _bounded_stack():
+        return _draft(source)
+
+
+@contextmanager
+def _bounded_stack() -> Generator[None]:
+    """Some elements take several frames a level, and exhaust the stack just short of the limit."""
+    try:
+        yield
+    except RecursionError:
+        raise PastLimit(TOO_DEEP) from None
+
+
+def _draft(source: bytes) -> Draft:
     root = _html(source).css_first("emu-clause, emu-annex, emu-intro")
     assert root is not None, "a clause's piece begins with its opening tag"
     attributes = root.attributes
@@ -117,7 +133,8 @@ def draft_document(source: bytes) -> Draft:
         for name, value in _METADATA_FIELD.findall(block.text()):
             metadata.setdefault(name, " ".join(unescape(_TAG.sub("", value)).split()).strip("\"'"))
     if tree.body is not None:
-        body.blocks_in(tree.body)
+        with _bounded_stack():
+            body.blocks_in(tree.body)
     numbered = tuple(anchor for anchor in body.anchors if anchor.kind in ("table", "figure"))
     return Draft(content=msgspec.json.encode(metadata), anchors=numbered, slots=tuple(body.slots))
 

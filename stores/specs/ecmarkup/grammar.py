@@ -13,7 +13,6 @@ _HEAD = re.compile(
          (?P<separator>:{{1,3}}) (?!:) [ \t]*+ (?P<one_of>one[ \t]+of\b)? (?P<rest>.*)""",
     re.VERBOSE,
 )
-_COMMENT = re.compile(r"(?:^| )//(?!.*`).*")
 _LABEL = re.compile(r" #([\w-]+)(?=(?:</ins>|</del>)?$)")
 
 
@@ -27,9 +26,8 @@ def parse_grammar(text: str) -> tuple[Production, ...]:
     groups: list[tuple[re.Match[str] | None, list[str]]] = []
     for line in text.split("\n"):
         line = " ".join(line.split())
-        if "//" in line:
-            line = _COMMENT.sub("", line)
-        if not line:
+        line = line.partition(" //")[0]
+        if not line or line.startswith("//"):
             continue
         if head := _HEAD.match(line):
             rest = head["rest"].strip()

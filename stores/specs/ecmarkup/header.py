@@ -50,7 +50,7 @@ def structured_header(text: str, is_sdo: bool) -> Header | None:
     if head is None:
         return None
     rest = text[head.end() :]
-    parameters = _parameters(rest) if rest else ([], [])
+    parameters = _parameters(rest) if rest else (list[str](), list[str]())
     if parameters is None:
         return None
     title = f"{head['prefix'] or ''} {head['name']}"

@@ -12,7 +12,8 @@ from .grammar import alternatives, parse_grammar
 from .header import plain
 from .marks import BREAK, mark, tidy, write_out
 from .parts import Anchor
-from .steps import FLAGS, ITEM, TooDeep
+from .scan import TOO_DEEP, PastLimit
+from .steps import FLAGS, ITEM
 
 TEXT = "-text"
 
@@ -69,7 +70,7 @@ class Inline:
     def descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_NESTING:
-            raise TooDeep
+            raise PastLimit(TOO_DEEP)
 
     def within(self, parent: Node) -> str:
         """The text of an element's children, its white space as written."""
@@ -161,7 +162,9 @@ class Inline:
         text = self.within(node).strip()
         if not text:
             return ""
-        return mark(marks.NO_LINK, text if text in ("𝔽", "ℤ", "ℝ") else f"_{{{text}}}")
+        # A kind of number or a grammatical parameter reads well enough on the line.
+        is_index = text not in ("𝔽", "ℤ", "ℝ") and not text.startswith("[")
+        return mark(marks.NO_LINK, f"_{{{text}}}" if is_index else text)
 
     def edit(self, node: Node) -> str:
         return _edited(node.tag or "", self.within(node))

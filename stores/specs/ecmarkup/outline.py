@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...base.limits import MAX_NESTING
 from ..model import Clause
 from .parts import Draft
-from .scan import Piece, too_deep
+from .scan import TOO_DEEP, Piece, bad_source
 
 _EXPLICIT_NUMBER = re.compile(r"\s*((?:\d{1,9}\.)*)(\d{1,9})\s*", re.ASCII)
 
@@ -86,7 +86,7 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
         )
         if piece.descendants:
             if clause.depth + 1 >= MAX_NESTING:
-                raise too_deep(pieces[at + 1].file, pieces[at + 1].line)
+                raise bad_source(pieces[at + 1].file, pieces[at + 1].line, TOO_DEEP)
             families[at] = _Family(clause, draft)
     return clauses
 

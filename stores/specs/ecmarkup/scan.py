@@ -24,6 +24,7 @@ Read = Callable[[str], bytes]
 SUBCLAUSE = "emu-subclause"
 #: Without a limit, a few small files that each import the next twice would never end.
 MAX_IMPORTS_OF_A_FILE = 100
+TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
 
 _PLACEHOLDER = f"<{SUBCLAUSE}></{SUBCLAUSE}>".encode()
 _TOKEN = re.compile(
@@ -71,6 +72,10 @@ class Piece(Struct, frozen=True, array_like=True, gc=False):
     span: bytes = b""
     #: Of the document: each was mended as an HTML parser would mend it.
     flaws: tuple[Flaw, ...] = ()
+
+
+class PastLimit(Exception):
+    """Why a piece cannot be parsed. It becomes `bad_source` where the piece's place is known."""
 
 
 def bad_source(file: str, line: int, problem: str) -> Refusal:
@@ -193,7 +198,7 @@ class _Scanner:
 
     def open(self, element: bytes, token: re.Match[bytes], path: str, line: int) -> None:
         if len(self.stack) > MAX_NESTING:
-            raise too_deep(path, line)
+            raise bad_source(path, line, TOO_DEEP)
         self.stack[-1].own.append(_PLACEHOLDER)
         self.stack.append(
             _Open(len(self.pieces), element, token[0], path, token.start(), line, self.irregular)
@@ -276,7 +281,7 @@ class _Scanner:
         elif self.imports[path] > MAX_IMPORTS_OF_A_FILE:
             problem = f"{path} is imported more than {MAX_IMPORTS_OF_A_FILE} times"
         elif len(self.importing) > MAX_NESTING:
-            raise too_deep(importer, line)
+            problem = TOO_DEEP
         if problem:
             raise bad_source(importer, line, problem)
         try:
@@ -284,10 +289,6 @@ class _Scanner:
         except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
             raise bad_source(importer, line, f"the imported file {path} is missing") from None
         self.file(path, data)
-
-
-def too_deep(file: str, line: int) -> Refusal:
-    return bad_source(file, line, f"this is nested deeper than the limit of {MAX_NESTING} levels")
 
 
 def _unfinished(token: re.Match[bytes]) -> str:

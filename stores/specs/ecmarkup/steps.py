@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ...base.limits import MAX_NESTING
 from ..model import Step, Table
 from .marks import TABLE, tidy
+from .scan import TOO_DEEP, PastLimit
 
 FLAGS = ("normative-optional", "legacy", "deprecated")
 
@@ -25,10 +26,6 @@ _ROMAN = (
 )
 
 Numbers = tuple[int, ...]
-
-
-class TooDeep(Exception):
-    """Lists or elements are nested beyond the limit."""
 
 
 def _letters(number: int) -> str:
@@ -111,7 +108,7 @@ def parse_steps(text: str, tables: Sequence[Table], ids: dict[str, Numbers]) -> 
             parent.bullets.append(words)
         else:
             if len(stack) > MAX_NESTING:
-                raise TooDeep
+                raise PastLimit(TOO_DEEP)
             parent.bullet_indent = None
             parent.count = parent.count + 1 if parent.substeps else int(number or 1)
             label = _counter(len(parent.numbers), parent.count)

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 
 from selectolax.lexbor import LexborNode as Node
 
+from .scan import PastLimit
+
 Row = tuple[str, ...]
 
 #: A span is repeated in every cell that it covers, so a few bytes could otherwise fill memory.
-_MAX_COLUMN_SPAN = 64
+MAX_CELLS = 100_000
 
 
 def rows_of(table: Node) -> Iterator[Node]:
@@ -20,6 +22,7 @@ def read_grid(table: Node, text_of: Callable[[Node], str]) -> tuple[Row, tuple[R
     headings: list[Row] = []
     rows: list[Row] = []
     spanning: dict[int, tuple[str, int]] = {}
+    covered = 0
     for row in rows_of(table):
         above = spanning
         placed = {column: text for column, (text, _) in above.items()}
@@ -28,8 +31,10 @@ def read_grid(table: Node, text_of: Callable[[Node], str]) -> tuple[Row, tuple[R
         column = 0
         for cell in cells:
             text, attributes = text_of(cell), cell.attributes
-            down = _span(attributes.get("rowspan"))
-            for _ in range(min(_span(attributes.get("colspan")), _MAX_COLUMN_SPAN)):
+            down, across = _span(attributes.get("rowspan")), _span(attributes.get("colspan"))
+            if (covered := covered + down * across) > MAX_CELLS:
+                raise PastLimit(f"a table here has more than the limit of {MAX_CELLS:,} cells")
+            for _ in range(across):
                 while column in placed:
                     column += 1
                 placed[column] = text

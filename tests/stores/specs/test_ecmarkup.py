@@ -249,6 +249,14 @@ def test_a_cell_holds_its_steps_and_notes_as_text():
     assert found.keys() == {"signature", "body"}
 
 
+def test_a_production_may_be_written_in_elements():
+    (grammar,) = content("""<emu-production name="A" params="Yield" type="lexical">
+      <emu-rhs><emu-t>a</emu-t> B</emu-rhs><emu-rhs>C</emu-rhs></emu-production>""")["body"]
+    assert grammar["productions"] == [
+        {"nonterminal": "A", "parameters": ["Yield"], "separator": "::", "rhs": ["`a` B", "C"]}
+    ]
+
+
 def test_flags_come_from_attributes_wrappers_and_ancestors():
     inner = section("b", section("c"), "legacy")
     source = section("a", f'<ins class="block">{inner}</ins>{section("d")}')
@@ -339,6 +347,7 @@ IMPORT = "parts/slots.html"
         ({**TOY, IMPORT: "\n</emu-clause>"}, IMPORT, 2, "closes nothing"),
         ({**TOY, IMPORT: SLOTS + "<emu-clause id=x>"}, IMPORT, 9, "never closed"),
         ("<emu-clause>" * 201 + "</emu-clause>" * 201, "spec.html", 1, "200 levels"),
+        (section("a", "<table><td colspan=999 rowspan=999>"), "spec.html", 1, "100,000 cells"),
         (section("a", "<div>" * 300), "spec.html", 1, "200 levels"),
         (section("a", "<i>" * 300), "spec.html", 1, "200 levels"),
         (section("a", "<ul><li>" * 300), "spec.html", 1, "200 levels"),

@@ -134,7 +134,15 @@ def test_an_index_starts_from_the_last_one_built_and_leaves_it_alone():
     assert everything(third) != before == everything(first)
 
 
-ELEMENTS = ["emu-clause", "emu-annex", "emu-alg", "emu-note", "emu-table", "emu-figure", "emu-caption", "emu-grammar", "emu-xref", "emu-eqn", "emu-prodref", "emu-example", "emu-not-ref", "emu-production", "emu-rhs", "emu-subclause", "h1", "h2", "p", "ul", "ol", "li", "dl", "dt", "dd", "table", "thead", "tr", "td", "th", "caption", "figure", "div", "span", "ins", "del", "dfn", "a", "sup", "sub", "code", "pre", "br", "img", "template", "select", "textarea", "svg", "plaintext", "frameset", "body"]
+ELEMENTS = re.findall(
+    r"\S+",
+    """
+    emu-clause emu-annex emu-alg emu-note emu-table emu-figure emu-caption emu-grammar emu-xref
+    emu-eqn emu-prodref emu-example emu-not-ref emu-production emu-rhs emu-subclause h1 h2 p ul ol
+    li dl dt dd table thead tr td th caption figure div span ins del dfn a sup sub code pre br img
+    template select textarea svg plaintext frameset body
+    """,
+)
 ATTRIBUTES = [
     *("", "", "", " id=a", ' id="b"', " oldids=a,b", " href=#a", ' href="#b" title', " aoid"),
     *(" class=header", " class=block", " type=sdo", " type=definition", ' type="abstract methods"'),

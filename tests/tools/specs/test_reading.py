@@ -1,8 +1,6 @@
 """The tools that read a spec, on a toy one."""
 
-import pytest
-from groundwire.tools.specs.indexes import INLINE_CLAUSES
-from support import write
+import pytestfrom support import write
 from support.ecmarkup import INTL, LANGUAGE, PROPOSAL, TOY
 from support.host import Sandbox
 from support.inline import open_inline
@@ -355,10 +353,10 @@ async def test_each_production_of_an_operation_has_its_own_key(toy):
 
 
 async def test_every_index_follows_a_save(inline):
-    """The document is large enough that its first indexes are built in a worker."""
+    """The document is large enough that its first indexes, and a new term's links, take a worker."""
     filler = "".join(
         f'<emu-clause id="sec-{n}"><h1>Filler</h1><p>It is packed.</p></emu-clause>\n'
-        for n in range(INLINE_CLAUSES)
+        for n in range(120)
     )
     source = LANGUAGE.replace('<emu-annex id="sec-web"', filler + '<emu-annex id="sec-web"')
 
@@ -376,6 +374,6 @@ async def test_every_index_follows_a_save(inline):
     added = """<dfn>packed</dfn> [[Lid]] <emu-table id="t"></emu-table>
         <emu-grammar type="definition">Lid : `l`</emu-grammar>"""
     heading = "<h1>Set ( _box_, _value_ )</h1>"
-    assert await state(source.replace(heading, heading + added)) == (1 + INLINE_CLAUSES, 1, 3, 4)
+    assert await state(source.replace(heading, heading + added)) == (121, 1, 3, 4)
     failure = await inline.refused("clause_get", id="Filler", edition="local")
     assert (failure["reason"], failure["suggestions"][0]) == ("ambiguous_clause", "sec-0")

@@ -49,6 +49,8 @@ async def test_text_survives(real, name, edition, text):
         ("Array[Symbol.species]", "sec-get-array-%symbol.species%"),
         ("Symbol.iterator", "sec-symbol.iterator"),
         ("Object.prototype.__proto__", "sec-object.prototype.__proto__"),
+        ("Array", "sec-array"),
+        ("Promise", "sec-promise-executor"),
         ("Math.PI", "sec-math.pi"),
         ("parseInt", "sec-parseint-string-radix"),
         ("Evaluation", "sec-evaluation"),
@@ -112,7 +114,9 @@ async def test_a_symbols_definition_comes_first(real, notation, expected):
 async def test_every_intrinsic_has_its_clause(real, edition):
     answer = await real.ask("spec_well_known_intrinsics", edition=edition, limit=500)
     assert answer["source"] == "table"
-    assert [hit["name"] for hit in answer["hits"] if not hit["defining_clause"]] == []
+    # Old editions list prototypes such as %EvalErrorPrototype%, which no one clause defines.
+    homeless = [hit["name"] for hit in answer["hits"] if not hit["defining_clause"]]
+    assert all(name.endswith("Prototype") and edition == "es2019" for name in homeless)
     array = next(hit for hit in answer["hits"] if hit["name"] == "Array")
     assert array["association"].endswith(f"({array['defining_clause']['number']})")
 
