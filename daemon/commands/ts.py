@@ -59,11 +59,12 @@ def adopt() -> None:
 def floor(keep_going: bool, quiet: bool, seconds: int | None) -> None:
     """Run prettier, tsc, tests, eslint, conform, specmap and the test gate."""
     from ...stores.discipline import floor
+    from ...stores.discipline.reports import Report
     from ..views.gates import log_step
 
-    def on_step(step: floor.Step) -> None:
+    def on_step(step: floor.Step, report: Report | None) -> None:
         if not (quiet and step.status == "green"):
-            log_step(step)
+            log_step(step, report)
 
     options = _given(keep_going=keep_going, on_step=on_step, seconds=seconds)
     run_gate(lambda project: floor.floor(project, **options))

@@ -38,13 +38,19 @@ def chosen_root() -> str:
 
 
 def on_project(work: "Callable[[Project], Awaitable[T]]") -> T:
+    from ...stores.base.text import neutral
     from ...stores.discipline.project import Project
+    from ...tools.call import Call
     from .here import run_here
 
-    return run_here(
-        chosen_root(),
-        lambda call: work(Project(call.runtime, call.session, output_limit=_WHOLE_OUTPUT)),
-    )
+    async def working(call: Call) -> T:
+        project = Project(call.runtime, call.session, output_limit=_WHOLE_OUTPUT)
+        result = await work(project)
+        if project.stamp.reason:
+            click.echo(neutral(f"stale: {project.stamp.reason}"), err=True)
+        return result
+
+    return run_here(chosen_root(), working)
 
 
 def run_gate(gate: "Callable[[Project], Awaitable[Report]]") -> None:

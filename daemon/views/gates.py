@@ -27,14 +27,14 @@ def log_report(report: Report) -> None:
     _log([*_lines(report), ("green" if report.ok else "red", report.message)])
 
 
-def log_step(step: Step) -> None:
+def log_step(step: Step, report: Report | None) -> None:
     took = "" if step.seconds is None else f" ({step.seconds:.1f} s)"
-    if step.report is None:
+    if report is None:
         _log([(step.status, f"{step.step}: {step.message}" if step.message else step.step)])
-    elif step.report.ok:
-        _log([*_notes(step.report), (step.status, f"{step.step}{took}")])
+    elif report.ok:
+        _log([*_notes(report), (step.status, f"{step.step}{took}")])
     else:
-        _log([*_lines(step.report), (step.status, f"{step.step}{took}: {step.report.message}")])
+        _log([*_lines(report), (step.status, f"{step.step}{took}: {report.message}")])
 
 
 def _log(lines: Iterable[Line]) -> None:

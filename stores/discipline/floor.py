@@ -24,13 +24,13 @@ class Step(Struct, frozen=True, omit_defaults=True):
     status: Literal["green", "red", "disabled", "skipped", "not-run"]
     message: str | None = None
     seconds: float | None = None
-    #: The step's own answer.
-    report: Report | None = None
 
 
 class FloorReport(Report, frozen=True, kw_only=True):
     failed: list[StepName]
     steps: list[Step]
+    #: Each step's own answer. The red ones come first, since a long answer is cut at its end.
+    reports: dict[StepName, Report]
 
 
 class ProgramReport(Report, frozen=True, kw_only=True):
@@ -124,13 +124,14 @@ async def floor(
     *,
     keep_going: bool = False,
     seconds: float = TIME_LIMIT_SECONDS,
-    on_step: Callable[[Step], None] = lambda _: None,
+    on_step: Callable[[Step, Report | None], None] = lambda *_: None,
 ) -> FloorReport:
     tree = project.tree()
     scope = Scope(tree, tree.conform_policy())
     disabled = {each.step: each.reason for each in scope.typescript.floor_disable}
     checks = _Checks(project, scope, seconds)
     steps: list[Step] = []
+    reports: dict[StepName, Report] = {}
     for name in _STEPS:
         if name in disabled:
             steps.append(Step(name, "disabled", disabled[name]))
@@ -138,8 +139,13 @@ async def floor(
             steps.append(Step(name, "not-run"))
         else:
             project.progress(f"floor: {name}")
-            steps.append(await _take(name, checks))
-        on_step(steps[-1])
+            began = time.perf_counter()
+            if report := await _take(name, checks):
+                reports[name], took = report, round(time.perf_counter() - began, 2)
+                steps.append(Step(name, "green" if report.ok else "red", seconds=took))
+            else:
+                steps.append(Step(name, "skipped", "There is no tests baseline."))
+        on_step(steps[-1], reports.get(name))
 
     failed = _named(steps, "red")
     green = f"The floor is green: {counted(len(_named(steps, 'green')), 'step')} ran"
@@ -151,19 +157,15 @@ async def floor(
         else f"{green}, {len(disabled)} disabled.",
         failed=failed,
         steps=steps,
+        reports=dict(sorted(reports.items(), key=lambda each: each[1].ok)),
     )
 
 
-async def _take(name: StepName, checks: _Checks) -> Step:
-    began = time.perf_counter()
+async def _take(name: StepName, checks: _Checks) -> Report | None:
     try:
-        report = await _STEPS[name](checks)
+        return await _STEPS[name](checks)
     except Refusal as refusal:
-        report = Report(ok=False, reason=refusal.reason, message=refusal.message)
-    if report is None:
-        return Step(name, "skipped", "There is no tests baseline.")
-    seconds = round(time.perf_counter() - began, 2)
-    return Step(name, "green" if report.ok else "red", seconds=seconds, report=report)
+        return Report(ok=False, reason=refusal.reason, message=refusal.message)
 
 
 def _named(steps: list[Step], status: str) -> list[StepName]:

@@ -1,12 +1,15 @@
 """A project's files, read through a `Reader` and named relative to the root."""
 
 import os
+import re
 from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import TypeVar
 
 from ...watchers.footprint import Reader
 from ..base.files import inside
+from ..base.refusal import Refusal
+from ..base.text import quoted
 from .policy import (
     CONFORM_POLICY,
     SPECMAP_POLICY,
@@ -21,6 +24,8 @@ T = TypeVar("T")
 TYPESCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
 GENERATED = frozenset({"node_modules", "dist", "build", "coverage", "target"})
 INSTALLED_PACKAGES = "vibedeps"
+
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 def is_source(path: str) -> bool:
@@ -83,21 +88,30 @@ class Tree:
         """The wanted files at any depth, sorted. No link leads the walk out of the root."""
         found: set[str] = set()
         pending = list(folders)
-        for folder in pending:
-            inside(self.root, folder)
+        walked = [inside(self.root, folder) for folder in pending]
         while pending:
             folder = pending.pop()
             for name, kind, link in self.reader.listing(self.absolute(folder)):
                 path = joined(folder, name)
                 if not (enters(path) if kind == "directory" else wanted(path)):
                     continue
-                if link and (kind == "directory" or self._escapes(path)):
+                if link and not self._follows(path, walked):
                     self.notices.append(f"{path} is a symbolic link that was not followed.")
                 elif kind == "directory":
                     pending.append(path)
                 else:
                     found.add(path)
+        if misnamed := next(filter(_NOT_UTF8.search, found), None):
+            raise Refusal("bad_file_name", f"The name {quoted(misnamed)} is not UTF-8. Rename it.")
         return sorted(found)
 
-    def _escapes(self, path: str) -> bool:
-        return not os.path.realpath(self.absolute(path)).startswith(self._prefix)
+    def _follows(self, link: str, walked: list[Path]) -> bool:
+        """A link to a folder is followed only to files that the walk would not meet otherwise."""
+        target = Path(os.path.realpath(self.absolute(link)))
+        if not target.is_relative_to(self.root):
+            return False
+        if target.is_dir():
+            if any(target.is_relative_to(each) or each.is_relative_to(target) for each in walked):
+                return False
+            walked.append(target)
+        return True

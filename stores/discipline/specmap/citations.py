@@ -11,6 +11,7 @@ from .model import CodeItem, Edge, IndexWarning, Verb
 from .units import ANCHOR
 
 URI_FORM = "spec://<package>/<doc-path>#<anchor>[~r<N>]"
+DROPPED_EDGE_CODES = ("bad-spec-uri", "deviates-missing-reason")
 
 _URI = re.compile(rf"(spec://[^\s#/]+/[^\s#]+#{ANCHOR})(?:~r0*([1-9][0-9]{{0,8}}))?")
 _PIN = re.compile(r"r=([0-9]{1,9})(?:\s+|\Z)")
@@ -32,10 +33,10 @@ class Orphan(Struct, frozen=True):
 
 
 class Citations(Struct, frozen=True):
-    items: tuple[CodeItem, ...]
-    edges: tuple[Edge, ...]
-    warnings: tuple[IndexWarning, ...]
-    orphans: tuple[Orphan, ...]
+    items: list[CodeItem]
+    edges: list[Edge]
+    warnings: list[IndexWarning]
+    orphans: list[Orphan]
 
 
 def parse_uri(text: str) -> tuple[str, int | None] | None:
@@ -61,7 +62,7 @@ def citations_in(file: str, facts: FileFacts) -> Citations:
         Orphan(f"{file}::{item.symbol}", item.kind, file, item.line)
         for item in _uncited(file, facts)
     )
-    return Citations(tuple(items.values()), tuple(edges), tuple(warnings), tuple(orphans))
+    return Citations(list(items.values()), edges, warnings, list(orphans))
 
 
 def _edge(file: str, marker: Marker) -> Edge | IndexWarning:

@@ -1,6 +1,8 @@
 """The index that the tree gives now, beside the one that is committed."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from typing import TypeVar
 
 import anyio.to_thread
 
@@ -11,12 +13,14 @@ from ..extraction import Extractor, Survey, unparsed_in
 from ..policy import SPECMAP_POLICY, SpecmapPolicy, folder_of
 from ..reports import Unparsed
 from ..tree import GENERATED, INSTALLED_PACKAGES, Tree, is_source, unless_named
-from .citations import Citations, Orphan, citations_in
+from .citations import DROPPED_EDGE_CODES, Citations, Orphan, citations_in
 from .drift import Drift, drift_between
 from .index import build_index
 from .library import UNPARSED_CODES, external_units, own_documents
-from .model import INDEX, Specmap, Unit
+from .model import INDEX, CodeItem, Edge, IndexWarning, Specmap, Unit
 from .units import Document
+
+E = TypeVar("E", CodeItem, Edge, IndexWarning)
 
 _WITHOUT_POLICY = SpecmapPolicy("project")
 _EMPTY = Specmap([], [], 0, [], [], [])
@@ -60,15 +64,15 @@ def _assemble(
     policy = written or _WITHOUT_POLICY
     committed, unusable = _committed(tree)
     citations = {
-        path: _recorded(committed, path)
-        if each.syntax_fault
-        else previous.citations[path]
+        path: previous.citations[path]
         if previous and previous.facts.get(path) is each
         else citations_in(path, each)
         for path, each in facts.items()
     }
+    unparsed = unparsed_in(facts)
+    citations |= _recorded(committed, [each.file for each in unparsed])
     documents = own_documents(tree, policy)
-    unparsed = unparsed_in(facts) + _keep_units(documents, committed)
+    unparsed += _keep_units(documents, committed)
     external = external_units(tree, policy)
     index = build_index(
         list(documents.values()),
@@ -120,15 +124,25 @@ def _parse_index(data: bytes) -> Specmap:
     return from_json(INDEX, data, Specmap)
 
 
-def _recorded(committed: Specmap, path: str) -> Citations:
-    """What the index says of a file that cannot speak for itself now."""
-    dropped = ("bad-spec-uri", "deviates-missing-reason")
-    return Citations(
-        tuple(item for item in committed.code_items if item.file == path),
-        tuple(edge for edge in committed.edges if edge.file == path),
-        tuple(w for w in committed.warnings if w.file == path and w.code in dropped),
-        (),
+def _recorded(committed: Specmap, paths: list[str]) -> dict[str, Citations]:
+    """What the index says of files that cannot speak for themselves now."""
+    if not paths:
+        return {}
+    # The other warnings about a file's code are derived again from its edges.
+    dropped = (w for w in committed.warnings if w.code in DROPPED_EDGE_CODES)
+    items, edges, warnings = (
+        _by_file(committed.code_items),
+        _by_file(committed.edges),
+        _by_file(dropped),
     )
+    return {path: Citations(items[path], edges[path], warnings[path], []) for path in paths}
+
+
+def _by_file(entries: Iterable[E]) -> defaultdict[str, list[E]]:
+    grouped: defaultdict[str, list[E]] = defaultdict(list)
+    for entry in entries:
+        grouped[entry.file].append(entry)
+    return grouped
 
 
 def _keep_units(documents: dict[str, Document], committed: Specmap) -> list[Unparsed]:

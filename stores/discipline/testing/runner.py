@@ -18,6 +18,8 @@ from .results import Result, parse_tap, parse_vitest
 
 _TEST_FILE = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?\Z")
 _FRAMEWORK = re.compile(rb"""(?:from|import|require)\s*\(?\s*["'](node:test|vitest)["']""")
+# Vitest counts errors thrown outside any test in its summary, and leaves them out of its report.
+_UNHANDLED = re.compile(r"^ +Errors +\d+ errors?\n +Start at", re.MULTILINE)
 _NODE_RUNS = (".ts", ".mts", ".cts")
 _OLDEST_NODE = (22, 6)
 
@@ -108,8 +110,7 @@ async def _record(
     results = await anyio.to_thread.run_sync(lambda: list(parse(data, root)))
     run.results.extend(results)
     explained = (0, 1) if any(result.status == "failed" for result in results) else (0,)
-    # Vitest's report leaves out errors thrown outside any test.
-    if output.exit_code not in explained or "⎯ Unhandled Error" in output.stderr:
+    if output.exit_code not in explained or _UNHANDLED.search(output.stdout):
         run.faults.append(f"The test runner failed outside any test (status {output.exit_code}).")
 
 

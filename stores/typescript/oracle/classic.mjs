@@ -60,10 +60,24 @@ export class ClassicCompiler {
    * @param {(parsed: Parsed) => T} use
    */
   parse(texts, use) {
-    return [...texts].map(([path, text]) => {
+    return [...texts].map(([path, text]) => use(this.#parsed(path, text)));
+  }
+
+  /**
+   * @param {string} path
+   * @param {string} text
+   * @returns {Parsed}
+   */
+  #parsed(path, text) {
+    try {
       const tree = this.syntax.createSourceFile(path, text, this.syntax.ScriptTarget.Latest, true);
-      return use({ tree, errors: convert(this.syntax, Reflect.get(tree, "parseDiagnostics")) });
-    });
+      return { tree, errors: convert(this.syntax, Reflect.get(tree, "parseDiagnostics")) };
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      const message = "It is nested too deeply for the compiler.";
+      const errors = [{ code: 0, category: "error", message, line: 1, character: 0 }];
+      return { ...this.#parsed(path, ""), errors };
+    }
   }
 
   /** @param {string} config */

@@ -22,8 +22,10 @@
 const COMMENT = /\/\/.*|\/\*[^]*?(?:\*\/|$)/g;
 const SUPPRESSION = /^@ts-(ignore|expect-error)(?:\s*--\s*(\S.*))?/;
 const NOCHECK = /^\/\/\/?\s*@ts-nocheck(?![^\s:])(?:\s*--\s*(\S.*))?/i;
-const TAG =
-  /(?<=\s|^\/\*\*|\n[ \t]*\*)@(implements|verifies|documents|deviates|informs|scope)[ \t]+(\S+)/g;
+const CODE_OR_TAG =
+  /`[^`\n]*`|(?<=\s|^\/\*\*|\n[ \t]*\*)@(implements|verifies|documents|deviates|informs|scope)[ \t]+(\S+)/g;
+// The rest of a tag's line and the line below it, each up to a `*` or another tag.
+const TAIL = /((?:(?!\s@\w)[^\n*])*)(?:\n[ \t]*\*?((?:(?!\B@\w)[^\n*])*))?/y;
 const LEADING_SCOPE = /^[ \t/*]*@scope[ \t]+(\S+)/m;
 
 /**
@@ -105,32 +107,16 @@ export function directiveIn({ text }, isAboveCode) {
  */
 export function citationsIn(comment) {
   const text = withoutCloser(comment.text);
-  return [...text.matchAll(TAG)].flatMap((found) => {
-    const [whole, tag = "", uri = ""] = found;
-    const before = text.slice(text.lastIndexOf("\n", found.index) + 1, found.index);
-    if (before.split("`").length % 2 === 0) return [];
-    const reason = reasonAt(text, found.index + whole.length, tag);
+  return [...text.matchAll(CODE_OR_TAG)].flatMap((found) => {
+    const [whole, tag, uri] = found;
+    if (tag === undefined || uri === undefined) return [];
+    TAIL.lastIndex = found.index + whole.length;
+    const [, tail = "", below = ""] = TAIL.exec(text) ?? [];
+    // A deviation must be explained, and the explanation often does not fit beside the URI.
+    const runsOn = tag === "deviates" && /^(?:r=\d+)?$/.test(tail.trim());
+    const reason = (runsOn ? `${tail.trim()} ${below.trim()}` : tail).trim() || null;
     return [{ tag, uri, reason, start: comment.start + found.index }];
   });
-}
-
-/**
- * @param {string} text
- * @param {number} start
- * @param {string} tag
- */
-function reasonAt(text, start, tag) {
-  const lines = /([^\n*]*)(?:\n[ \t]*\*?([^\n*]*))?/y;
-  lines.lastIndex = start;
-  const [, first = "", second = ""] = lines.exec(text) ?? [];
-  const [tail = "", continued = ""] = [first, second].map((line) =>
-    line.replace(/(?:^|\s)@\w[^]*/, "").trim(),
-  );
-  // A deviation must be explained, and the explanation often does not fit beside the URI.
-  if (tag === "deviates" && /^(?:r=\d+)?$/.test(first.trim())) {
-    return `${tail} ${continued}`.trim() || null;
-  }
-  return tail || null;
 }
 
 /**

@@ -1,6 +1,7 @@
 """The conform gate: its policy, its ratchet and its SARIF."""
 
 import os
+import sys
 
 import anyio
 import pytest
@@ -124,6 +125,16 @@ async def test_a_link_never_leads_the_gate_out_of_the_root(project, tmp_path):
     (project.root / "src/loop").symlink_to(project.root)
     answer = await project.ask("conform_check")
     assert sum("symbolic link" in notice for notice in answer["notices"]) == 2
+
+    project.write({"shared/b.ts": "let b: any;"})
+    (project.root / "src/shared").symlink_to("../shared")
+    assert await project.new_findings() == ["ts-unsafe-in-domain|src/shared/b.ts|any_type#1"]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file systems refuse such names")
+async def test_a_name_that_no_baseline_could_hold_is_refused(project):
+    project.write({os.fsdecode(b"src/\xff.ts"): ""})
+    assert (await project.refused("conform_check"))["reason"] == "bad_file_name"
 
 
 async def test_scope_filters_the_findings_and_the_baseline(project):

@@ -38,7 +38,7 @@ async def test_a_new_project_goes_green_and_each_violation_turns_its_step_red(pr
     )
     answer = await project.refused("floor", keep_going=True)
     assert answer["failed"] == STEPS
-    prettier, tsc, tests, eslint, conform, specmap, _ = (step["report"] for step in answer["steps"])
+    prettier, tsc, tests, eslint, conform, specmap, _ = map(answer["reports"].get, STEPS)
     assert "src/ugly.ts" in prettier["output"][0]["stderr"]
     assert "TS2322" in tsc["output"][0]["stdout"]
     assert tests["newly_failing"][0]["test"] == "fails"
@@ -69,7 +69,7 @@ async def test_missing_programs_are_red_with_their_recipes(project):
     project.write({"conform.toml": only("prettier", "eslint", "test-gate"), "src/a.ts": ""})
     answer = await project.refused("floor", keep_going=True)
     assert statuses(answer) == "red disabled disabled red disabled disabled skipped"
-    assert "npm install --save-dev eslint" in answer["steps"][3]["report"]["message"]
+    assert "npm install --save-dev eslint" in answer["reports"]["eslint"]["message"]
 
 
 async def test_the_types_step_follows_project_references(project):
@@ -84,7 +84,7 @@ async def test_the_types_step_follows_project_references(project):
             "src/a.ts": "export const a: string = 1;",
         }
     )
-    assert "2322" in (await project.refused("floor"))["steps"][1]["report"]["errors"][0]
+    assert "2322" in (await project.refused("floor"))["reports"]["tsc"]["errors"][0]
     project.write({"src/a.ts": "export const a = 1;"})
     await project.ask("floor")
     assert [path.name for path in (project.root / "src").iterdir()] == ["a.ts"]

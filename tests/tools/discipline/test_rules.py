@@ -173,3 +173,9 @@ async def test_a_file_that_does_not_parse_is_never_clean(project, text):
         answer = await project.refused(tool)
         assert answer["reason"] == "unparsed_files"
         assert [(each["file"], each["line"]) for each in answer["unparsed"]] == [("src/a.ts", 2)]
+
+
+async def test_a_file_too_deep_for_the_parser_does_not_stop_the_others(project):
+    project.write({"src/a.ts": f"let a = {'(' * 20_000}a!{')' * 20_000};", "src/b.ts": "b!;"})
+    answer = await project.refused("conform_check")
+    assert [each["file"] for each in answer["unparsed"] + answer["new"]] == ["src/a.ts", "src/b.ts"]
