@@ -11,6 +11,9 @@ from ...watchers.footprint import Reader
 from .git import try_git
 from .refusal import Refusal
 
+# What the file HEAD says in a repository that keeps its refs in tables.
+_REFTABLE_HEAD = "refs/heads/.invalid"
+
 
 class Worktree(msgspec.Struct, frozen=True):
     commit: str | None
@@ -29,26 +32,35 @@ class Worktree(msgspec.Struct, frozen=True):
         return bool(self.modified) if self.commit else None
 
 
-def depend_on_head(reader: Reader, checkout: Path) -> bool:
-    """Make a load depend on git's HEAD and index. False where `checkout` is no repository's top."""
-    folder = checkout / ".git"
-    if reader.kind(folder) is None:
+def depend_on_head(reader: Reader, checkout: Path, *, index: bool = True) -> bool:
+    """Make a load depend on git's HEAD and index. False where `checkout` is no repository's top.
+
+    Each path costs every later call a `stat`, so only those that can move this HEAD are noted.
+    """
+    folder = common = checkout / ".git"
+    kind = reader.kind(folder)
+    if kind is None:
         return False
-    if pointer := _pointer(reader, folder, "gitdir:"):  # A linked worktree or a submodule.
-        folder = checkout / pointer
-    common = folder / (_pointer(reader, folder / "commondir") or ".")
-    if branch := _pointer(reader, folder / "HEAD", "ref:"):
-        reader.note(common / branch)
-    for path in ("HEAD", "index", "reftable/tables.list"):
-        reader.note(folder / path)
-    for path in ("packed-refs", "reftable/tables.list"):
-        reader.note(common / path)
+    if kind == "file":  # A linked worktree or a submodule.
+        folder = checkout / _pointer(reader, folder, "gitdir:")
+        common = folder / _pointer(reader, folder / "commondir")
+    branch = _pointer(reader, folder / "HEAD", "ref:")
+    if branch == _REFTABLE_HEAD:
+        reader.note(folder / "reftable/tables.list")
+        reader.note(common / "reftable/tables.list")
+    elif branch and reader.note(common / branch) is None:
+        reader.note(common / "packed-refs")
+    if index:
+        reader.note(folder / "index")
     return True
 
 
-def _pointer(reader: Reader, path: Path, prefix: str = "") -> str | None:
-    text = os.fsdecode(reader.read(path)) if reader.kind(path) == "file" else ""
-    return text.removeprefix(prefix).strip() if text.startswith(prefix) else None
+def _pointer(reader: Reader, path: Path, prefix: str = "") -> str:
+    try:
+        text = os.fsdecode(reader.read(path))
+    except OSError:
+        return ""
+    return text.removeprefix(prefix).strip() if text.startswith(prefix) else ""
 
 
 async def read_worktree(reader: Reader, checkout: Path, env: Mapping[str, str]) -> Worktree:

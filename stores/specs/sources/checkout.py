@@ -189,7 +189,7 @@ class Checkout:
     async def _head(self, reader: Reader, before: State | None, files: Files) -> Commit | None:
         # A project may be part of a repository. One around the vendor folder is not the spec's.
         tops = (self.folder, *self.folder.parents) if self._subject == LOCAL else (self.folder,)
-        if not any(depend_on_head(reader, top) for top in tops):
+        if not any(depend_on_head(reader, top, index=False) for top in tops):
             return None
         # A save changes source files alone, and so costs no git process.
         touched = self._touched(reader, frozenset(files.asked), before)

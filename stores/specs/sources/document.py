@@ -18,7 +18,7 @@ ENTRIES = ("spec.emu", "spec.html", "spec/index.emu", "spec/index.html")
 RARER_ENTRIES = ("spec/spec.emu", "spec/spec.html", "src/spec.emu", "src/spec.html", "index.emu")
 SUFFIXES = (".html", ".emu")
 
-_IMPORT = re.compile(rb"""<emu-import\s[^>]*?href\s*=\s*["']?([^"'\s>]+)""")
+_IMPORT = re.compile(rb"""<emu-import\s[^<>]*?href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 _ECMARKUP = re.compile(rb"<emu-(?:clause|intro|annex|import)\b", re.IGNORECASE)
 
 
@@ -33,7 +33,8 @@ def no_document(place: object) -> Refusal:
 
 
 def is_ecmarkup(text: bytes) -> bool:
-    return _ECMARKUP.search(text) is not None
+    """UTF-16 counts, so that the parser gets to say what is wrong with it."""
+    return _ECMARKUP.search(text.replace(b"\0", b"")) is not None
 
 
 def imports_in(path: str, text: bytes) -> list[str]:

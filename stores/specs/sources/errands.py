@@ -16,6 +16,8 @@ log = structlog.get_logger()
 
 PATIENCE_SECONDS = 20.0
 """How long a call waits for the network, in all."""
+GRACE_SECONDS = 5.0
+"""How long an errand that would only confirm what is known may hold calls up."""
 RETRY_SECONDS = 5 * 60
 REFRESH_SECONDS = 4 * 60 * 60
 
@@ -31,16 +33,16 @@ def is_older(seconds: float, moment: float) -> bool:
 
 class Errand:
     def __init__(
-        self, runtime: Runtime, subject: str, place: str, work: Work, earlier: Refusal | None
+        self, runtime: Runtime, subject: str, place: str, work: Work, earlier: "Errand | None"
     ) -> None:
-        self.earlier_failure = earlier
-        """Why the attempt before this one failed, which stands while this one is under way."""
         self.subject = subject
         self.place = place
         self.doing = "starting"
         self.failure: Refusal | None = None
         self.began = time.time()
         self.ended: float | None = None
+        self._last_failure: tuple[float, Refusal] | None = earlier and earlier._last_failure
+        """Its own, or while it is under way that of the attempt before."""
         self._over = anyio.Event()
         runtime.start(lambda: self._run(work))
 
@@ -59,6 +61,15 @@ class Errand:
             )
             raise Refusal("fetching", message, progress=self.doing).for_now()
 
+    def left_of(self, seconds: float) -> float:
+        """What remains of a time that all its callers share. A second attempt gets none."""
+        return 0 if self._last_failure else self.began + seconds - time.time()
+
+    def failure_since(self, moment: float) -> Refusal | None:
+        """An older failure has been made good, perhaps by another process."""
+        failed_at, failure = self._last_failure or (0, None)
+        return failure if failed_at > moment else None
+
     def is_failing(self) -> bool:
         """Whether it failed too recently to be tried again."""
         return self.failure is not None and not is_older(RETRY_SECONDS, self.ended or 0)
@@ -75,6 +86,7 @@ class Errand:
             other = Refusal("fetch_failed", f"{self.subject} could not be fetched: {cause}")
             self.failure = cause if isinstance(cause, Refusal) else other.for_now()
         self.ended = time.time()
+        self._last_failure = self.failure and (self.ended, self.failure)
         self._over.set()
 
     def _note(self, doing: str, done: float | None, total: float | None) -> None:
@@ -96,8 +108,7 @@ class Errands(Store):
         """Begin an errand, unless the same is under way or has just failed."""
         errand = self._latest.get(key)
         if errand is None or not (errand.ended is None or errand.is_failing()):
-            earlier = errand and errand.failure
-            errand = self._latest[key] = Errand(self._runtime, subject, place, work, earlier)
+            errand = self._latest[key] = Errand(self._runtime, subject, place, work, errand)
         return errand
 
     def keeps_daemon(self) -> bool:

@@ -34,6 +34,12 @@ class Copy(msgspec.Struct, frozen=True):
     item: Item
     stamp: Stamp
 
+    def is_of(self, commit: str) -> bool:
+        return not self.item.dirty and (self.item.commit or "").startswith(commit.lower())
+
+    def despite(self, problem: Refusal | None) -> "Copy":
+        return replace(self, stamp=self.stamp.despite(problem))
+
     async def snapshot(self) -> Snapshot:
         data = await anyio.to_thread.run_sync(lambda: self.item.verified(read_file(self.path)))
         return Snapshot.decode(data)

@@ -113,11 +113,11 @@ class Library:
 
     async def editions(self, spec: Spec) -> list[str]:
         """A spec's editions that are known of, oldest first, on this machine or not."""
-        return in_order(self.supply.editions(await self._vendor.inventory(), spec))
+        return in_order(self.supply.editions(await self.supply.inventory(), spec))
 
     async def proposal_editions(self) -> list[str]:
         """The proposals whose text is in the vendor folder, or exported."""
-        names = [slot.folder for slot in (await self._vendor.inventory()).slots]
+        names = [slot.folder for slot in (await self.supply.inventory()).slots]
         for exports in self.supply.exports():
             names += exports.manifest.items if exports.manifest else ()
         return sorted(set(filter(is_proposal, names)))
@@ -131,7 +131,7 @@ class Library:
         """None where the edition is not on this machine. This never fetches and never evicts."""
         if slot == _LOCAL:
             return await self._summarize(await self._local(), slot)
-        inventory = await self._vendor.inventory()
+        inventory = await self.supply.inventory()
         if slot in inventory.slots:
             summary = await self._summarize(self._checkout(slot), slot)
             placement = inventory.placement(slot)
@@ -177,13 +177,13 @@ class Library:
     async def deepening(self, folder: Path) -> str:
         """The command that gives a shallow checkout its history."""
         slot = Slot.in_folder(folder.name) if folder.parent == self._vendor.folder else None
-        if slot and (await self._vendor.inventory()).placement(slot):
+        if slot and (await self.supply.inventory()).placement(slot):
             return f"{slot.command} --history"
         return shlex.join(["git", "-C", str(folder), "fetch", "--unshallow"])
 
     async def follow(self) -> list[tuple[Stamp, str]]:
         """Check every checkout, so that the feed has its events. Gives the loaded ones' stamps."""
-        inventory = await self._vendor.inventory()
+        inventory = await self.supply.inventory()
         stamps: list[tuple[Stamp, str]] = []
         checkouts = {slot: self._checkout(slot) for slot in inventory.documents()}
         if project := self._project():
@@ -254,6 +254,10 @@ class Library:
         commits, env = Commits.of(self._runtime), self._session.env
         if found := await commits.find(name, list(places), env):
             return await commits.open(*found, places[found[0]], spec, env)
+        for slot in await self.slots():
+            for exports in self.supply.exports():
+                if slot.spec in (spec, None) and (copy := exports.copy(slot)) and copy.is_of(name):
+                    return await self._open_copy(copy, slot.spec, spec, slot.name)
         remedy = f"groundwire fetch {edition if edition and is_proposal(edition) else spec}"
         message = (
             f"No checkout on this machine has the commit {quoted(name)}. Checkouts come without "
@@ -267,26 +271,22 @@ class Library:
         """The checkouts to look for a commit in, each with its spec where its name gives that."""
         if edition == LOCAL:
             return {(await self._local()).folder: None}
-        is_relative = name.startswith("HEAD")
-        project = await self._project_document()
-        if project and is_relative and edition in (None, LATEST):
-            return {project.folder: None}
         named = None if edition in (None, LATEST) or names_commit(edition or "") else edition
-        first = Slot.of(spec, named or MAIN)
-        inventory = await self._vendor.inventory()
-        is_exact = is_relative or first.spec is None
-        if named or not (project or (inventory.editions[spec] and not is_exact)):
+        first, project = Slot.of(spec, named or MAIN), await self._project_document()
+        if project and not named and name.startswith("HEAD"):
+            return {project.folder: None}
+        # Digits mean one commit wherever it is found. HEAD means another in each checkout.
+        is_anywhere = not name.startswith("HEAD") and first.spec is not None
+        has_others = is_anywhere and (project or (await self.supply.inventory()).editions[spec])
+        if named or not has_others:
             await self.supply.find(first, Snapshot.decode)
-            inventory = await self._vendor.inventory()
-        slots = [first]
-        if not is_exact:
-            slots += [slot for slot in inventory.documents() if slot.spec in (spec, None)]
+        others = (await self.supply.inventory()).documents() if is_anywhere else ()
         places: dict[Path, Spec | None] = {
-            folder: slot.spec
-            for slot in slots
-            if (folder := self._vendor.folder / slot.folder).joinpath(".git").exists()
+            self._vendor.folder / slot.folder: slot.spec
+            for slot in (first, *others)
+            if slot.spec in (spec, None) and (self._vendor.folder / slot.folder / ".git").exists()
         }
-        return places | {project.folder: None} if project and not is_exact else places
+        return places | {project.folder: None} if project and is_anywhere else places
 
     async def _summarize(self, checkout: Checkout, slot: Slot) -> Summary:
         outline = await checkout.outline()

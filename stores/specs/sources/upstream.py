@@ -154,17 +154,23 @@ class Upstream:
         if not (exists and placement):
             await self._create(slot, commit)
             return Outcome(slot, "fetched", commit)
-        if placement.moving_to:
-            placement = await self._resume(slot, placement, placement.moving_to)
-        placement = replace(placement, checked_at=time.time(), held=None)
+        began_at = placement.commit
+        placement = replace(await self._resume(slot, placement), checked_at=time.time(), held=None)
         head = await self._head(slot)
         if head == commit:
             await self._record(slot, placement)
-            return Outcome(slot, "current", commit)
+            return Outcome(slot, "current" if placement.commit == began_at else "updated", commit)
         if held := await self._reason_to_hold(slot, head, placement):
             await self._record(slot, replace(placement, held=held))
             return Outcome(slot, "held", head, held)
-        await self._move(slot, placement, commit)
+        try:
+            await self._move(slot, placement, commit)
+        except Refusal as refusal:
+            if await self._changed_paths(slot):
+                raise
+            # git declined before it wrote anything: an ignored file is in the way, say.
+            await self._record(slot, replace(placement, held=str(refusal)))
+            return Outcome(slot, "held", head, str(refusal))
         return Outcome(slot, "updated", commit)
 
     async def _create(self, slot: Slot, commit: str) -> None:
@@ -186,7 +192,7 @@ class Upstream:
         on_branch = await try_git("symbolic-ref", "--quiet", "HEAD", cwd=folder, env=self._env)
         if head != placement.commit or on_branch.ok:
             return "its HEAD is not where groundwire left it"
-        if await self._git("status", "--porcelain", "--untracked-files=normal", within=folder):
+        if await self._changed_paths(slot):
             return "it has uncommitted changes"
         return None
 
@@ -197,31 +203,35 @@ class Upstream:
         moved = replace(placement, commit=commit, fetched_at=time.time(), moving_to=None)
         await self._record(slot, moved)
 
-    async def _resume(self, slot: Slot, placement: Placement, commit: str) -> Placement:
+    async def _resume(self, slot: Slot, placement: Placement) -> Placement:
         """Finish an update that was cut short, unless someone has edited a file since."""
-        head = await self._head(slot)
-        if head == commit:
-            return replace(placement, commit=commit, moving_to=None)
-        if head == placement.commit and await self._is_half_written(slot, commit):
+        commit, settled = placement.moving_to, replace(placement, moving_to=None)
+        if commit is None:
+            return placement
+        head, paths = await self._head(slot), await self._changed_paths(slot)
+        if head == placement.commit and await self._are_half_written(slot, paths, commit):
             if records := self._records(slot):
                 (records / "index.lock").unlink(missing_ok=True)
-            await self._move(slot, placement, commit, "--force")
-            return replace(placement, commit=commit, moving_to=None)
-        return replace(placement, moving_to=None)
+            if paths:
+                await self._move(slot, placement, commit, "--force")
+                head = commit
+        return replace(settled, commit=commit) if head == commit else settled
 
-    async def _is_half_written(self, slot: Slot, commit: str) -> bool:
-        """Whether each file that differs from HEAD is gone, or the start of what `commit` has."""
+    async def _are_half_written(self, slot: Slot, paths: Sequence[str], commit: str) -> bool:
+        """Whether each file is gone, or is the start of what `commit` has there."""
         folder = self._folder(slot)
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=no")
-        status = await self._git("status", *options, within=folder)
-        for path in (row[3:] for row in os.fsdecode(status).split("\0") if row):
+        for path in paths:
             if (folder / path).exists():
-                blob = await try_git(
-                    "cat-file", "blob", f"{commit}:{path}", cwd=folder, env=self._env
-                )
+                name = f"{commit}:{path}"
+                blob = await try_git("cat-file", "blob", name, cwd=folder, env=self._env)
                 if not (blob.ok and blob.stdout.startswith(read_file(folder / path))):
                     return False
         return True
+
+    async def _changed_paths(self, slot: Slot) -> list[str]:
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        status = await self._git("status", *options, within=self._folder(slot))
+        return [row[3:] for row in os.fsdecode(status).split("\0") if row]
 
     async def _head(self, slot: Slot) -> str:
         return decode(await self._git("rev-parse", "HEAD", within=self._folder(slot))).strip()
@@ -258,7 +268,7 @@ class Upstream:
         )
 
     def _relay_progress(self, chunk: bytes) -> None:
-        for phase, done, total in _PHASE.findall(decode(chunk))[-1:]:
+        for phase, done, total in _PHASE.findall(decode(chunk)):
             self._progress(phase.lower(), int(done), int(total))
 
     def _failed(self, refusal: Refusal) -> Refusal:

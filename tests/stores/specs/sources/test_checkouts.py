@@ -64,6 +64,7 @@ async def test_a_save_runs_no_git_and_the_stamp_follows_commits(inline, sandbox,
     assert log.read_text()
     log.write_text("")
     in_place(main / "spec.html")
+    git(main, "add", "--all")
     assert (await stamp(inline, edition="main"))["dirty"] is True
     assert log.read_text() == ""
 

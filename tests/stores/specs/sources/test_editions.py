@@ -129,15 +129,15 @@ async def test_head_is_the_projects_own_commit(inline, upstream, sandbox):
 
 async def test_the_team_server_reaches_no_project_and_fetches_no_proposal(inline, upstream):
     write(inline.sandbox.project, {"spec.html": language(method("mine"))})
-    library = Library(inline.runtime, msgspec.structs.replace(inline.session, public=True))
+    public = msgspec.structs.replace(inline.session, public=True)
     for edition, at in [("local", None), ("proposal-shuffle", None), ("proposal-shuffle", "abcd")]:
         with pytest.raises(Refusal) as refused:
-            await library.open("262", edition, at)
+            await Library(inline.runtime, public).open("262", edition, at)
         assert refused.value.reason in ("no_local_edition", "not_fetched")
     assert folders(inline.sandbox.vendor) == []
 
     await fetch(inline, "proposal-shuffle")
-    assert (await library.open("262", "proposal-shuffle")).is_proposal
+    assert (await Library(inline.runtime, public).open("262", "proposal-shuffle")).is_proposal
 
 
 async def test_listings_say_what_is_here_and_fetch_nothing(inline, upstream, sandbox):

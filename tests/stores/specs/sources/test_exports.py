@@ -87,6 +87,7 @@ async def test_a_mirror_serves_everything_and_is_cached(sandbox, mirror, small_u
         assert (found["subject"], found["source"]) == ("262/es2024", "mirror")
         assert found["state"] == "pinned"
         assert small_upstream["ecma262"].git("rev-parse", "es2024").startswith(found["revision"])
+        assert await stamp(inline, edition="es2024", at=found["revision"]) == found
         proposals = await inline.ask("proposal_list")
         assert (proposals["total"], proposals["freshness"][0]["source"]) == (1, "mirror")
         assert (await inline.ask("test262_search", query="symbols"))["total"] == 1

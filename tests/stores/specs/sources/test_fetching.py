@@ -134,6 +134,26 @@ async def test_a_checkout_that_was_touched_is_held(inline, upstream, sandbox, me
     assert (found["state"], why in found["held"]) == ("live", True)
 
 
+async def test_an_update_never_overwrites_an_ignored_file(inline, upstream, sandbox):
+    upstream["ecma262"].commit("Ignore the output", {".gitignore": "out.html"})
+    await fetch(inline, "262", editions=["main"])
+    write(sandbox.vendor / "ecma262-main", {"out.html": "mine"})
+    upstream["ecma262"].commit("Publish it", {".gitignore": None, "out.html": "theirs"})
+    for _ in range(2):
+        assert (await fetch(inline, "262", editions=["main"]))["262/main"].result == "held"
+    assert (sandbox.vendor / "ecma262-main/out.html").read_text() == "mine"
+
+
+async def test_an_upstream_that_hangs_does_not_hold_up_what_is_here(
+    inline, upstream, sandbox, monkeypatch
+):
+    monkeypatch.setattr(errands, "GRACE_SECONDS", 0.05)
+    upstream.clone("ecma262", sandbox.vendor / "ecma262-es2024", "es2024")
+    wrap_git(sandbox, 'case "$*" in *ls-remote*) sleep 600;; esac')
+    assert (await stamp(inline))["subject"] == "262/es2024"
+    assert any(store.keeps_daemon() for store in inline.runtime.stores.values())
+
+
 async def test_a_held_checkout_follows_again_once_clean(inline, upstream, sandbox):
     await fetch(inline, "262", editions=["main"])
     write(sandbox.vendor / "ecma262-main", {"notes.txt": "mine"})
@@ -221,7 +241,7 @@ def test_the_command_reports_each_checkout_and_goes_on_after_a_failure(upstream,
         ["proposal-shuffle", "fetched"],
     ]
     assert "proposal-none could not be fetched" in done.stderr
-    assert "ecma402: receiving objects" in done.stderr or "ecma402: counting objects" in done.stderr
+    assert "ecma402: counting objects" in done.stderr
 
     again = sandbox.run("fetch")
     results = dict(line.split()[:2] for line in again.stdout.splitlines())
