@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import os
 import shlex
 import subprocess
 from collections.abc import Callable, Generator, Iterator
@@ -18,10 +19,10 @@ from .projects import copy_project, tsc_errors
 TITLE = "TypeScript"
 METHOD = (
     "On `src/Spec.ts` of tc39/ecmarkup. The original is typescript-ai-native's `oracle.ts` on "
-    "TypeScript 5.9, asked over its own line protocol; groundwire is asked through relay and daemon. "
-    "Each `content` and each save differs from all before it. Memory is read after the same calls, "
-    "and after ours has also checked the whole project. On TypeScript 7, `moduleResolution` and "
-    "`types` are set so that the compiler accepts the project."
+    "TypeScript 5.9, asked over its own line protocol; groundwire is asked through its relay, and "
+    "runs the same Node. Each `content` and each save differs from all before it. Memory is read "
+    "after the same calls, and after ours has also checked the whole project. On TypeScript 7, "
+    "`moduleResolution` and `types` are set so that the compiler accepts the project."
 )
 OPTIONS = {
     "ecmarkup": "A checkout of tc39/ecmarkup, after `npm ci`.",
@@ -53,6 +54,9 @@ def measure(bench: Bench) -> Iterator[Row]:
     checkout, command = bench.options["ecmarkup"], bench.options["tcg-oracle"]
     if not checkout or not command:
         return
+    node = Path(shlex.split(command)[0])
+    if node.is_absolute():
+        bench.env["PATH"] = f"{node.parent}{os.pathsep}{bench.env['PATH']}"
     roots = {
         major: copy_project(Path(checkout), bench.scratch / f"on-{major}", major, options)
         for major, options in _OPTIONS.items()
@@ -111,7 +115,7 @@ def _after_a_save(client: Client, root: Path, version: str, edits: Iterator[str]
         if not project["rechecked"] or "stopped_at" in project:
             raise RuntimeError(f"no types were checked: {project}")
 
-    ours, other = race(save_and_check, lambda: tsc_errors(root), rounds=5, warm=1)
+    ours, other = race(save_and_check, lambda: tsc_errors(root), rounds=3, warm=1)
     work = f"`tcg_diagnostics` after a save inside a body, on {version}"
     return Row(work=work, ours=ours, other=other, against="`tsc --noEmit`", target=5)
 

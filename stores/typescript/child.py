@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 import msgspec
@@ -32,6 +32,12 @@ _LAST_WORDS = re.compile(r"^(\w*Error\b|FATAL ERROR|panic:).*", re.MULTILINE)
 
 class Crashed(Exception):
     """The process ended without answering. The argument is its last words."""
+
+
+class Answered(NamedTuple):
+    result: Any
+    saved: int
+    """The state of the disk that it is true of."""
 
 
 class _Refused(msgspec.Struct, frozen=True):
@@ -72,6 +78,7 @@ class OracleChild:
         self._ended = anyio.Event()
         self._stderr = bytearray()
         self._suspects: set[str] = set()
+        self._examining: set[str] = set()
         self._reader = Reader()
         self._live = runtime.live(self._reload, watchable=self._is_own)
         self._started = anyio.Event()
@@ -90,12 +97,17 @@ class OracleChild:
         self.end()
         await self._life.wait()
 
-    async def ask(self, op: str, params: object, overlays: Overlays) -> msgspec.Raw:
+    async def revision(self) -> int | None:
+        """`saved`, if the disk is still as the process last saw it. This asks it nothing."""
+        await self._live.current()
+        return None if self._suspects or self._examining else self.saved
+
+    async def ask(self, op: str, params: object, overlays: Overlays, into: Any) -> Answered:
         """A caller that is cancelled leaves the exchange to finish, and the compiler warm."""
         reply = await self._runtime.flight(lambda: self._exchange(op, params, overlays)).wait()
         if refusal := reply.refusal:
             raise Refusal(refusal.reason, refusal.message, **refusal.details)
-        return reply.result
+        return Answered(msgspec.json.decode(reply.result, type=into), reply.saved)
 
     async def _run(self, argv: list[str | Path], env: Mapping[str, str]) -> None:
         try:
@@ -128,7 +140,8 @@ class OracleChild:
         async with self._turn:
             await self._started.wait()
             await self._live.current()
-            suspects, self._suspects = self._suspects, set()
+            suspects = self._examining = self._suspects
+            self._suspects = set()
             request = {"op": op, "params": params, "suspects": suspects, "overlays": overlays}
             began = time.time_ns()
             with anyio.move_on_after(REQUEST_SECONDS):
@@ -164,6 +177,7 @@ class OracleChild:
     async def _adopt(self, reply: _Reply, began: int, suspects: set[str]) -> None:
         self.saved, self.versions = reply.saved, reply.versions
         self._reader.adopt(began, read=reply.examined)
+        self._examining = set()
         written = (signature(path) for path in reply.examined if self._is_own(path))
         self.modified = max([self.modified, *(seen[3] / 1e9 for seen in written if seen)])
         if not suspects.issuperset(reply.examined):

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
-import msgspec
 
+from ..base.memo import Memo
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session
@@ -77,6 +77,7 @@ class Oracle(Store):
         self._problem: str | None = None
         self._changed = anyio.Event()
         self._timelines: dict[str | None, Timeline] = {}
+        self._validations = Memo[Validation](most=256)
         self._trials = itertools.count()
         self._trying = anyio.Lock()
 
@@ -103,8 +104,9 @@ class Oracle(Store):
         return found
 
     async def validate(self, file: str, overlays: Overlays = _NO_TEXT) -> Validation:
-        params = {"file": file, "unsaved": bool(overlays or self.unsaved)}
-        return await self._query("validate", params, Validation, overlays)
+        if overlays or self.unsaved:
+            return await self._query("validate", {"file": file}, Validation, overlays)
+        return await self._call(lambda child: self._validate_saved(child, file))
 
     async def describe(self, place: Place, overlays: Overlays = _NO_TEXT) -> Description:
         return await self._query("describe", {"place": place}, Description, overlays)
@@ -201,8 +203,8 @@ class Oracle(Store):
     async def _query(
         self, op: str, params: object, into: Any, overlays: Overlays = _NO_TEXT
     ) -> Any:
-        result = await self._call(lambda child: child.ask(op, params, {**self.unsaved, **overlays}))
-        return msgspec.json.decode(result, type=into)
+        overlays = {**self.unsaved, **overlays}
+        return (await self._call(lambda child: child.ask(op, params, overlays, into))).result
 
     async def _call(self, work: Callable[[OracleChild], Awaitable[T]]) -> T:
         self._calls += 1
@@ -243,6 +245,12 @@ class Oracle(Store):
 
     def _wake(self) -> None:
         self._changed.set()
+
+    async def _validate_saved(self, child: OracleChild, file: str) -> Validation:
+        if known := self._validations.get((child.pid, await child.revision(), file)):
+            return known
+        found = await child.ask("validate", {"file": file}, _NO_TEXT, Validation)
+        return self._validations.keep((child.pid, found.saved, file), found.result)
 
     async def _check(
         self,
@@ -310,9 +318,7 @@ async def _verdict(
     pause: Callable[[], Awaitable[None]] | None = None,
 ) -> Verdict:
     while True:
-        state = msgspec.json.decode(
-            await child.ask("check", params, overlays), type=Verdict | Progress
-        )
+        state = (await child.ask("check", params, overlays, Verdict | Progress)).result
         if isinstance(state, Verdict):
             return state
         if report:
@@ -323,8 +329,7 @@ async def _verdict(
 
 async def _search(child: OracleChild, place: Place, report: Report | None) -> References | None:
     """None where the disk changed on the way."""
-    raw = await child.ask("define", {"place": place}, _NO_TEXT)
-    definition, saved = msgspec.json.decode(raw, type=Definition), child.saved
+    definition, saved = await child.ask("define", {"place": place}, _NO_TEXT, Definition)
     declared = [(d.file, d.line, d.character) for d in definition.definitions]
     uses: dict[tuple[str, int, int], Excerpt] = {}
     not_searched: dict[str, str] = {}
@@ -334,7 +339,7 @@ async def _search(child: OracleChild, place: Place, report: Report | None) -> Re
             report(f"searching {config}", done, len(configs))
         params = {"config": config, "declared": definition.definitions}
         try:
-            found = msgspec.json.decode(await child.ask("uses", params, _NO_TEXT), type=Uses)
+            found, _ = await child.ask("uses", params, _NO_TEXT, Uses)
         except Refusal as refusal:
             if refusal.passing or refusal.reason == "compiler_changed":
                 raise

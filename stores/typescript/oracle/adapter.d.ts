@@ -71,7 +71,8 @@ export interface Program {
 
   configErrors(): Diagnostic[];
   optionErrors(): Diagnostic[];
-  globalErrors(): Diagnostic[];
+  /** Those of no file that come up in checking these files, and perhaps others. */
+  globalErrors(paths: string[]): Diagnostic[];
   /** Of one file, or of all. */
   syntaxErrors(path?: string): Diagnostic[];
   typeErrors(path: string): Diagnostic[];
@@ -81,7 +82,11 @@ export interface Program {
   completions(at: Span): Completion[];
   references(at: Span): Span[];
 
-  resolveName(name: string, location: ts.Node, meaning: ts.SymbolFlags): ts.Symbol | undefined;
+  resolveName(
+    name: string,
+    location: ts.Node | undefined,
+    meaning: ts.SymbolFlags,
+  ): ts.Symbol | undefined;
   declarations(symbol: ts.Symbol): readonly ts.Declaration[];
   /** The members of a union or an intersection, or the arguments of a generic type. */
   parts(type: ts.Type): readonly ts.Type[];

@@ -1,4 +1,5 @@
 /** The operations that report errors: of one file, and of whole projects. */
+import { missingLibraryTypes } from "./globals.mjs";
 import { emitsDeclarations, Ledger } from "./ledger.mjs";
 
 /**
@@ -15,8 +16,6 @@ export class Checks {
   #ledgers = new Map();
   /** @type {{id: number, ledgers: Map<string, Ledger>} | undefined} of the latest unsaved text */
   #trial;
-  /** @type {{saved: number, answers: Map<string, object>}} */
-  #validated = { saved: 0, answers: new Map() };
 
   /** @param {Workspace} workspace */
   constructor(workspace) {
@@ -25,24 +24,24 @@ export class Checks {
 
   /**
    * One file's syntax errors, or if it has none, its type errors.
-   * @param {{file: string, unsaved: boolean}} request
+   * @param {{file: string}} request
    */
-  async validate({ file, unsaved }) {
+  async validate({ file }) {
     const { workspace } = this;
-    const { saved } = workspace.disk;
-    if (this.#validated.saved !== saved) this.#validated = { saved, answers: new Map() };
-    const known = unsaved ? undefined : this.#validated.answers.get(file);
-    if (known) return known;
-
     const path = workspace.absolute(file);
     const project = await workspace.ownerOf(path);
     const program = project.compiler.open(project.config);
     let diagnostics = program.syntaxErrors(path);
-    if (diagnostics.length === 0) diagnostics = program.typeErrors(path);
+    if (diagnostics.length === 0) {
+      diagnostics = [
+        ...program.typeErrors(path),
+        ...missingLibraryTypes(program, workspace.disk, [path]),
+      ];
+    }
     if (diagnostics.length === 0 && emitsDeclarations(program)) {
       diagnostics = program.declarationErrors(path);
     }
-    const answer = {
+    return {
       config: workspace.shown(project.config),
       diagnostics: this.#tidy(diagnostics).map((diagnostic) => ({
         ...diagnostic,
@@ -51,8 +50,6 @@ export class Checks {
       config_errors: this.#tidy([...program.configErrors(), ...program.optionErrors()]),
       not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),
     };
-    if (!unsaved) this.#validated.answers.set(file, answer);
-    return answer;
   }
 
   /**

@@ -161,7 +161,9 @@ class ClassicProgram {
     return convert(this.syntax, this.program.getOptionsDiagnostics());
   }
 
-  globalErrors() {
+  /** @param {string[]} paths */
+  globalErrors(paths) {
+    for (const path of paths) this.typeErrors(path);
     return convert(this.syntax, this.program.getGlobalDiagnostics());
   }
 
@@ -173,7 +175,8 @@ class ClassicProgram {
 
   /** @param {string} path */
   typeErrors(path) {
-    return convert(this.syntax, this.program.getSemanticDiagnostics(this.tree(path)));
+    const found = this.program.getSemanticDiagnostics(this.tree(path));
+    return convert(this.syntax, found).filter(({ file }) => file !== undefined);
   }
 
   /** @param {string} path */
@@ -209,7 +212,7 @@ class ClassicProgram {
 
   /**
    * @param {string} name
-   * @param {ts.Node} location
+   * @param {ts.Node | undefined} location
    * @param {number} meaning
    * @returns {ts.Symbol | undefined}
    */

@@ -4,15 +4,16 @@
  * An edit that keeps a file's outline costs that file. Any other costs the files that import it,
  * however indirectly, and every file if one of those is global.
  */
-import { linksOf, outlineOf } from "./outline.mjs";
+import { missingCoreTypes, missingLibraryTypes } from "./globals.mjs";
+import { keptOutline, linksOf, outlineOf } from "./outline.mjs";
 
 /**
  * @import { Diagnostic, Program } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
- * @import { Links } from "./outline.mjs"
+ * @import { Links, Outline } from "./outline.mjs"
  * @import { Project } from "./workspace.mjs"
  *
- * @typedef {Readonly<Links & {text: string | undefined, listed: boolean, outline?: string,
+ * @typedef {Readonly<Links & {text: string | undefined, listed: boolean, outline?: Outline,
  *   types?: Diagnostic[], declarations?: Diagnostic[]}>} Entry
  *
  * @typedef {object} Verdict
@@ -60,7 +61,7 @@ export class Ledger {
     const config = program.configErrors();
     const parsing = program.syntaxErrors();
     if (parsing.length > 0) return { diagnostics: [...config, ...parsing], stoppedAt: "syntax" };
-    const options = [...program.optionErrors(), ...program.globalErrors()].filter(
+    const options = [...program.optionErrors(), ...missingCoreTypes(program)].filter(
       (error) => !config.some((known) => known.message === error.message),
     );
     if (options.length > 0) return { diagnostics: [...config, ...options], stoppedAt: "options" };
@@ -73,6 +74,7 @@ export class Ledger {
         outline: entry.outline ?? outlineOf(program, path),
       };
     });
+    found?.push(...missingLibraryTypes(program, this.disk, [...this.#entries.keys()]));
     if (found?.length === 0 && emitsDeclarations(program)) {
       found = this.#collect("declarations", outOfTime, (path) => ({
         declarations: path.endsWith(".d.ts") ? [] : program.declarationErrors(path),
@@ -105,6 +107,7 @@ export class Ledger {
    */
   #catchUp(project, program) {
     const { disk } = this;
+    /** @type {Map<string, Entry>} */
     const before = disk.reconfigured > this.#generation ? new Map() : this.#entries;
     const reshaped = disk.reshaped > this.#generation;
     /** @type {Map<string, Entry>} */
@@ -115,24 +118,27 @@ export class Ledger {
     let everything = false;
 
     for (const path of program.files()) {
-      /** @type {Entry | undefined} */
       const old = before.get(path);
       const text = disk.text(path);
       const listed = project.roots.has(path);
       const edited = old?.text !== text;
-      const links = old && !edited && !reshaped ? old : linksOf(program, path);
+      const outline = edited
+        ? old?.outline && keptOutline(program, path, old.outline)
+        : old?.outline;
+      const alike = old && old.listed === listed && (!edited || outline);
+      const links = alike && !reshaped ? old : linksOf(program, path);
       const sameLinks = old && String(old.imports) === String(links.imports);
-      if (old && sameLinks && !edited && old.listed === listed) {
-        // Why an import fails is in its error, and can change while it goes on failing.
-        entries.set(path, reshaped && old.dangling ? unchecked(old) : old);
-        continue;
-      }
-      const outline =
-        sameLinks && old.outline && old.listed === listed ? outlineOf(program, path) : undefined;
-      entries.set(path, { ...unchecked({ ...links, text, listed }), outline });
-      if (outline === undefined || outline !== old?.outline) changed.add(path);
       relinked ||= !sameLinks;
-      everything ||= changed.has(path) && old?.global === true;
+      if (!alike || !sameLinks) {
+        entries.set(path, unchecked({ ...links, text, listed }));
+        changed.add(path);
+        everything ||= old?.global === true;
+      } else if (edited || (reshaped && old.dangling)) {
+        // Why an import fails is in its error, and can change while it goes on failing.
+        entries.set(path, { ...unchecked(old), text, outline });
+      } else {
+        entries.set(path, old);
+      }
     }
     for (const [path, old] of before) everything ||= old.global && !entries.has(path);
 

@@ -2,6 +2,7 @@
  * The adapter for TypeScript 7.1 and later. The compiler is a native process below this one, which
  * reads every file through our disk and holds all projects in one snapshot.
  */
+import { totalmem } from "node:os";
 import { join } from "node:path";
 
 import { describeNode } from "./display.mjs";
@@ -51,6 +52,9 @@ export class NativeCompiler {
     this.createFileSystem = fs.createFileSystem;
     /** @type {Syntax} */
     this.syntax = alike({ ...sync, ...ast });
+    // Each edit makes a new checker, and by default Go spends half its time collecting the old one.
+    process.env.GOGC ??= "300";
+    process.env.GOMEMLIMIT ??= String(Math.round(totalmem() / 4));
     this.api = new sync.API({
       cwd: root,
       fs: {
@@ -129,6 +133,9 @@ export class NativeCompiler {
 
 /** @implements {Program} */
 class NativeProgram {
+  /** @type {readonly string[] | undefined} */
+  #files;
+
   /**
    * @param {NativeCompiler} compiler
    * @param {native.Project} project
@@ -145,7 +152,7 @@ class NativeProgram {
   }
 
   files() {
-    return this.program.getSourceFileNames();
+    return (this.#files ??= this.program.getSourceFileNames());
   }
 
   /**
@@ -222,7 +229,7 @@ class NativeProgram {
 
   /**
    * @param {string} name
-   * @param {ts.Node} location
+   * @param {ts.Node | undefined} location
    * @param {number} meaning
    * @returns {ts.Symbol | undefined}
    */

@@ -9,6 +9,10 @@ import { createHash } from "node:crypto";
  * @property {string[]} imports the files that its imports resolve to
  * @property {boolean} dangling whether an import resolves to no file of the program
  * @property {boolean} global whether it can affect a file that does not import it
+ *
+ * @typedef {object} Outline
+ * @property {string} frame a digest of its imports, and of its text without the function bodies
+ * @property {{digest: string, shown: string}[]} bodies each one's text, and what callers see of it
  */
 
 const TYPESCRIPT = /\.[cm]?tsx?$/;
@@ -48,35 +52,75 @@ export function linksOf(program, path) {
 }
 
 /**
- * A digest that stays the same under edits that no other file can notice.
+ * What other files can notice of this one: all but the insides of its functions.
  *
- * It is of the file's text with each function body replaced by the signature that is inferred from
- * it. `tsc --incremental` compares declaration output instead, which costs more and misses what
- * that output leaves out: private members' types, and all that `stripInternal` strips.
+ * `tsc --incremental` compares declaration output instead, which costs more and misses what that
+ * output leaves out: private members' types, and all that `stripInternal` strips.
  *
  * Declaration files have no bodies, and in JavaScript a body can declare members and types, so
  * these have no outline and any edit to them counts.
  * @param {Program} program
  * @param {string} path
+ * @returns {Outline | undefined}
  */
 export function outlineOf(program, path) {
-  const tree = TYPESCRIPT.test(path) && !path.includes(".d.") ? program.tree(path) : undefined;
+  const parts = takeApart(program, path);
+  if (!parts) return undefined;
+  const bodies = parts.bodies.map(({ node, digest }) => ({
+    digest,
+    shown: summarize(program, node) ?? digest,
+  }));
+  return { frame: parts.frame, bodies };
+}
+
+/**
+ * The outline of an edited file if it is as good as the old one, and otherwise undefined.
+ * @param {Program} program
+ * @param {string} path
+ * @param {Outline} old
+ * @returns {Outline | undefined}
+ */
+export function keptOutline(program, path, old) {
+  const parts = takeApart(program, path);
+  if (parts?.frame !== old.frame) return undefined;
+  // A body that was not edited can show something new only if one that was edited does.
+  const kept = parts.bodies.every(
+    ({ node, digest }, index) =>
+      digest === old.bodies[index].digest || summarize(program, node) === old.bodies[index].shown,
+  );
+  const bodies = parts.bodies.map(({ digest }, index) => ({ ...old.bodies[index], digest }));
+  return kept ? { frame: old.frame, bodies } : undefined;
+}
+
+/**
+ * @param {Program} program
+ * @param {string} path
+ */
+function takeApart(program, path) {
+  const tree = TYPESCRIPT.test(path) && !/\.d\.[^/]*$/.test(path) ? program.tree(path) : undefined;
   if (!tree) return undefined;
-  const hash = createHash("sha1");
+  /** @type {ts.StringLiteral[]} */
+  const imports = Reflect.get(tree, "imports") ?? [];
+  const frame = imports.map(({ text }) => text);
+  /** @type {{node: ts.FunctionLikeDeclaration, digest: string}[]} */
+  const bodies = [];
   let copied = 0;
-  /** @param {ts.Node} node */
-  const visit = (node) => {
-    const { body } = /** @type {ts.FunctionLikeDeclaration} */ (node);
-    const summary = body && summarize(program, /** @type {ts.FunctionLikeDeclaration} */ (node));
-    if (body && summary !== undefined) {
-      hash.update(`${tree.text.slice(copied, body.pos)}\0${summary}\0`);
-      copied = body.end;
-    } else if (!body || program.syntax.isModuleDeclaration(node)) {
-      node.forEachChild(visit);
-    }
+  /** @param {ts.Node} child */
+  const visit = (child) => {
+    const node = /** @type {ts.FunctionLikeDeclaration} */ (child);
+    if (!node.body || program.syntax.isModuleDeclaration(child))
+      return void child.forEachChild(visit);
+    frame.push(tree.text.slice(copied, node.body.pos));
+    bodies.push({ node, digest: digestOf(tree.text.slice(node.body.pos, node.body.end)) });
+    copied = node.body.end;
   };
   tree.forEachChild(visit);
-  return hash.update(tree.text.slice(copied)).digest("base64");
+  return { frame: digestOf(JSON.stringify([...frame, tree.text.slice(copied)])), bodies };
+}
+
+/** @param {string} text */
+function digestOf(text) {
+  return createHash("sha1").update(text).digest("base64");
 }
 
 /**
@@ -87,9 +131,7 @@ export function outlineOf(program, path) {
 function summarize({ syntax, checker }, node) {
   const { SyntaxKind, TypeFormatFlags } = syntax;
   const { kind } = /** @type {ts.Node} */ (node);
-  if (kind === SyntaxKind.ModuleDeclaration || kind === SyntaxKind.ClassStaticBlockDeclaration) {
-    return undefined;
-  }
+  if (kind === SyntaxKind.ClassStaticBlockDeclaration) return undefined;
   if (syntax.isConstructorDeclaration(node)) {
     // A bare property takes its type from what the constructor assigns to it.
     const isBare = (/** @type {ts.Node} */ member) =>
