@@ -13,11 +13,12 @@ from .database import decode_entry, state_of, within
 from .model import TESTS_FOLDER, Entry, State
 from .terms import all_of, any_of, tag
 
-MAX_TERMS = 32
+MAX_TERMS = 40
 
 _COUNTED_IN_PASSING = 1000
 _EVERY_TEST = any_of([tag("negative", "true"), tag("negative", "false")])
 _EVERY_ID = (0, 2**63 - 1)
+_NO_ID = (1, 0)
 
 Span = tuple[int, int]
 
@@ -90,7 +91,7 @@ class Index:
             forms = (terms.phrases(word, prefixes=prefixes) for prefixes in (False, True))
             return any(self._ids(all_of(form), _EVERY_ID, 1) for form in forms)
 
-        return [word for word in dict.fromkeys(text.lower().split()) if not is_known(word)]
+        return [word for word in dict.fromkeys(text.split()) if not is_known(word)]
 
     def has_path(self, path: str) -> bool:
         first, last = self._span(path)
@@ -110,6 +111,8 @@ class Index:
         """The ids of a folder's tests, else of the paths that start so. `test/` may be left off."""
         if not path:
             return _EVERY_ID
+        if not path.isprintable():
+            return _NO_ID
         end = "(SELECT id FROM tests WHERE path BETWEEN ?1 AND ?2 ORDER BY path {} LIMIT 1)"
         query = f"SELECT {end.format('ASC')}, {end.format('DESC')}"
         whole = f"{TESTS_FOLDER}/{path}"
@@ -117,7 +120,7 @@ class Index:
             first, last = self._sql.execute(query, within(prefix)).fetchone()
             if first is not None:
                 return first, last
-        return 1, 0
+        return _NO_ID
 
     def _ids(self, expression: str, span: Span, most: int) -> list[int]:
         query = "SELECT rowid FROM terms(?) WHERE rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ?"
@@ -135,10 +138,10 @@ class Index:
 
 def _plan(search: Search) -> tuple[str, str | None, list[str]]:
     """What matches; what matches by an exact esid; and subsets of the matches, best first."""
-    loose = terms.phrases(search.text, prefixes=True)
-    if (count := len(loose) + len(search.tags)) > MAX_TERMS:
+    if (count := terms.word_count(search.text) + len(search.tags)) > MAX_TERMS:
         message = f"The search has {count:,} words and filters. The limit is {MAX_TERMS}."
         raise Refusal("argument_too_long", message)
+    loose = terms.phrases(search.text, prefixes=True)
     filters = [tag(kind, value) for kind, value in search.tags]
     named = [tag("esid", esid) for esid in search.esids]
     begun = [tag("esid", search.esid_prefix) + "*"] if search.esid_prefix else []

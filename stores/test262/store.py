@@ -1,16 +1,15 @@
 """The suite as callers see it: an index that follows a checkout, or an exported file."""
 
+import contextlib
 import hashlib
 import os
 import sqlite3
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-import anyio
 import msgspec
 
 from ...watchers.footprint import Reader, is_racy, read_file, signature
@@ -27,15 +26,14 @@ from ..base.worktree import Worktree, depend_on_head, read_worktree
 from . import database, jobs, news, paths
 from .index import Index
 from .jobs import Update
-from .model import TESTS_FOLDER, State, is_test
+from .model import TESTS_FOLDER, State
+from .saves import Saves
 
 T = TypeVar("T")
 
-# How often every file is looked at, for the events that were lost.
-_SURVEY_SECONDS = 300.0
-_UNWATCHED_SURVEY_SECONDS = 10.0
 # Past this many events, one scan of everything is quicker than a scan for each.
 _MOST_HINTS = 2000
+_UNREADABLE = (sqlite3.Error, msgspec.DecodeError)
 
 
 class SuiteFile(msgspec.Struct, frozen=True):
@@ -55,26 +53,25 @@ class Suite(PlacedStore):
         self._index: Index | None = None
         self._live = runtime.live(self._load, observer=self._observe)
         self._git = runtime.live(self._load_worktree, watchable=None)
+        self._saves: Saves | None = None
         self._hints: set[str] = set()
-        self._hinted = anyio.Event()
         self._asked = False
-        self._survey_due = False
-        self._watching: anyio.Event | None = None
         self._waiting: list[Progress] = []
 
     async def query(self, ask: Callable[[Index], T], progress: Progress) -> tuple[T, Stamp]:
-        """Ask the index, once it is up to date. A damaged one is built again."""
+        """Ask the index, once it is up to date. One that cannot be read is built again."""
         stamp = await self._current(progress)
-        try:
+        with contextlib.suppress(*_UNREADABLE):
             return ask(self._opened()), stamp
-        except (sqlite3.Error, msgspec.DecodeError) as error:
-            if not database.is_damage(error):
-                raise
         self._close()
         database.remove(self._file)
         self._live.invalidate()
         stamp = await self._current(progress)
-        return ask(self._opened()), stamp
+        try:
+            return ask(self._opened()), stamp
+        except _UNREADABLE as error:
+            message = f"The test262 index at {self._file} cannot be read: {stamp.reason or error}"
+            raise Refusal("index_unreadable", message) from None
 
     async def read(self, given: str) -> tuple[SuiteFile, Stamp]:
         """One file, as it is on the disk now. This needs no index."""
@@ -101,8 +98,8 @@ class Suite(PlacedStore):
 
     async def follow(self, progress: Progress) -> Stamp | None:
         """Make sure that changes reach the feed. This builds no index."""
-        if watching := self._watch():
-            await watching.wait()
+        if saves := self._watch():
+            await saves.ready.wait()
         return await self._current(progress) if self._live.published else None
 
     def built(self) -> tuple[State, int] | None:
@@ -110,14 +107,14 @@ class Suite(PlacedStore):
         try:
             state = self._opened().state()
             return state and (state, self._file.stat().st_size)
-        except (sqlite3.Error, msgspec.DecodeError, FileNotFoundError):
+        except (*_UNREADABLE, FileNotFoundError):
             return None
 
     def status(self) -> Sequence[SourceStatus]:
         published = self._live.published
         if published is None:
             return ()
-        broken = self._watcher_failure()
+        broken = self._saves and self._saves.failure
         late = broken and f"Watching failed ({broken}), so saves show after a rescan, not at once."
         row = SourceStatus(
             stamp=self._stamp(published),
@@ -127,11 +124,6 @@ class Suite(PlacedStore):
             problem=str(published.problem) if published.problem else late,
         )
         return (row,)
-
-    @cached_property
-    def _watched(self) -> Path:
-        """macOS reports events by their real paths."""
-        return Path(os.path.realpath(self.folder))
 
     @cached_property
     def _file(self) -> Path:
@@ -165,9 +157,8 @@ class Suite(PlacedStore):
     def _stamp(self, published: Published[Update]) -> Stamp:
         state, git = published.value.after, self._git.published
         dirty = git.value.dirty if git else None
-        return self._stamp_of("watched", state.commit, dirty, state.as_of).despite(
-            published.problem
-        )
+        stamp = self._stamp_of("watched", state.commit, dirty, state.as_of)
+        return stamp.despite(published.problem)
 
     def _moved(self) -> None:
         self._live.invalidate()
@@ -207,64 +198,32 @@ class Suite(PlacedStore):
 
     def _observe(self, before: Published[Update] | None, after: Published[Update]) -> None:
         self._publish(before and news.of_reload(before, after))
-        self._hinted.set()  # For the saves that were made while the index was first built.
 
-    def _watch(self) -> anyio.Event | None:
-        """Begin to watch a checkout. The event is set once no save can be missed."""
-        if self._watching is None and self.is_checkout and self._runtime.watching:
-            self._watching = anyio.Event()
-            tests = str(self._watched / TESTS_FOLDER)
-            self._runtime.start(lambda: self._runtime.watches.large_tree(tests, self._hear))
-            self._runtime.start(self._keep_up)
-        return self._watching
+    def _watch(self) -> Saves | None:
+        if self._saves is None and self.is_checkout and self._runtime.watching:
+            self._saves = Saves(self._runtime, self.folder, self._saved, self._survey)
+        return self._saves
 
-    def _hear(self, events: set[str] | None) -> None:
-        assert self._watching
-        self._watching.set()
-        touched = {os.path.relpath(path, self._watched) for path in events or ()}
-        touched = {path for path in touched if is_test(path) or _may_be_folder(self.folder, path)}
-        if self._asked:
-            self._survey_due |= events is None
-            self._hint(touched)
-        elif touched:
+    def _saved(self, touched: Collection[str]) -> None:
+        if not self._asked:
             self._publish(files_changed(self.subject, touched))
+            return
+        self._hints.update(touched)
+        self._live.invalidate()
+        self._runtime.start(self._catch_up)
 
-    def _hint(self, touched: set[str]) -> None:
-        if touched:
-            self._hints |= touched
-            self._live.invalidate()
-        self._hinted.set()
-
-    async def _keep_up(self) -> None:
-        """Reindex after events without waiting for a call, and survey on a timer."""
-        surveyed = time.monotonic()
-        while True:
-            with anyio.move_on_after(_UNWATCHED_SURVEY_SECONDS):
-                await self._hinted.wait()
-            self._hinted = anyio.Event()
-            if self._live.published is None:
-                continue
-            interval = _UNWATCHED_SURVEY_SECONDS if self._watcher_failure() else _SURVEY_SECONDS
-            # A broken watcher asks for a survey each time that it fails to start again.
-            due = self._survey_due and not self._watcher_failure()
-            if due or time.monotonic() - surveyed > interval:
-                self._survey_due = False
-                await self._survey()
-                surveyed = time.monotonic()
-            if self._hints:
-                await self._live.current()
-
-    async def _survey(self) -> None:
-        # Outside the load, so that calls do not wait for a scan that will most likely find nothing.
+    async def _catch_up(self) -> bool:
+        """Whether the index is in order. If it is not, the next call will say why."""
         try:
-            self._hint(set(await Worker(self._home).run(jobs.survey, self._file, self.folder)))
+            return (await self._live.current()).problem is None
         except (Refusal, OSError):
-            self._hint({TESTS_FOLDER})  # The load meets the same trouble, and reports it.
+            return False
 
-    def _watcher_failure(self) -> str | None:
-        return self._runtime.watches.failures.get(str(self._watched / TESTS_FOLDER))
-
-
-def _may_be_folder(checkout: Path, path: str) -> bool:
-    """What is gone may have been one. An editor's hidden swap file is not."""
-    return path.isprintable() and "/." not in path and not (checkout / path).is_file()
+    async def _survey(self) -> list[str]:
+        """This is no part of a load: calls should not wait for what will likely find nothing."""
+        if not (self._asked and await self._catch_up()):
+            return []
+        try:
+            return await Worker(self._home).run(jobs.survey, self._file, self.folder)
+        except (Refusal, OSError):
+            return [TESTS_FOLDER]  # The load meets the same trouble, and reports it.

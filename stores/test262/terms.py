@@ -81,13 +81,17 @@ def _tags(entry: Entry) -> Iterable[str]:
 def phrases(query: str, *, prefixes: bool) -> list[str]:
     """One expression for each stretch between spaces: `for-await-of` is three words in a row."""
     found: dict[str, None] = {}
-    for stretch in query.lower().split():
-        if words := _WORD.findall(stretch):
+    for stretch in query.split():
+        if words := [word.lower() for word in _WORD.findall(stretch)]:
             open_ended = prefixes and len(words[-1]) >= _MIN_PREFIX_LENGTH
             found[f'"{" ".join(words)}"' + "*" * open_ended] = None
         else:
             found[_coded("op", stretch.strip("`'\"(),"))] = None
     return list(found)
+
+
+def word_count(query: str) -> int:
+    return sum(len(_WORD.findall(stretch)) or 1 for stretch in query.split())
 
 
 def all_of(expressions: Iterable[str]) -> str:

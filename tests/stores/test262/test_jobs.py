@@ -81,3 +81,25 @@ def test_an_export_answers_as_its_checkout(tmp_path):
 def test_a_bad_export_is_refused(data):
     with pytest.raises(Refusal, match="groundwire export"):
         snapshot.summarize(data)
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    root = tmp_path_factory.mktemp("suite")
+    write(root, TEST262)
+    jobs.index_checkout(root / "index", root, ["test"], None)
+    with contextlib.closing(Index(root / "index")) as opened:
+        yield opened
+
+
+SYNTAX = st.sampled_from([*'"*^:(){}+-_§İ\0\ud800 ', " OR ", "NOT", "NEAR(", "path:", "sets"])
+TYPED = st.lists(SYNTAX, max_size=8).map("".join)
+
+
+@given(TYPED, TYPED, TYPED, TYPED)
+def test_nothing_typed_is_query_syntax(index, text, esid, feature, path):
+    assert index.search(Search(text=f"{text} sets"), 0, 9).total <= 1
+    search = Search(
+        text=text, esids=(esid,), esid_prefix=esid, tags=(("feature", feature),), path=path
+    )
+    assert index.search(search, 0, 9).total == 0

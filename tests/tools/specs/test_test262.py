@@ -3,7 +3,7 @@ import shutil
 
 import anyio
 import pytest
-from groundwire.stores.test262 import store
+from groundwire.stores.test262 import saves
 from support.host import Sandbox
 from support.inline import open_inline
 from support.suites import FIND, SPEC, TEST262, commit, script, write
@@ -126,6 +126,7 @@ async def test_an_empty_search_says_why(suite, arguments, hint):
         ({}, "invalid_argument"),
         ({"query": "  "}, "invalid_argument"),
         ({"query": " ".join(map(str, range(99)))}, "argument_too_long"),
+        ({"query": "a-" * 99}, "argument_too_long"),
         ({"feature": list(map(str, range(5000)))}, "argument_too_long"),
     ],
 )
@@ -256,7 +257,7 @@ async def test_the_timer_finds_saves_when_watching_fails(inline, checkout, monke
         raise OSError("no watches left")
 
     monkeypatch.setattr("watchfiles.awatch", refuse)
-    monkeypatch.setattr(store, "_UNWATCHED_SURVEY_SECONDS", 0.2)
+    monkeypatch.setattr(saves, "_UNWATCHED_SURVEY_SECONDS", 0.2)
     await inline.ask("test262_search", query="sets")
     clock = (await inline.ask("changes"))["clock"]
 
