@@ -21,12 +21,15 @@ def merged(before: Text, after: Text, colour: bool) -> Text:
     text, at = Text(), 0
     for (i, j), (k, m) in _edits(before.plain, after.plain):
         text.append(after[at:k])
-        for edit, words in (("del", before[i:j]), ("ins", after[k:m])):
-            shown = words[: len(words.plain.rstrip())]
-            if shown:
-                text.append(edited(shown, edit, colour))
-                replaced = edit == "del" and m > k
-                text.append(" " if replaced and colour else "" if replaced else words[len(shown) :])
+        deleted, inserted = before[i:j], after[k:m]
+        last = (inserted or deleted).plain
+        if not inserted and before.plain[:i].endswith(" ") and not text.plain.endswith(" "):
+            text.append(" ")
+        marked: list[Text] = []
+        for edit, words in (("del", deleted), ("ins", inserted)):
+            words.rstrip()
+            marked += [edited(words, edit, colour)] if words else []
+        text.append(Text(" " if colour else "").join(marked)).append(last[len(last.rstrip()) :])
         at = m
     return text.append(after[at:])
 

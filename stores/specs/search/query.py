@@ -22,10 +22,13 @@ _COMMON = 2
 
 _MOST_WORDS = 32
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+_WELL_KNOWN_SYMBOL = re.compile(r"(?:@@|%Symbol\.)(\w+)%?")
 _OPERATOR = re.compile(r"[=!]==?|\?\?=?|(?<=\w)\?\.(?=\w)|=>|\.\.\.(?=\w)|yield\*|function\*")
 
 
 class Query(Struct, frozen=True):
+    typed: str
+    #: With one spelling for `@@iterator`, `%Symbol.iterator%` and `Symbol.iterator`.
     text: str
     #: `text` with its typos mended.
     mended: str
@@ -39,8 +42,9 @@ class Query(Struct, frozen=True):
 
 def read_query(text: str, indexes: Sequence[SearchIndex]) -> Query:
     """Indexes that are searched together are read as one, so that their scores compare."""
-    text = text.strip()
-    phrases = tuple(phrase for found in _QUOTED.finditer(text) if (phrase := folded(found[1])))
+    typed = text.strip()
+    text = _WELL_KNOWN_SYMBOL.sub(r"Symbol.\1", typed)
+    phrases = tuple(phrase for found in _QUOTED.finditer(typed) if (phrase := folded(found[1])))
     mended = text
     for word in () if phrases else dict.fromkeys(words(text)[:_MOST_WORDS]):
         if meant := _meant(word.lower(), indexes):
@@ -53,7 +57,7 @@ def read_query(text: str, indexes: Sequence[SearchIndex]) -> Query:
             terms[term] = weight * (_COMMON + math.log(clauses / found))
     terms = dict(sorted(terms.items(), key=lambda item: -item[1]))
     roots = [root(term).encode() for term in terms if term.isalnum() and term not in AMBIGUOUS]
-    return Query(text, mended, terms, tuple(roots[:4]), phrases)
+    return Query(typed, text, mended, terms, tuple(roots[:4]), phrases)
 
 
 def _spelt_out(text: str) -> str:

@@ -41,16 +41,16 @@ class Ranking:
     def __init__(self, snapshot: Snapshot, index: SearchIndex, query: Query, steps: bool) -> None:
         """With `steps`, those whose steps have the query letter for letter come early."""
         self._snapshot, self._index, self._query = snapshot, index, query
-        self._literal = folded(query.text) if steps else b""
+        self._literal = folded(query.typed) if steps else b""
         self._strengths = strengths = self._by_words()
         for slot, share in self._within_names():
             strengths[slot] = strengths.get(slot, 0) + share * _WITHIN_NAME
         if query.phrases:
             self._strengths = strengths = {s: strengths.get(s, 1) for s in self._with_phrases()}
         tiers = dict.fromkeys(self._with_literal_step(), _LITERAL)
-        for tier, name in {_MENDED_NAME: query.mended, _NAME: query.text}.items():
-            if tier == _NAME or name != query.text:
-                tiers.update((index.slots[c.id], tier) for c in snapshot.names.matches(name))
+        names = {query.mended: _MENDED_NAME, query.text: _NAME, query.typed: _NAME}
+        for name, tier in names.items():
+            tiers.update((index.slots[clause.id], tier) for clause in snapshot.names.matches(name))
         for slot, tier in tiers.items():
             strengths[slot] = strengths.get(slot, 0) + tier * _TIER
 
@@ -100,7 +100,7 @@ class Ranking:
 
     def _within_names(self) -> Iterator[tuple[int, float]]:
         """The clauses whose name or id holds a one-word query, with how much of it that is."""
-        wanted, names = self._query.text.lower(), self._index.names
+        wanted, names = self._query.typed.lower(), self._index.names
         if len(wanted) < 3 or len(wanted.split()) > 1:
             return
         place = start = 0
