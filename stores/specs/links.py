@@ -36,11 +36,11 @@ class Vocabulary:
 
     def __init__(self, is_operation: Mapping[str, bool]) -> None:
         self.is_operation = is_operation
-        #: The words by their first token, longest first.
-        self._starting: dict[str, list[str]] = {}
+        #: The lengths of the words that begin with each token, longest first.
+        self._starting: dict[str, dict[int, None]] = {}
         for word in sorted(is_operation, key=len, reverse=True):
             if (head := _TOKEN.match(word)) and head[1]:
-                self._starting.setdefault(head[1], []).append(word)
+                self._starting.setdefault(head[1], {})[len(word)] = None
 
     def links(self, content: Content) -> Links:
         """The links in marked content."""
@@ -73,9 +73,10 @@ class Vocabulary:
         for token in _TOKEN.finditer(text):
             if token[1] not in starting or (start := token.start()) < end:
                 continue
-            for word in starting[token[1]]:
+            for length in starting[token[1]]:
+                word = text[start : start + length]
                 after = start + len(word)
-                if text.startswith(word, start) and (kind := self._kind(word, text, after)):
+                if word in self.is_operation and (kind := self._kind(word, text, after)):
                     yield word, kind
                     end = after
                     break

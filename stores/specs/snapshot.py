@@ -26,7 +26,7 @@ from .passages import every_block
 from .targets import Targets
 
 #: Raise it with every change to what the parser makes of a source, so that caches are rebuilt.
-FORMAT = 3
+FORMAT = 4
 #: How many bytes of clause source can be parsed on the event loop without anyone noticing.
 INLINE_BUDGET = 100_000
 
@@ -119,6 +119,7 @@ class Snapshot:
         self.targets = Targets(self.by_id, drafts)
         self.names = Names(self.clauses, self.targets)
         self._drafts = drafts
+        self._defined: dict[int, dict[str, Production]] = {}
         self._indexes: dict[Build[Any], Any] = {}
         #: Indexes of earlier snapshots, each with the digests of the clauses it was built from.
         self._inherited: dict[Build[Any], tuple[Any, dict[str, bytes]]] = {}
@@ -233,14 +234,16 @@ class Snapshot:
         pairs = zip(self.clauses, self._drafts[1:], strict=True)
         return (clause for clause, draft in pairs if needle in draft.content)
 
-    def productions(self, clause: Clause) -> list[Production]:
-        """The productions that a clause defines."""
-        return [
-            replace(production, edit=block.edit) if block.edit else production
-            for block in every_block(self.marked(clause))
-            if isinstance(block, Grammar) and block.definition
-            for production in block.productions
-        ]
+    def _productions(self, clause: Clause) -> dict[str, Production]:
+        """The productions that a clause defines. A grammar summary asks for each in turn."""
+        if clause.index not in self._defined:
+            self._defined[clause.index] = {
+                production.nonterminal: production
+                for block in every_block(self.marked(clause))
+                if isinstance(block, Grammar) and block.definition
+                for production in block.productions
+            }
+        return self._defined[clause.index]
 
     def _encoded(self, clause: Clause) -> bytes:
         return self._drafts[clause.index + 1].content
@@ -260,12 +263,12 @@ class Snapshot:
         """The production, or the one alternative, that an `<emu-prodref>` stands for."""
         name, _, wanted = reference.partition(" ")
         home = self.holder(f"prod-{source.namespace}-{name}") or self.holder(f"prod-{name}")
-        for production in self.productions(home) if home else ():
-            if production.nonterminal == name:
-                lines = alternatives(production)
-                labelled = wanted and wanted in production.labels
-                return lines[production.labels.index(wanted)] if labelled else "\n".join(lines)
-        return ""
+        production = self._productions(home).get(name) if home else None
+        if production is None:
+            return ""
+        lines = alternatives(production)
+        labelled = wanted and wanted in production.labels
+        return lines[production.labels.index(wanted)] if labelled else "\n".join(lines)
 
     # Change
 

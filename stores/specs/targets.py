@@ -87,14 +87,13 @@ class Targets:
             if not draft.anchors:
                 continue
             end, depth = (clauses[index].end, clauses[index].depth) if index >= 0 else (0, -1)
-            counts = {"table": 0, "figure": 0}
             position, passed = index + 1, 0
             for anchor in draft.anchors:
-                if anchor.kind in counts:
-                    while passed < anchor.numbers[0] and position < (end or len(clauses)):
+                if anchor.kind in ("table", "figure"):
+                    count, subclauses_before = anchor.numbers
+                    while passed < subclauses_before and position < (end or len(clauses)):
                         position, passed = clauses[position].end, passed + 1
-                    counts[anchor.kind] += 1
-                    places.append((position, -depth, index, anchor.kind, counts[anchor.kind]))
+                    places.append((position, -depth, index, anchor.kind, count))
         totals = {"table": 0, "figure": 0}
         numbers: dict[tuple[int, str, int], int] = {}
         for _, _, index, kind, count in sorted(places):
@@ -139,9 +138,7 @@ class Targets:
             return place
         match anchor.kind:
             case "table" | "figure":
-                anchors = self._drafts[clause.index + 1].anchors
-                count = [other for other in anchors if other.kind == anchor.kind].index(anchor) + 1
-                return self.numbered(clause, anchor.kind, count)
+                return self.numbered(clause, anchor.kind, anchor.numbers[0])
             case "note" | "example":
                 label = f"{anchor.kind.title()} {anchor.numbers[0]}"
                 return label if clause == source else f"{place} {label}"

@@ -264,8 +264,9 @@ class Body:
     def captioned(self, node: Node, kind: AnchorKind) -> tuple[str, str, list[Block]]:
         """The label, caption and content of a numbered table or figure."""
         attributes = node.attributes
-        label = mark(f"{marks.OWN_LABEL}{kind} {self.number(kind)}")
-        self.anchors.append(Anchor(kind, attributes.get("id") or "", (), (len(self.slots),)))
+        count = self.number(kind)
+        label = mark(f"{marks.OWN_LABEL}{kind} {count}")
+        self.anchors.append(Anchor(kind, attributes.get("id") or "", (), (count, len(self.slots))))
         children = list(node.iter(include_text=True))
         captions = [self.text_of(child) for child in children if child.tag == "emu-caption"]
         content = self.flow((child for child in children if child.tag != "emu-caption"), [])

@@ -20,7 +20,7 @@ TITLE_OF_ID = "^"
 OPERATION = "!"
 #: `Name`, or `Name label` for one alternative.
 PRODUCTION = "&"
-#: `table 0`: the clause's own first table.
+#: `table 1`: the clause's own first table.
 OWN_LABEL = "@"
 URL = ">"
 GRAMMAR = "="

@@ -19,8 +19,8 @@ class Anchor(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False)
     id: str
     #: A term and its variants, or the name of an operation or a nonterminal.
     names: tuple[str, ...] = ()
-    #: The number of a note or an example, or the numbers of a step. For a table or a figure, how
-    #: many of the clause's subclauses come before it.
+    #: The numbers of a step, or which of the clause's notes, examples, tables or figures it is.
+    #: A table or a figure adds how many of the clause's subclauses come before it.
     numbers: tuple[int, ...] = ()
     #: For a step, the id of the step that its algorithm stands in for.
     replaces: str | None = None

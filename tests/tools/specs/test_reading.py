@@ -1,6 +1,7 @@
 """The tools that read a spec, on a toy one."""
 
-import pytestfrom support import write
+import pytest
+from support import write
 from support.ecmarkup import INTL, LANGUAGE, PROPOSAL, TOY
 from support.host import Sandbox
 from support.inline import open_inline
@@ -353,7 +354,7 @@ async def test_each_production_of_an_operation_has_its_own_key(toy):
 
 
 async def test_every_index_follows_a_save(inline):
-    """The document is large enough that its first indexes, and a new term's links, take a worker."""
+    """The document is so large that its first indexes, and a new term's links, take a worker."""
     filler = "".join(
         f'<emu-clause id="sec-{n}"><h1>Filler</h1><p>It is packed.</p></emu-clause>\n'
         for n in range(120)
