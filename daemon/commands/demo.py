@@ -8,8 +8,7 @@ import click
 SCENES: list[str] = [
     "specs",
     "taujs",
-    # "typescript",
-    #
+    "typescript",
     # "discipline",
 ]
 

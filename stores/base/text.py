@@ -31,6 +31,11 @@ def quoted(text: str) -> str:
     return f'"{clip(text, 120)}"'
 
 
+def counted(number: int, noun: str) -> str:
+    """`1 file`, or `1,200 files`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def nearest(wanted: str, names: Iterable[str], most: int = 5) -> list[str]:
     """The names most like `wanted`, best first, for a failure's `suggestions`."""
     from rapidfuzz import fuzz, process, utils  # Only misses pay for the import.

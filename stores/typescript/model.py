@@ -149,6 +149,7 @@ class Declared(Struct, frozen=True):
 
 
 class Origin(Struct, frozen=True):
+    name: str
+    is_value: bool
+    """Whether it is anything at run time."""
     declarations: list[Declared]
-    called: bool
-    """Whether the place calls or constructs it."""

@@ -15,7 +15,7 @@ from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session
 from ..base.stamp import Stamp, timestamp
-from ..base.text import clip, nearest
+from ..base.text import clip, counted, nearest
 from .child import Crashed, OracleChild
 from .model import (
     Completions,
@@ -183,11 +183,13 @@ class Oracle(Store):
             return ()
         unloaded = Stamp(subject="typescript", source="compiler", state="stale", as_of=timestamp())
         verdict = self.timeline().latest
-        counts = verdict and (sum(p.files for p in verdict.projects), len(verdict.diagnostics))
+        files = sum(project.files for project in verdict.projects) if verdict else 0
         row = SourceStatus(
             stamp=(self.stamp() or (unloaded,))[0],
             place=str(self._root),
-            detail="{} files, {} errors".format(*counts) if counts else "",
+            detail=f"{counted(files, 'file')}, {counted(len(verdict.diagnostics), 'error')}"
+            if verdict
+            else "",
             pid=child.pid if child and running else None,
             problem=self._problem,
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 import msgspec
 
 from ..base.events import Event, Feed
-from ..base.text import clip
+from ..base.text import clip, counted
 from .model import Diagnostic, Verdict
 
 _KEPT = 200
@@ -84,7 +84,7 @@ class Timeline:
     def _event(self, difference: Difference, total: int, first: bool, seconds: float) -> Event:
         appeared, cleared = difference.appeared, difference.cleared
         counts = [
-            f"{len(errors)} {'error' if len(errors) == 1 else 'errors'} {verb}"
+            f"{counted(len(errors), 'error')} {verb}"
             for errors, verb in ((appeared, "found" if first else "appeared"), (cleared, "cleared"))
             if errors
         ]

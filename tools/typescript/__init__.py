@@ -7,10 +7,19 @@ had a part in carries its stamp, failures included.
 from ..declaration import Toolset
 from .errors import follow, tcg_diagnostics, tcg_validate
 from .names import tcg_complete, tcg_references, tcg_scope, tcg_type
+from .standard import tcg_spec
 
 TOOLSET = Toolset(
     name="typescript",
-    tools=[tcg_validate, tcg_diagnostics, tcg_type, tcg_complete, tcg_scope, tcg_references],
+    tools=[
+        tcg_validate,
+        tcg_diagnostics,
+        tcg_type,
+        tcg_complete,
+        tcg_scope,
+        tcg_references,
+        tcg_spec,
+    ],
     instructions=(
         "TypeScript: before saving, pass the new text as `content` to tcg_validate (that file) or "
         "tcg_diagnostics (what breaks elsewhere). After saving, pass tcg_diagnostics its last "

@@ -39,6 +39,10 @@ class AtPlace(Asked, frozen=True, kw_only=True):
     position: Annotated[str | Position | None, about("line:column, from 1:0")] = None
 
 
+class InText(AtPlace, frozen=True, kw_only=True):
+    content: Content = None
+
+
 @contextlib.contextmanager
 def consulting(call: Call) -> Generator[Oracle]:
     """The client's oracle. Whatever comes of the block is stamped, and errors are then followed."""

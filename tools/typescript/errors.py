@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...stores.base.files import inside
 from ...stores.base.refusal import Refusal
-from ...stores.base.text import clip
+from ...stores.base.text import clip, counted
 from ...stores.discipline.enrichment import Fact, ReviewedFinding, review
 from ...stores.discipline.project import Project
 from ...stores.typescript.facts import Marker
@@ -78,7 +78,7 @@ async def tcg_validate(call: Call, arguments: Validate) -> Validated:
             facts=reviewed.facts,
         )
     if errors := _errors(found.diagnostics):
-        raise red("type_errors", f"{file} has {_counted(errors)}.", answer)
+        raise red("type_errors", f"{file} has {counted(len(errors), 'error')}.", answer)
     if errors := _errors(found.config_errors):
         message = f"{file} has no error of its own, but tsc fails: {headline(errors[0])}"
         raise red("config_errors", message, answer)
@@ -186,10 +186,6 @@ def _of_file(diagnostics: list[Diagnostic], file: str | None) -> list[Diagnostic
 
 def _errors(diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     return [diagnostic for diagnostic in diagnostics if diagnostic.category == "error"]
-
-
-def _counted(errors: list[Diagnostic]) -> str:
-    return "1 error" if len(errors) == 1 else f"{len(errors)} errors"
 
 
 def _reported(diagnostics: list[Diagnostic], new: Collection[Diagnostic] = ()) -> list[Reported]:

@@ -12,16 +12,12 @@ from ...stores.discipline.project import Project
 from ...stores.typescript.model import Completion, Description, Excerpt, Name
 from ..call import Call
 from ..declaration import Answer, tool
-from .asking import AtPlace, Content, consulting, overlays_of, place_of
+from .asking import AtPlace, InText, consulting, overlays_of, place_of
 
 _LONGEST_TYPE = 400
 _LONGEST_TEXT = 6000
 
 N = TypeVar("N", bound=Name)
-
-
-class InText(AtPlace, frozen=True, kw_only=True):
-    content: Content = None
 
 
 @tool("Type of a name")

@@ -79,17 +79,11 @@ export async function uses(workspace, { config, declared }) {
  * @param {{place: Place}} request
  */
 export async function origin(workspace, { place }) {
-  const { program, symbol, node } = await symbolAt(workspace, place);
+  const { program, symbol } = await symbolAt(workspace, place);
   const { syntax } = program;
-  const callee =
-    syntax.isPropertyAccessExpression(node.parent) && node.parent.name === node
-      ? node.parent
-      : node;
-  const { parent } = callee;
   return {
-    called:
-      (syntax.isNewExpression(parent) || syntax.isCallExpression(parent)) &&
-      parent.expression === callee,
+    name: symbol.name,
+    is_value: Boolean(symbol.flags & syntax.SymbolFlags.Value),
     declarations: program.declarations(symbol).map((declaration) => {
       const { fileName } = declaration.getSourceFile();
       const name = syntax.getNameOfDeclaration(declaration);
@@ -118,7 +112,7 @@ async function symbolAt(workspace, place) {
   if (syntax.isNewExpression(node)) node = node.expression;
   if (syntax.isPropertyAccessExpression(node)) node = node.name;
   const symbol = syntax.isSourceFile(node) ? undefined : meaningOf(program, node);
-  if (symbol) return { project, program, node, symbol };
+  if (symbol) return { project, program, symbol };
   const { line, character } = positionOf(at);
   throw new Refusal(
     "no_such_symbol",

@@ -1,0 +1,26 @@
+"""The short form of `python -m contrib.bench.agreement`, and the demo's scene."""
+
+import subprocess
+import sys
+
+import pytest
+from support import CHECKOUT
+from support.toolchain import installed
+
+
+@pytest.mark.parametrize(("major", "edits"), [("5", 8), ("6", 8), ("7", 30)])
+def test_random_edits_leave_the_same_errors_as_tsc(major, edits):
+    installed(f"typescript-{major}")
+    command = [sys.executable, "-m", "contrib.bench.agreement", "contrib/example/project"]
+    flags = ["--compiler", major, "--edits", str(edits), "--seed", major]
+    ran = subprocess.run([*command, *flags], cwd=CHECKOUT, capture_output=True, text=True)
+    assert ran.stdout.endswith(f"{edits} of {edits} agree\n"), ran.stdout + ran.stderr
+    assert len({line.rpartition(": ")[2] for line in ran.stdout.splitlines()[:-1]}) > 1
+
+
+def test_the_demo_breaks_a_caller_and_mends_it(sandbox):
+    installed("typescript-7")
+    ran = sandbox.run("demo", "typescript", env={"COLUMNS": "200"})
+    assert ran.returncode == 0, ran.stderr
+    for shown in ("Order.total(): number", "TS2554", "1 error appeared", "no errors", "toSorted"):
+        assert shown in ran.stdout

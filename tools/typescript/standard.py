@@ -1,0 +1,140 @@
+"""`tcg_spec`: from a place in the code to its clause in the standard. It joins three stores."""
+
+import re
+
+from msgspec.structs import replace
+
+from ...stores.base.refusal import Refusal
+from ...stores.base.text import clip
+from ...stores.specs.history.editions import first_edition
+from ...stores.specs.model import Clause
+from ...stores.specs.snapshot import Snapshot
+from ...stores.specs.sources.edition import Edition
+from ...stores.specs.sources.library import Library
+from ...stores.test262.snapshot import summarize
+from ...stores.test262.store import Suite
+from ...stores.typescript.builtins import Builtin, Provider, builtin_of, name_of, provider_of
+from ..call import Call
+from ..declaration import Answer, tool
+from .asking import InText, consulting, overlays_of, place_of
+
+_PROVIDERS: dict[Provider, str] = {
+    "typescript": "it is a type of TypeScript's library, and nothing at run time",
+    "dom": "it belongs to the DOM or another web standard",
+    "node": "it belongs to Node",
+    "package": "it belongs to an installed package",
+    "project": "it is user-defined",
+}
+
+
+class Standing(Answer, frozen=True, kw_only=True):
+    symbol: str
+    ecmascript: bool
+    provider: Provider
+    declared_in: str | None = None
+    spec: str | None = None
+    edition: str | None = None
+    id: str | None = None
+    title: str | None = None
+    url: str | None = None
+    first_edition: str | None = None
+    present_since_at_least: str | None = None
+    test262_count: int | None = None
+    note: str | None = None
+
+
+@tool("From code to the standard")
+async def tcg_spec(call: Call, arguments: InText) -> Standing:
+    """The ECMAScript clause that defines a built-in used in code, with its first edition and
+    test262 count. Read it with clause_get."""
+    place = place_of(call, arguments)
+    with consulting(call) as oracle:
+        origin = await oracle.origin(place, overlays_of(place.file, arguments.content))
+    provider = provider_of(origin)
+    if provider != "ecmascript":
+        name = clip(name_of(origin), 200)
+        return Standing(
+            symbol=name,
+            ecmascript=False,
+            provider=provider,
+            declared_in=origin.declarations[0].file if origin.declarations else None,
+            note=f"{name} is not ECMAScript's: {_PROVIDERS[provider]}.",
+        )
+
+    builtin = builtin_of(origin)
+    known = Standing(symbol=builtin.name, ecmascript=True, provider=provider, spec=builtin.spec)
+    try:
+        edition, clause = await _find(call, builtin)
+    except Refusal as refusal:
+        return replace(known, note=f"Its clause was not looked up. {refusal.message}")
+    if clause is None:
+        note = (
+            f"ECMA-{builtin.spec} {edition.edition} has no clause of this name. It may be a field "
+            "of an options or result object, or a proposal's: try spec_search or proposal_list."
+        )
+        return replace(known, edition=edition.edition, note=note)
+    on_disk = Library(call.runtime, call.session, call.progress, fetch=False)
+    presence = await first_edition(on_disk, edition, clause)
+    return replace(
+        known,
+        edition=edition.edition,
+        id=clause.id,
+        title=clause.title,
+        url=edition.base_url and f"{edition.base_url}#{clause.id}",
+        first_edition=presence.first_edition,
+        present_since_at_least=presence.present_since_at_least,
+        test262_count=await _count_tests(call, on_disk, clause),
+    )
+
+
+async def _find(call: Call, builtin: Builtin) -> tuple[Edition, Clause | None]:
+    """In the latest edition, or else in the draft if that is on disk."""
+    latest = await _open(call, builtin.spec, "latest", fetch=True)
+    if clause := _clause_of(latest.snapshot, builtin):
+        return latest, clause
+    try:
+        draft = await _open(call, builtin.spec, "main", fetch=False)
+    except Refusal:
+        return latest, None
+    return draft, _clause_of(draft.snapshot, builtin)
+
+
+async def _open(call: Call, spec: str, name: str, *, fetch: bool) -> Edition:
+    edition = await Library(call.runtime, call.session, call.progress, fetch=fetch).open(spec, name)
+    call.cite(edition.stamp, edition.version)
+    return edition
+
+
+def _clause_of(snapshot: Snapshot, builtin: Builtin) -> Clause | None:
+    """Only a title counts. A looser lookup would take `Proxy.length` for some other `length`."""
+    titled: dict[str, list[Clause]] = {}
+    for clause in snapshot.clauses:
+        # The global object's list of constructors repeats their names, with dots for arguments.
+        if ". . ." not in clause.title:
+            titled.setdefault(_bare(clause.title), []).append(clause)
+    for title in builtin.titles:
+        if found := titled.get(title):
+            # `TypedArray ( ...args )` is what code calls; `%TypedArray% ( )` only throws.
+            return min(found, key=lambda clause: (clause.title.startswith("%"), bool(clause.aoid)))
+    for clause in titled.get(builtin.name.rpartition(".")[2], ()):
+        if any(above.title in builtin.instances for above in snapshot.ancestors(clause)):
+            return clause
+    return None
+
+
+def _bare(title: str) -> str:
+    """`get %TypedArray%.prototype.length` and `Array ( ...values )` without their trimmings."""
+    return re.sub(r"^[gs]et |%|(?<![\w.])_|(?<=[a-z])_(?![\w])|\s*\(.*", "", title)
+
+
+async def _count_tests(call: Call, on_disk: Library, clause: Clause) -> int | None:
+    """None where test262 is not on this machine."""
+    try:
+        place = await on_disk.locate(Suite.subject, summarize)
+    except Refusal:
+        return None
+    ids = (clause.id, *clause.oldids)
+    suite = Suite.of(call.runtime, call.session, place)
+    count, stamp = await suite.query(lambda index: index.count(ids), call.progress)
+    call.cite(stamp, count)
+    return count
