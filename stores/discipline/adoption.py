@@ -20,6 +20,7 @@ from .extraction import unparsed_in
 from .policy import (
     CONFORM_POLICY,
     DEFAULT_CELLS_DIR,
+    NAMESPACE,
     SPECMAP_POLICY,
     ConformPolicy,
     Disposition,
@@ -89,7 +90,7 @@ async def init(
     """`force` writes the two policies afresh. It never touches what a project has recorded."""
     if namespace is None:
         namespace = re.sub(r"[\s#]+", "-", project.root.name)
-    elif not re.fullmatch(r"[^\s#/]+(/[^\s#/]+)*", namespace):
+    elif not re.fullmatch(NAMESPACE, namespace):
         message = f"{quoted(namespace)} cannot begin a spec:// URI: leave out spaces and `#`."
         raise Refusal("invalid_argument", message)
     async with project.lock():

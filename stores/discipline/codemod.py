@@ -5,6 +5,8 @@ import re
 import shutil
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..base.files import inside
 from ..base.refusal import Refusal
 from ..base.text import quoted
@@ -167,5 +169,9 @@ def _first_missing(folder: Path) -> Path:
 
 async def _type_errors(project: Project, files: list[str]) -> list[str]:
     """These come from the project's settings, such as a missing `allowImportingTsExtensions`."""
-    found = [each for file in files for each in (await project.oracle.validate(file)).diagnostics]
-    return [headline(each) for each in found if each.category == "error"]
+    return [
+        headline(replace(each, file=file))
+        for file in files
+        for each in (await project.oracle.validate(file)).diagnostics
+        if each.category == "error"
+    ]

@@ -1,6 +1,8 @@
 """TOML and JSON as users save them, decoded into types, and JSON as the discipline commits it."""
 
+import re
 import tomllib
+from codecs import BOM_UTF8
 from typing import TypeVar
 
 import msgspec
@@ -26,6 +28,9 @@ def from_json(name: str, data: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(text_of(data), type=shape)
     except (ValueError, RecursionError) as error:
+        if offset := re.search(r"\(byte (\d+)\)", str(error)):
+            line = data.removeprefix(BOM_UTF8).count(b"\n", 0, int(offset[1])) + 1
+            raise malformed(name, str(error).replace(offset[0], f"(line {line})")) from error
         raise malformed(name, error) from error
 
 

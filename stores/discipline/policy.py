@@ -4,6 +4,7 @@ Every path in a decoded policy is normalised and relative to the root, which is 
 """
 
 import posixpath
+import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
@@ -14,10 +15,10 @@ from .documents import from_toml, malformed
 CONFORM_POLICY = "conform.toml"
 SPECMAP_POLICY = "specmap.toml"
 DEFAULT_CELLS_DIR = "src/cells"
+NAMESPACE = r"[^\s#/]+(?:/[^\s#/]+)*"
 
 StepName = Literal["prettier", "tsc", "tests", "eslint", "conform", "specmap", "test-gate"]
 Count = Annotated[int, Meta(ge=0)]
-Reason = Annotated[str, Meta(pattern=r"\S")]
 # The extractor reports this much of each comment, and one character more.
 InvariantMarker = Annotated[str, Meta(min_length=1, max_length=31)]
 
@@ -52,6 +53,10 @@ def folder_of(root: str) -> str:
 
 
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
+    def _require(self, key: str, pattern: str, rule: str) -> None:
+        if not re.fullmatch(pattern, getattr(self, key), re.DOTALL):
+            raise ValueError(f"`{key}` {rule}")
+
     def _normalise(self, *keys: str) -> None:
         for key in keys:
             value: str | tuple[str, ...] | None = getattr(self, key)
@@ -68,7 +73,10 @@ class Exemption(_Table, frozen=True):
 
 class DisabledStep(_Table, frozen=True):
     step: StepName
-    reason: Reason
+    reason: str
+
+    def __post_init__(self) -> None:
+        self._require("reason", r".*\S.*", "must not be blank")
 
 
 class TypeScriptPolicy(_Table, frozen=True):
@@ -77,12 +85,13 @@ class TypeScriptPolicy(_Table, frozen=True):
     exclude_substrings: tuple[str, ...] = ("/fixtures/",)
     cells_dir: str | None = None
     composition_root: str | None = None
-    seam: Annotated[str, Meta(pattern=r"^[^./\\\x00]+\Z")] = "index"
+    seam: str = "index"
     gated: tuple[str, ...] = ()
     exempt: tuple[Exemption, ...] = ()
     floor_disable: tuple[DisabledStep, ...] = ()
 
     def __post_init__(self) -> None:
+        self._require("seam", r"[^./\\\0]+", "is a file's name, with no folder or extension")
         self._normalise("roots", "cells_dir", "composition_root")
 
     def excludes(self, path: str) -> bool:
@@ -112,18 +121,24 @@ class ConformPolicy(_Table, frozen=True):
 class ExternalSpec(_Table, frozen=True):
     namespace: str
     #: Only read, and the one path that may leave the root: sibling packages cite each other.
-    root: Annotated[str, Meta(pattern=r"^[^\x00]+\Z")]
+    root: str
+
+    def __post_init__(self) -> None:
+        self._require("root", r"[^\0]+", "must be a path")
 
 
 class Disposition(_Table, frozen=True):
     """An orphan that is carried as a recorded debt."""
 
     symbol: str
-    debt: Reason
+    debt: str
+
+    def __post_init__(self) -> None:
+        self._require("debt", r".*\S.*", "must not be blank")
 
 
 class SpecmapPolicy(_Table, frozen=True):
-    namespace: Annotated[str, Meta(pattern=r"^[^\s#]+\Z")]
+    namespace: str
     scan_roots: tuple[str, ...] = ("crates/*",)
     spec_roots: tuple[str, ...] = ("spec",)
     root_spec_docs: tuple[str, ...] = ()
@@ -137,6 +152,7 @@ class SpecmapPolicy(_Table, frozen=True):
     schema_roots: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        self._require("namespace", NAMESPACE, "is a name with no space or `#`")
         self._normalise("scan_roots", "spec_roots", "root_spec_docs")
 
 

@@ -1,5 +1,7 @@
 """Bringing up the recorded debts whose files have changed."""
 
+import re
+
 from msgspec import Struct
 
 from ..base.git import git, try_git
@@ -12,7 +14,7 @@ from .reports import Report, counted
 
 DEFAULT_DEBT_REGISTRY = "discipline/registry/debt.json"
 
-_TOUCH = "touch:"
+_TOUCH = re.compile(r"\s*touch:(.*)", re.IGNORECASE | re.DOTALL)
 # With renames detected, moving a file away from its wire would list only the new name.
 _DIFF = ("diff", "--name-only", "--no-renames", "--relative", "-z")
 
@@ -65,10 +67,10 @@ async def tripwire(
             clip(each.title, 500),
             clip(each.disposition, 100),
             hits,
-            [wire for wire in each.tripwires or () if not wire.startswith(_TOUCH)],
+            [wire for wire in each.tripwires or () if not _TOUCH.match(wire)],
         )
         for each in debts
-        if each.disposition != "fixed" and (hits := _hits(each, changed, debt))
+        if each.disposition.strip().lower() != "fixed" and (hits := _hits(each, changed, debt))
     ]
     return TripwireReport(
         ok=True,
@@ -81,8 +83,8 @@ async def tripwire(
 def _hits(debt: Debt, changed: list[str], registry: str) -> list[Hit]:
     hits: list[Hit] = []
     for wire in debt.tripwires or ():
-        if wire.startswith(_TOUCH):
-            pattern = wire.removeprefix(_TOUCH).strip()
+        if touch := _TOUCH.match(wire):
+            pattern = touch[1].strip()
             try:
                 matches = compile_glob(pattern.removeprefix("./"))
             except ValueError as error:

@@ -14,7 +14,9 @@ _FACT = re.compile(rf"(?:{_BULLET.pattern})?\s*(?:@fact:|##)({ANCHOR})(?!\S)")
 
 
 def markdown_passages(text: str) -> Iterator[Passage]:
-    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    # A lone CR ends a line only in a document that has no other line ending.
+    ending = "\r\n" if "\n" in text else "\r"
+    lines = text.replace(ending, "\n").removesuffix("\n").split("\n")
     roles = list(_roles(lines))
     for index, role in enumerate(roles):
         if role == "heading":

@@ -25,7 +25,7 @@ class Entry(Struct, frozen=True):
     file: str | None = None
 
     def covers(self, result: Result) -> bool:
-        return self.file is None or result.file in (None, self.file)
+        return self.file is None or result.file in (None, self.file.removeprefix("./"))
 
 
 class _Baseline(Struct, frozen=True):

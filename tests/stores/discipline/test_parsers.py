@@ -64,13 +64,13 @@ def test_only_the_count_of_each_kind_decides_the_verdict(frozen, present):
         "`req",
     )
 )
-def test_markdown_gives_the_same_units_with_either_line_ending(text):
+def test_markdown_gives_the_same_units_with_any_line_ending(text):
     text = text.replace("\r", "")
-    unix, windows = (
+    unix, windows, classic = (
         document_of("a.md", markdown_passages(each), SpecmapPolicy("n"))
-        for each in (text, text.replace("\n", "\r\n"))
+        for each in (text.replace("\n", ending) for ending in ("\n", "\r\n", "\r"))
     )
-    assert unix == windows
+    assert unix == windows == classic
     assert all(unit.anchor in text.split("\n")[unit.line - 1] for unit in unix.units)
 
 
@@ -172,3 +172,8 @@ def test_globs(pattern, matching, other):
     matches = compile_glob(pattern)
     assert matches(matching)
     assert not matches(other)
+
+
+def test_broken_json_is_placed_by_its_line():
+    with pytest.raises(Refusal, match=r"baseline: .*\(line 3\)"):
+        parse_baseline("baseline", b'{\n"schema": 1,\n<<<<<<< ours\n')

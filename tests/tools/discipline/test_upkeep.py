@@ -133,8 +133,8 @@ async def test_tripwire_in_a_subdirectory_of_a_repository(inline):
 
     debts = registry(
         debt("deep", "touch:src/**/pay*.ts", "rev:anything"),
-        debt("star", "touch:*é.ts"),
-        debt("fixed", "touch:**", disposition="fixed"),
+        debt("star", "Touch: *é.ts"),
+        debt("fixed", "touch:**", disposition="Fixed"),
         debt("case", "touch:SRC/*", "touch:src"),
     )
     write_files(inline.root, {DEBTS: debts, "src/pay.ts": "1", "src/x/café.ts": "2"})
