@@ -54,11 +54,11 @@ class Histories(Store):
         async with self._turns[family]:
             if known := self._known(key):
                 return known
-            cached = await anyio.to_thread.run_sync(self._cache.get, "history", family)
+            cached = await anyio.to_thread.run_sync(self._cache.get, "history", family, bytes)
             worker = Worker(self._runtime.settings.home, progress)
             trail, extended = await worker.run(trace, git, question, cached)
             if extended:
-                await anyio.to_thread.run_sync(self._cache.put, "history", family, extended)
+                await self._cache.put("history", family, extended)
         return self._trails.keep(key, trail)
 
     def _known(self, key: Hashable) -> Trail | None:

@@ -6,6 +6,7 @@ import hashlib
 import os
 import zlib
 from pathlib import Path
+from typing import TypeVar
 
 import anyio
 import msgspec
@@ -18,47 +19,49 @@ from ..snapshot import Snapshot
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
+
 _CHECKSUM_BYTES = 4
 _MOST_BYTES = 512 * 1024 * 1024
 
 
 class Cache:
-    """Bytes filed under a kind and a key. Those used longest ago go when it is full."""
+    """Values filed under a kind and a key. Those used longest ago go when it is full."""
 
     def __init__(self, home: Path) -> None:
         self._folder = home / "cache" / "specs"
 
-    def get(self, kind: str, key: str) -> bytes | None:
+    def get(self, kind: str, key: str, into: type[T]) -> T | None:
         path = self._path(kind, key)
         try:
-            stored = read_file(path)
+            stored = memoryview(read_file(path))
         except OSError:
             return None
         checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if checksum != _checksum(data):
+        if bytes(checksum) != _checksum(data) or not data:
             return None
         with contextlib.suppress(OSError):  # A cache that is read-only still serves.
             os.utime(path)
-        return data
+        return msgspec.msgpack.decode(data, type=into)
 
-    def put(self, kind: str, key: str, data: bytes) -> None:
+    async def put(self, kind: str, key: str, value: object) -> None:
         try:
-            write_atomically(self._path(kind, key), _checksum(data) + data, durable=False)
-            self._trim()
-        except OSError as error:
-            log.warning("cache not written", folder=str(self._folder), cause=error.strerror)
+            data = msgspec.msgpack.encode(value)
+            await anyio.to_thread.run_sync(self._write, self._path(kind, key), data)
+        except (OSError, UnicodeEncodeError) as error:  # The second, for a path that is not UTF-8.
+            log.warning("cache not written", folder=str(self._folder), cause=str(error))
 
     async def recall(self, key: str) -> tuple[Snapshot, Stamp] | None:
         """The snapshot that was last kept for a document, with the stamp that it then had."""
-        data = await anyio.to_thread.run_sync(self.get, "snapshot", key)
-        if data is None:
-            return None
-        encoded, stamp = msgspec.msgpack.decode(data, type=tuple[bytes, Stamp])
-        return Snapshot.decode(encoded), stamp
+        kept = await anyio.to_thread.run_sync(self.get, "snapshot", key, tuple[bytes, Stamp])
+        return kept and (Snapshot.decode(kept[0]), kept[1])
 
     async def keep(self, key: str, snapshot: Snapshot, stamp: Stamp) -> None:
-        data = msgspec.msgpack.encode((snapshot.encode(), stamp))
-        await anyio.to_thread.run_sync(self.put, "snapshot", key, data)
+        await self.put("snapshot", key, (snapshot.encode(), stamp))
+
+    def _write(self, path: Path, data: bytes) -> None:
+        write_atomically(path, _checksum(data) + data, durable=False)
+        self._trim()
 
     def _path(self, kind: str, key: str) -> Path:
         name = hashlib.sha256(os.fsencode(f"{_version()}\0{key}")).hexdigest()[:32]
@@ -73,7 +76,7 @@ class Cache:
                 path.unlink(missing_ok=True)
 
 
-def _checksum(data: bytes) -> bytes:
+def _checksum(data: bytes | memoryview) -> bytes:
     return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
 
 

@@ -90,15 +90,20 @@ def name_of(clause: Clause) -> str:
     return "".join((clause.aoid or clause.title.partition("(")[0]).split()).casefold()
 
 
-class Summary(msgspec.Struct, frozen=True, kw_only=True):
-    """An edition that is on this machine."""
+class Outline(msgspec.Struct, frozen=True, kw_only=True):
+    """A document's contents, and where they were read from."""
 
-    spec: Spec
-    edition: str
     stamp: Stamp
     commit: str | None
     bytes_on_disk: int
     contents: Contents
+
+
+class Summary(Outline, frozen=True, kw_only=True):
+    """An edition that is on this machine."""
+
+    spec: Spec
+    edition: str
     fetched_at: str | None = None
 
     @property

@@ -36,6 +36,13 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     problem: Exception | None = None
     """Why the files, as they are, give no snapshot."""
 
+    def parsed(self) -> Snapshot:
+        """The snapshot of a loaded checkout. Raises the problem where it never had one."""
+        if self.snapshot is None:
+            assert self.problem is not None
+            raise self.problem.with_traceback(None)
+        return self.snapshot
+
 
 def events_between(before: State, after: State) -> Iterator[Event]:
     subject = after.stamp.subject

@@ -129,7 +129,7 @@ def in_order(editions: Iterable[str]) -> list[str]:
 
 
 def newest(editions: Iterable[str]) -> str | None:
-    return max(filter(is_yearly, editions), default=None)
+    return next(filter(is_yearly, sorted(editions, reverse=True)), None)
 
 
 def public_page(spec: Spec, edition: str) -> str | None:

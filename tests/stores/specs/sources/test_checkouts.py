@@ -166,6 +166,23 @@ async def test_a_new_process_starts_from_the_cache_and_never_trusts_it(sandbox, 
     assert ("a BigInt" in text, found["state"]) == (True, "stale")
 
 
+async def test_a_new_process_runs_no_git_for_a_checkout_that_is_as_it_was(sandbox, main):
+    log = wrap_git(sandbox)
+
+    async def is_vouched_for():
+        log.write_text("")
+        async with open_inline(sandbox) as inline:
+            found = await stamp(inline, edition="main")
+            assert (await inline.ask("spec_about"))["freshness"] == [found]
+        return not log.read_text() and found
+
+    before = await until(is_vouched_for)
+    git(main, "commit", "--allow-empty", "-m", "Nothing")
+    assert (await until(is_vouched_for))["revision"] != before["revision"]
+    keeping_size_and_mtime(main / "spec.html")
+    assert (await until(is_vouched_for))["dirty"] is True
+
+
 async def test_a_cache_that_cannot_be_written_costs_only_time(inline, sandbox, main):
     (sandbox.home / "cache").write_text("in the way")
     assert (await stamp(inline, edition="main"))["state"] == "live"
