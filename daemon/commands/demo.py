@@ -9,7 +9,7 @@ SCENES: list[str] = [
     "specs",
     "taujs",
     "typescript",
-    # "discipline",
+    "discipline",
 ]
 
 

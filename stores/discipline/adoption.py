@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from ..base.refusal import Refusal
-from ..base.text import quoted
+from ..base.text import counted, quoted
 from .conform.gate import conform_freeze
 from .conform.ratchet import DEFAULT_BASELINE, render_baseline
 from .conform.scope import Scope
@@ -27,7 +27,7 @@ from .policy import (
     TypeScriptPolicy,
 )
 from .project import Project
-from .reports import Report, counted, not_checked
+from .reports import Report, not_checked
 from .specmap.gate import specmap_write
 from .testing.gate import DEFAULT_TESTS_BASELINE
 from .tree import INSTALLED_PACKAGES, Tree

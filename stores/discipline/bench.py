@@ -9,11 +9,11 @@ from ...watchers.footprint import read_file
 from ..base.files import inside, write_atomically
 from ..base.refusal import Refusal
 from ..base.runtime import open_runtime
-from ..base.text import decode
+from ..base.text import counted, decode
 from ..typescript.store import Oracle
 from .documents import from_json, pretty_json
 from .project import Project, check_replaceable
-from .reports import Report, counted
+from .reports import Report
 
 
 class Case(Struct, frozen=True):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ..base.events import Event
-from ..base.text import clip
+from ..base.text import clip, counted
 from .conform.ratchet import judge
 from .conform.survey import ConformSurvey
 from .extraction import unparsed_in
-from .reports import Unparsed, counted
+from .reports import Unparsed
 from .specmap.drift import drift_between
 from .specmap.survey import SpecmapSurvey
 

@@ -8,12 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..base.refusal import Refusal
+from ..base.text import counted
 from ..typescript.timeline import headline
 from .conform.gate import conform_check
 from .conform.scope import Scope
 from .policy import StepName
 from .project import TIME_LIMIT_SECONDS, Project
-from .reports import Output, Report, counted
+from .reports import Output, Report
 from .specmap.gate import specmap_check
 from .testing.gate import TestReport, judge_run, read_tests_baseline, run_whole_suite
 from .tsconfig import is_single_project

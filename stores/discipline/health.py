@@ -4,12 +4,13 @@ import anyio.to_thread
 from msgspec import Struct
 
 from ..base.files import inside
+from ..base.text import counted
 from ..typescript.facts import FileFacts
 from .conform.rules import is_test_file
 from .documents import pretty_json
 from .extraction import unparsed_in
 from .project import Project, check_replaceable
-from .reports import Report, Unparsed, counted, not_checked
+from .reports import Report, Unparsed, not_checked
 from .specmap.survey import sources_under
 
 DEFAULT_HEALTH_REPORT = "discipline/health/latest-typescript.json"

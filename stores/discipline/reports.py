@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from ..base.children import Finished
-from ..base.text import decode, neutral
+from ..base.text import counted, decode, neutral
 
 
 class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -48,10 +48,6 @@ def verdict(faults: Mapping[str, str | None], otherwise: str) -> Verdict:
     """Red for the first reason that has a message, and saying all of them."""
     found = {reason: message for reason, message in faults.items() if message}
     return Verdict(next(iter(found), None), " ".join(found.values()) or otherwise)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def not_checked(unparsed: list[Unparsed]) -> str | None:

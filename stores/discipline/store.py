@@ -14,13 +14,13 @@ from ...watchers.live import Live, Published
 from ..base.events import Event
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.stamp import Stamp, timestamp
+from ..base.text import counted
 from ..typescript.store import Oracle
 from .changes import SUBJECT, conform_change, specmap_change
 from .conform.ratchet import DEFAULT_BASELINE, file_of, parse_baseline
 from .conform.scope import Scope
 from .conform.survey import Context, context_of, survey_conform
 from .extraction import Extractor, Survey
-from .reports import counted
 from .specmap.survey import survey_specmap
 from .tree import Tree
 

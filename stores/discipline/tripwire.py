@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from ..base.git import git, try_git
 from ..base.refusal import Refusal
-from ..base.text import clip, decode, quoted
+from ..base.text import clip, counted, decode, quoted
 from .documents import from_json, malformed
 from .globs import compile_glob
 from .project import Project
-from .reports import Report, counted
+from .reports import Report
 
 DEFAULT_DEBT_REGISTRY = "discipline/registry/debt.json"
 

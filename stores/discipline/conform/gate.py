@@ -6,10 +6,10 @@ from collections import Counter
 import anyio.to_thread
 
 from ...base.refusal import Refusal
-from ...base.text import nearest, quoted
+from ...base.text import counted, nearest, quoted
 from ..extraction import unparsed_in
 from ..project import Project
-from ..reports import Report, Unparsed, counted, not_checked, verdict
+from ..reports import Report, Unparsed, not_checked, verdict
 from .ratchet import DEFAULT_BASELINE, file_of, judge, parse_baseline, render_baseline
 from .rules import Finding
 from .sarif import REPORT, render_report

@@ -1,9 +1,10 @@
 """Checking the committed index and the orphans, and writing the index."""
 
 from ...base.refusal import Refusal
+from ...base.text import counted
 from ..documents import pretty_json
 from ..project import Project
-from ..reports import Report, Unparsed, Verdict, counted, not_checked, verdict
+from ..reports import Report, Unparsed, Verdict, not_checked, verdict
 from .citations import Orphan
 from .drift import Drift
 from .model import INDEX, IndexWarning, Suspect

@@ -5,11 +5,11 @@ import time
 from msgspec import Struct
 
 from ...base.refusal import Refusal
-from ...base.text import nearest, quoted
+from ...base.text import counted, nearest, quoted
 from ..conform.scope import Scope
 from ..policy import CONFORM_POLICY
 from ..project import Project
-from ..reports import Output, Report, counted, verdict
+from ..reports import Output, Report, verdict
 from ..tree import joined
 from .gate import Failure, failure_of, tally
 from .runner import run_tests

@@ -6,11 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from ...base.refusal import Refusal
-from ...base.text import clip
+from ...base.text import clip, counted
 from ..conform.scope import Scope
 from ..documents import from_json
 from ..project import TIME_LIMIT_SECONDS, Project
-from ..reports import Output, Report, counted, verdict
+from ..reports import Output, Report, verdict
 from .results import Result
 from .runner import Run, run_tests
 

@@ -9,10 +9,10 @@ import anyio.to_thread
 from msgspec import Struct
 
 from ...base.refusal import Refusal
-from ...base.text import decode
+from ...base.text import counted, decode
 from ...base.workspace import manifest
 from ..project import Project
-from ..reports import Output, counted
+from ..reports import Output
 from ..tree import INSTALLED_PACKAGES, Tree, unless_named
 from .results import Result, parse_tap, parse_vitest
 

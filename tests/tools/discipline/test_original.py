@@ -1,10 +1,19 @@
 """The files that typescript-ai-native committed for its own fixtures and demo are reproduced."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 from support.discipline import BASELINE, open_workbench
 from support.toolchain import COMPILERS
+
+CHECKOUT = os.environ.get("ORIGINAL_VIBEVM")
+FIXTURES = (
+    "packages/org.vibevm.ai-native/typescript-ai-native-mcp/v1.0.0/tools/ts-extract/test/fixtures"
+)
+
+pytestmark = pytest.mark.skipif(not CHECKOUT, reason="ORIGINAL_VIBEVM names no checkout of vibevm")
 
 
 @pytest.fixture(scope="module", params=COMPILERS)
@@ -14,11 +23,10 @@ async def workbench(request, tmp_path_factory):
 
 
 @pytest.fixture
-def copy(shared, project):
-    cases = shared / "cases" / "discipline"
-    if not cases.is_dir():
-        pytest.skip("../shared/cases/discipline is absent")
-    return lambda name, to=".": shutil.copytree(cases / name, project.root / to, dirs_exist_ok=True)
+def copy(project):
+    return lambda folder, to=".": shutil.copytree(
+        Path(CHECKOUT, folder), project.root / to, dirs_exist_ok=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -26,7 +34,7 @@ def copy(shared, project):
     [("clean", 0, 0, []), ("dirty", 8, 2, ["src/rubble.ts"])],
 )
 async def test_the_fixtures(project, copy, name, findings, orphans, unparsed):
-    copy(name)
+    copy(f"{FIXTURES}/{name}")
     committed = project.text("specmap.json")
     project.write({"specmap.json": None})
     written = await project.ask("specmap_write")
@@ -39,7 +47,7 @@ async def test_the_fixtures(project, copy, name, findings, orphans, unparsed):
 
 
 async def test_the_demo_and_its_bench(project, copy):
-    copy("ts-demo")
+    copy("research/ts-demo")
     index = await project.refused("specmap_check")
     # The demo's own gate is red too: this export was added with no tag.
     assert (index["drift"], [o["symbol"] for o in index["orphans"]]) == (
@@ -52,7 +60,7 @@ async def test_the_demo_and_its_bench(project, copy):
     await project.ask("conform_freeze")
     assert project.json(BASELINE) == committed
 
-    copy("corpus", "corpus")
+    copy("research/tcg-bench/corpus", "corpus")
     project.install("@types/node")
     answer = await project.ask("tcg_bench", corpus="corpus", report="report.json")
     assert [case["agree"] for case in answer["bench"]["cases"]] == [True] * 7
