@@ -1,17 +1,15 @@
 """test262 and the proposals, beside tc39-mcp."""
 
-import contextlib
 import functools
-import http.server
 import statistics
 import subprocess
-import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from groundwire.daemon.client import Client
 
 from .harness import Bench, Row, empty_call, race, timed
+from .tc39_mcp import mirrored
 
 TITLE = "test262 and proposals"
 METHOD = (
@@ -56,7 +54,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield Row(work="First search of a later daemon", ours=_first_search(ours), unit="s")
         yield Row(work="From a save to its event", ours=_saves(ours, vendor / "test262" / TEST))
         if package:
-            with _original(bench, Path(package).resolve()) as original:
+            with mirrored(bench, Path(package).resolve()) as launch, launch() as original:
                 yield from _warm_calls(ours, original, with_proposals=bool(proposals))
 
 
@@ -101,27 +99,3 @@ def _ask(client: Client, tool: str, arguments: dict) -> dict:
     answer = client.ask(tool, arguments)
     assert answer.get("source") != "none", answer
     return answer
-
-
-@contextlib.contextmanager
-def _original(bench: Bench, package: Path) -> Generator[Client]:
-    """It asks a hosted mirror first, so it is given one here, which serves its own indexes."""
-
-    class Mirror(http.server.SimpleHTTPRequestHandler):
-        def translate_path(self, path: str) -> str:
-            return str(package / "build" / Path(path).name)
-
-        def log_message(self, format: str, *args: object) -> None:
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        env = {
-            "TC39_MCP_BASE_URL": f"http://127.0.0.1:{server.server_port}",
-            "XDG_CACHE_HOME": str(bench.scratch / "cache"),
-        }
-        try:
-            with bench.peer("node dist/mcp/server.js", cwd=package, env=env) as original:
-                yield original
-        finally:
-            server.shutdown()
