@@ -16,7 +16,7 @@ import trio
 from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
-from ..stores.base.limits import MAX_NESTING
+from ..stores.base.limits import MAX_MESSAGE_VALUES, MAX_NESTING
 from ..stores.base.text import clip
 from ..watchers.flight import Bell
 from .frames import OVERSIZED, Lines
@@ -29,6 +29,7 @@ _CHUNK_BYTES = 256 * 1024
 
 _ID = rb'"id"\s*:\s*(\d{1,15}|"[\w.:-]{0,99}")\s*'
 _ID_AT_AN_END = re.compile(rb"^[^{]*\{[^{\[]*?%b,|%b(?:,[^{}\[\]]*)?\}\s*$" % (_ID, _ID))
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
 class BrokenFrame(Exception):
@@ -147,6 +148,9 @@ class Wire:
 def _decode(line: bytes) -> types.JSONRPCMessage:
     if line.startswith(OVERSIZED):
         raise BrokenFrame(types.INVALID_REQUEST, "The message is over the limit of 16 MB.")
+    if len(line) > MAX_MESSAGE_VALUES and _is_too_wide(line):
+        problem = f"The message is over the limit of {MAX_MESSAGE_VALUES:,} values."
+        raise BrokenFrame(types.INVALID_REQUEST, problem)
     too_deep = (types.INVALID_REQUEST, f"The message nests past the limit of {MAX_NESTING} levels.")
     try:
         frame = json.loads(line)
@@ -175,6 +179,12 @@ def _client_name(params: dict[str, Any]) -> str | None:
             return clip(name, 60)
         case _:
             return None
+
+
+def _is_too_wide(line: bytes) -> bool:
+    """Told before decoding, since millions of empty lists take 30 times their size in memory."""
+    bare = _STRING.sub(b"", line, MAX_MESSAGE_VALUES)
+    return sum(map(bare.count, (b",", b"[", b"{"))) > MAX_MESSAGE_VALUES
 
 
 def _is_too_deep(frame: object) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import inspect
 
-from ..stores.base.limits import MAX_QUERY_CHARACTERS
+from ..stores.base.limits import MAX_LIST_ITEMS, MAX_QUERY_CHARACTERS
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import clip, nearest, quoted
 from .declaration import Arguments, Tool
@@ -57,6 +57,9 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
             value = _unquoted(value)
         if isinstance(kind, inspect.CollectionType):
             items = cast(list[Any], value) if isinstance(value, list) else [value]
+            if len(items) > MAX_LIST_ITEMS:
+                message = f"`{name}` has {len(items):,} items. The limit is {MAX_LIST_ITEMS}."
+                raise Refusal("argument_too_long", message)
             return [_as_meant(name, item, _alternatives(kind.item_type)) for item in items]
     takes_numbers = any(isinstance(kind, inspect.IntType | inspect.FloatType) for kind in kinds)
     for kind in kinds:

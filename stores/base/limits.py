@@ -4,6 +4,8 @@ The limit on a source file's size is `watchers.footprint.MAX_FILE_BYTES`, where 
 """
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
+MAX_MESSAGE_VALUES = 100_000
 MAX_NESTING = 200
+MAX_LIST_ITEMS = 200
 MAX_QUERY_CHARACTERS = 2000
 MAX_ANSWER_BYTES = 32_000
