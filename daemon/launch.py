@@ -104,6 +104,10 @@ def _become_daemon(home: str, folder: str, descriptors: tuple[int, int]) -> None
         errors = nowhere
     for source, target in ((nowhere, 0), (nowhere, 1), (errors, 2)):
         os.dup2(source, target)
+    # A pipe or a lock that the host left open would be held for as long as the daemon lives.
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        if descriptor > 2 and descriptor not in descriptors:
+            os.closerange(descriptor, descriptor + 1)
     for descriptor in descriptors:
         os.set_inheritable(descriptor, True)
     argv = [sys.executable, "-P", "-m", f"{__package__}.start", folder, *map(str, descriptors)]

@@ -17,9 +17,9 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 from mcp.shared.subscriptions import ResourceUpdated, ToolsListChanged
 
-from ..stores.base.refusal import Refusal
 from ..stores.base.runtime import Runtime
 from ..stores.base.settings import Session
+from ..tools.boundary import as_refusal
 from ..tools.call import Call
 from ..tools.following import Detection, follow, listed
 from .mcp_server import Context, Handlers
@@ -120,8 +120,8 @@ class Notices:
         await anyio.lowlevel.checkpoint()
         try:
             body = msgspec.json.encode(await self._resources.resource(call, uri))
-        except (Refusal, OSError) as error:
-            return hash(str(error))
+        except Exception as error:
+            return hash(as_refusal(error, "resources/read").message)
         return hash((body, *(stamp.state for stamp in call.stamps)))
 
     async def _notify(self, method: str, **params: str) -> None:

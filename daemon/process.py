@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import resource
 import shutil
 import socket
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ log = structlog.get_logger()
 
 IDLE_SECONDS = 30 * 60
 _TICK_SECONDS = 1
+_DESCRIPTORS = 8192
 
 
 def run_daemon(
@@ -48,6 +50,7 @@ def run_daemon(
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     os.chdir(settings.home)
+    _allow_descriptors()
     with contextlib.suppress(OSError):  # It only serves to stop a daemon that hangs.
         Path(folder, PID).write_text(str(os.getpid()), "ascii")
     log_to_file(str(settings.home), echo=not on_demand)
@@ -62,6 +65,14 @@ def run_daemon(
     anyio.run(serve, backend="trio")
 
 
+def _allow_descriptors() -> None:
+    """macOS starts a process with room for 256, and each host, child and history takes several."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    most = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    if 0 <= soft < most:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
 class Daemon:
     def __init__(self, runtime: Runtime, folder: str, *, on_demand: bool) -> None:
         self._runtime = runtime
@@ -72,6 +83,8 @@ class Daemon:
         self._started_at = timestamp()
         self._hosts: dict[Wire, tuple[Session, str]] = {}
         self._last_wanted = anyio.current_time()
+        self._attended: dict[Path, float] = {}
+        """When each project last had a host."""
         self._life = anyio.CancelScope()
 
     async def serve(self, descriptor: int, projects: Sequence[Session]) -> None:
@@ -81,6 +94,7 @@ class Daemon:
         log.info("started", pid=os.getpid(), build=os.path.basename(self._folder))
         self._runtime.start(lambda: cancel_on_signals(self._life))
         self._runtime.start(self._end_when_unwanted)
+        self._runtime.start(lambda: self._release_projects(projects))
         self._runtime.start(lambda: self._take_up(projects))
         try:
             with self._life:
@@ -111,6 +125,27 @@ class Daemon:
         log.info("idle" if self._is_reachable() else "socket removed")
         self._life.cancel()
 
+    async def _release_projects(self, served: Sequence[Session]) -> None:
+        """Let go of a project with no host once it is deleted, or has had none for long.
+
+        Agents work in a new worktree for each task, and one forgotten host keeps us for weeks.
+        """
+        while True:
+            await anyio.sleep(_TICK_SECONDS)
+            now = anyio.current_time()
+            sessions = (*served, *(session for session, _ in self._hosts.values()))
+            self._attended |= {session.root: now for session in sessions if session.root}
+            lapsed = [
+                root
+                for root, last in self._attended.items()
+                if last < now and (now - last > IDLE_SECONDS or signature(root) is None)
+            ]
+            for root in lapsed:
+                del self._attended[root]
+                self._runtime.feed.lapse(root)
+            if lapsed:
+                self._runtime.release(self._attended)
+
     def _is_reachable(self) -> bool:
         """With its socket deleted a daemon only keeps the lock from one that would work."""
         now = signature(self._socket)
@@ -135,6 +170,8 @@ class Daemon:
             return
         await wire.write_line(WELCOME)
         self._hosts[wire] = (session, timestamp())
+        if session.root:
+            self._attended[session.root] = anyio.current_time()
         log.debug("attached", root=str(session.root))
         try:
             await serve_host(self._runtime, session, wire)

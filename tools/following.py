@@ -1,12 +1,13 @@
 """Which toolsets a client has, as its project changes, and following their sources."""
 
+from collections.abc import Collection
 from pathlib import Path
 
-from ..stores.base.refusal import Refusal
 from ..stores.base.runtime import Runtime, Store
 from ..watchers.flight import Bell
 from ..watchers.footprint import Reader
 from ..watchers.live import Published
+from .boundary import as_refusal
 from .call import Call
 from .declaration import Coverage
 from .registry import detect, toolset
@@ -28,6 +29,12 @@ class Detection(Store):
 
     async def current(self) -> Names:
         return (await self._live.current()).value
+
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return self._root is None or self._root in projects
+
+    async def close(self) -> None:
+        self._live.close()
 
     async def _load(self, reader: Reader, _: Names | None) -> Names:
         return detect(reader, self._root)
@@ -52,8 +59,8 @@ async def follow(call: Call) -> Coverage:
         if hook := toolset(name).follow:
             try:
                 coverage = await hook(call)
-            except (Refusal, OSError) as error:
-                not_covered[name] = str(error)
+            except Exception as error:  # One toolset's fault must not cost a host the others.
+                not_covered[name] = as_refusal(error, f"following {name}").message
             else:
                 scopes += coverage.scopes
                 not_covered |= coverage.not_covered

@@ -64,6 +64,11 @@ class Feed:
         self.position += 1
         self.grew.ring()
 
+    def lapse(self, project: os.PathLike[str]) -> None:
+        """Mark the time from which a project is no longer followed."""
+        event = Event(subject="project", kind="lapsed", summary="it is no longer followed")
+        self.publish(f"lapsed {project}", event)
+
     def clock(self, position: int | None = None) -> str:
         return f"{self._instance}:{self.position if position is None else position}"
 
@@ -74,10 +79,17 @@ class Feed:
             return None
         return int(count)
 
-    def after(self, position: int) -> list[tuple[int, str, Event]] | None:
-        """The later events with their positions and scopes; None where some were dropped."""
+    def after(
+        self, position: int, project: os.PathLike[str] | None = None
+    ) -> list[tuple[int, str, Event]] | None:
+        """The later events with their positions and scopes.
+
+        None where some were dropped, or where `project` went unfollowed in the meantime.
+        """
         skipped = len(self._events) - (self.position - position)
         if skipped < 0:
             return None
-        later = itertools.islice(self._events, skipped, None)
+        later, lapsed = list(itertools.islice(self._events, skipped, None)), f"lapsed {project}"
+        if any(scope == lapsed for scope, _ in later):
+            return None
         return [(at, *filed) for at, filed in enumerate(later, position + 1)]

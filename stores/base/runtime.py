@@ -1,7 +1,8 @@
 """The parent of every store and background task in a process."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Hashable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Hashable, Sequence
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import TypeVar, cast
 
 import anyio
@@ -49,6 +50,13 @@ class Store:
         """Whether work would be lost if an idle daemon exited now."""
         return False
 
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        """Whether to keep it, now that only these projects have hosts."""
+        return True
+
+    async def close(self) -> None:
+        """End its background work, since it is no longer wanted."""
+
 
 class Runtime:
     def __init__(self, tasks: TaskGroup, settings: Settings, *, watching: bool) -> None:
@@ -66,6 +74,13 @@ class Runtime:
         if key not in self.stores:
             self.stores[key] = make()
         return cast(S, self.stores[key])
+
+    def release(self, projects: Collection[Path]) -> None:
+        """Close the stores that none of these projects wants. A later call makes them anew."""
+        for key, store in list(self.stores.items()):
+            if not store.is_wanted(projects):
+                del self.stores[key]
+                self.start(store.close)
 
     def live(
         self,

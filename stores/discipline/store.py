@@ -1,6 +1,6 @@
 """What the daemon keeps for a project: the extracted facts, and a live survey for each gate."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -95,6 +95,13 @@ class Discipline(Store):
     @property
     def surveys(self) -> dict[str, Live[Any]]:
         return {"conform": self.conform.live, "specmap": self.specmap.live}
+
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return self.root in projects
+
+    async def close(self) -> None:
+        for live in self.surveys.values():
+            live.close()
 
     def status(self) -> Sequence[SourceStatus]:
         return [

@@ -9,9 +9,10 @@ All work on the history happens in one thread at a time, off the event loop.
 """
 
 import contextlib
+import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,6 +62,7 @@ class App(Store):
         self._events: list[Event] = []
         self._status: SourceStatus | None = None
         self._live = runtime.live(self._load, observer=self._announce)
+        self._patrolling = anyio.CancelScope()
         runtime.start(self._patrol)
 
     @classmethod
@@ -109,6 +111,14 @@ class App(Store):
     def keeps_daemon(self) -> bool:
         return self._recording and self._view is not None and bool(self._view.live)
 
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        """An app is recorded with no host attached, for as long as it exists."""
+        return os.path.isdir(self.folder) or any(map(self.folder.is_relative_to, projects))
+
+    async def close(self) -> None:
+        self._live.close()
+        self._patrolling.cancel()
+
     async def _load(self, reader: Reader, _: View | None) -> View:
         def load() -> View:
             try:
@@ -152,19 +162,20 @@ class App(Store):
     async def _patrol(self) -> None:
         """Keep looking while something can change unannounced."""
         try:
-            while True:
-                history = self._history
-                patience = (
-                    _LIVE_PATROL_SECONDS
-                    if self._liveness.vigilant
-                    else history.retry_at - time.time()
-                )
-                with anyio.move_on_after(max(patience, _LIVE_PATROL_SECONDS)) as quiet:
-                    await self.changed.wait()
-                if quiet.cancelled_caught:
-                    # `Live` keeps the failure for the next caller.
-                    with contextlib.suppress(OSError, sqlite3.Error, Damage):
-                        await self.look()
+            with self._patrolling:
+                while True:
+                    history = self._history
+                    patience = (
+                        _LIVE_PATROL_SECONDS
+                        if self._liveness.vigilant
+                        else history.retry_at - time.time()
+                    )
+                    with anyio.move_on_after(max(patience, _LIVE_PATROL_SECONDS)) as quiet:
+                        await self.changed.wait()
+                    if quiet.cancelled_caught:
+                        # `Live` keeps the failure for the next caller.
+                        with contextlib.suppress(OSError, sqlite3.Error, Damage):
+                            await self.look()
         finally:
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(self._history.close, limiter=self._thread)

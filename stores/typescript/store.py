@@ -4,7 +4,7 @@ import itertools
 import os
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -194,6 +194,9 @@ class Oracle(Store):
             problem=self._problem,
         )
         return [row]
+
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return self._root in projects
 
     async def close(self) -> None:
         """Release the compiler now. The next query starts another."""

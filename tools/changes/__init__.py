@@ -43,7 +43,7 @@ async def changes(call: Call, arguments: Changes) -> Happenings:
     position = feed.position if arguments.since is None else feed.position_of(arguments.since)
     deadline = anyio.current_time() + arguments.wait_ms / 1000
     while True:
-        later = None if position is None else feed.after(position)
+        later = None if position is None else feed.after(position, call.session.root)
         wanted = [
             (at, event)
             for at, scope, event in later or ()

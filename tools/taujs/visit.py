@@ -5,7 +5,7 @@ and a repeated question costs the check for freshness and a lookup.
 """
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
@@ -68,6 +68,9 @@ class Members(Store):
         root = call.session.project()
         members = call.runtime.store((cls, root), lambda: cls(call.runtime, root))
         return (await members._live.current()).value
+
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return self._root in projects
 
     async def _load(self, reader: Reader, _: list[Member] | None) -> list[Member]:
         return [self._member(reader, app) for app in find_apps(reader, self._root) or [self._root]]

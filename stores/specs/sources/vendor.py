@@ -1,6 +1,6 @@
 """The checkouts that a process follows: those of a vendor folder, and a project's own."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
@@ -118,3 +118,9 @@ class Project(Store):
 
     def status(self) -> list[SourceStatus]:
         return [row] if (row := self.checkout.status()) else []
+
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return self.checkout.folder in projects
+
+    async def close(self) -> None:
+        self.checkout.close()
