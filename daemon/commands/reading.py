@@ -36,7 +36,7 @@ def show(clause: tuple[str, ...], spec: str | None, edition: str | None, root: s
       groundwire show Array.prototype.sort -e es2019
       groundwire show Intl.Collator
     """
-    from ..render.clause import ClauseView, Shown
+    from ..views.clause import ClauseView, Shown
 
     name = " ".join(clause)
     spec = spec or ("402" if name.startswith("Intl.") else None)
@@ -73,7 +73,7 @@ def search(
       groundwire search how are object keys ordered
       groundwire search --steps 'Perform ? IteratorClose'
     """
-    from ..render.hits import hit_lines
+    from ..views.hits import hit_lines
 
     query = " ".join(words)
     given = {"query": query, "edition": edition, "limit": limit, "search_steps": steps}
@@ -107,7 +107,7 @@ def diff(
       groundwire diff --from es2024 --to es2025 --under 'Set Objects'
       groundwire diff --from HEAD --to local
     """
-    from ..render.diff import clause_lines, listing_lines
+    from ..views.diff import clause_lines, listing_lines
 
     given = {"id": clause, "spec": spec, "from": old, "to": new, "under": under}
     with asking(root) as client:
@@ -121,8 +121,8 @@ def _print(answer: Json, render: Callable[[bool], Iterable[RenderableType]]) -> 
     from rich.console import Group
 
     from ...stores.base.stamp import Stamp
-    from ..render.prose import has_colour
     from ..views.marks import stamp_line, terminal
+    from ..views.prose import has_colour
 
     console = terminal()
     stamps = msgspec.convert(answer["freshness"], list[Stamp])

@@ -1,4 +1,5 @@
-"""The daemon, as a person sees it: `status` and `watch`.
+"""What a person sees: the specifications, the daemon's state and feed, and the gates' verdicts.
 
-Invariant: text from a source reaches the terminal through `marks.plain`, so it stays text.
+Invariants: without colour nothing is lost, and text from a source reaches the terminal
+through `marks.plain`, so it stays text.
 """

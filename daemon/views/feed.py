@@ -10,8 +10,8 @@ from rich.text import Text
 
 from ...stores.base.events import Event
 from ...stores.base.stamp import Stamp
-from ..render.words import highlight
 from .marks import duration, local_time, origin, plain, state
+from .words import highlight
 
 _MARGIN = " " * 10
 _DIFF_STYLES = {"+": "green", "-": "red"}

@@ -10,8 +10,7 @@ from ...stores.base.worker import Worker
 from ...stores.specs.diff.align import Change
 from ...stores.specs.diff.compare import Comparison, Pairing, Status, modified_ids
 from ...stores.specs.ecmarkup.steps import every_step
-from ...stores.specs.model import Clause
-from ...stores.specs.snapshot import Snapshot
+from ...stores.specs.model import Clause, Content
 from ...stores.specs.sources.edition import Edition
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
@@ -115,8 +114,8 @@ def _clause_diff(old: Edition, new: Edition, name: str) -> ClauseDiff:
         status=status,
         renamed_from=pairing.renamed_from,
         merged_into=comparison.merged_into(pairing),
-        from_summary=before and _summary(old.snapshot, before),
-        to_summary=after and _summary(new.snapshot, after),
+        from_summary=before and _summary(before, comparison.content(old.snapshot, before)),
+        to_summary=after and _summary(after, comparison.content(new.snapshot, after)),
         diffs=diffs,
         hint="This is its own text only. Pass it as `under` for its subclauses."
         if deeper
@@ -124,8 +123,7 @@ def _clause_diff(old: Edition, new: Edition, name: str) -> ClauseDiff:
     )
 
 
-def _summary(snapshot: Snapshot, clause: Clause) -> Summary:
-    content = snapshot.content(clause)
+def _summary(clause: Clause, content: Content) -> Summary:
     return Summary(
         id=clause.id,
         number=clause.number,

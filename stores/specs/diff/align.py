@@ -82,7 +82,10 @@ def _differing(old: Sequence[Node], new: Sequence[Node]) -> Iterator[Pair]:
 
 def _reads_the_same(before: Node, after: Node) -> bool:
     """A reference may be written out on one side only, or lead to a target that lost its id."""
-    return before.tokens == after.tokens or tokens(before.text) == tokens(after.text)
+    if before.tokens == after.tokens:
+        return True
+    refers = (before.text, after.text) != (before.compared, after.compared)
+    return refers and tokens(before.text) == tokens(after.text)
 
 
 def _paired(old: Sequence[Node], new: Sequence[Node]) -> Iterator[Pair]:

@@ -7,11 +7,11 @@ from typing import Literal
 from msgspec import Struct
 
 from ...base.refusal import Refusal
-from ..model import Clause
+from ..model import Clause, Content
 from ..snapshot import Snapshot
 from .align import Change, changes
 from .counterparts import renames
-from .tree import tokens, tree
+from .tree import Node, tokens, tree
 
 #: The flags that change what an implementation must do.
 _BINDING_FLAGS = ("normative-optional", "legacy", "deprecated")
@@ -52,6 +52,7 @@ class Pairing(Struct, frozen=True):
 class Comparison:
     def __init__(self, old: Snapshot, new: Snapshot) -> None:
         self.old, self.new = old, new
+        self._contents: dict[tuple[Snapshot, str], Content] = {}
 
     @cached_property
     def _former_ids(self) -> dict[str, str]:
@@ -105,18 +106,29 @@ class Comparison:
         if not pairing.may_differ:
             return []
         heading = list(self._heading_changes(before, after)) if before and after else []
-        old = tree(self.old, before, self._identify) if before else []
-        new = tree(self.new, after, self._identify) if after else []
-        return heading + changes(old, new)
+        return heading + changes(self._tree(self.old, before), self._tree(self.new, after))
+
+    def content(self, snapshot: Snapshot, clause: Clause) -> Content:
+        """As `Snapshot.content`, decoded once."""
+        if (key := (snapshot, clause.id)) not in self._contents:
+            self._contents[key] = snapshot.content(clause)
+        return self._contents[key]
+
+    def _tree(self, snapshot: Snapshot, clause: Clause | None) -> list[Node]:
+        if clause is None:
+            return []
+        return tree(self.content(snapshot, clause), snapshot.content(clause, self._identify))
 
     def _heading_changes(self, before: Clause, after: Clause) -> Iterator[Change]:
         titles = before.title, after.title
-        if tokens(before.title) != tokens(after.title):
+        if _differ(*titles):
             yield Change("title", "modified", *titles)
-        signatures = self.old.content(before).signature, self.new.content(after).signature
-        said = [tokens(signature) for signature in signatures]
+        signatures = (
+            self.content(self.old, before).signature,
+            self.content(self.new, after).signature,
+        )
         # Without types, a signature says no more than its title.
-        if said[0] != said[1] and said != [tokens(title) for title in titles]:
+        if _differ(*signatures) and any(map(_differ, signatures, titles)):
             yield Change("signatureRaw", "modified", *signatures)
         was, now = (", ".join(f for f in _BINDING_FLAGS if f in c.flags) for c in (before, after))
         if was != now:
@@ -128,7 +140,13 @@ class Comparison:
         for snapshot in (self.old, self.new):
             if target := snapshot.targets.get(target_id):
                 target_id = (target.anchor or target.clause).id or target_id
-        return f"#{self._later_ids.get(target_id, target_id)}"
+        if self.new.targets.get(target_id) is None:
+            target_id = self._later_ids.get(target_id, target_id)
+        return f"#{target_id}"
+
+
+def _differ(before: str, after: str) -> bool:
+    return before != after and tokens(before) != tokens(after)
 
 
 def modified_ids(old: Snapshot, new: Snapshot, ids: Iterable[str]) -> frozenset[str]:

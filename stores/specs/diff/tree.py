@@ -1,16 +1,16 @@
 """A clause's text as a tree: substeps under their step, and steps under their productions."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
 
 from ..ecmarkup.header import plain
 from ..ecmarkup.steps import every_step
-from ..model import Clause, Content
+from ..model import Content
 from ..passages import Passage, PassageKind, passages
-from ..snapshot import Snapshot
 
 Field = Literal[
     "title", "signatureRaw", "flags", "prose", "steps", "grammar", "early_errors", "tables", "notes"
@@ -34,15 +34,19 @@ _RELATIONS = {"==": "=", "!=": "≠", "<-": "∈", "<!": "∉"}
 _LOOKAHEAD = re.compile(f"lookahead ({'|'.join(_RELATIONS)})")
 
 
-class Node(Struct, eq=False):
+class Node(Struct, eq=False, dict=True):
     field: Field
     #: As `clause_get` shows it.
     text: str
-    #: What is compared: the words, with references naming their targets.
-    tokens: Tokens
+    #: With references naming their targets, where `text` has their labels.
+    compared: str
     children: list["Node"]
     step: str | None = None
     production: str | None = None
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return tokens(self.compared)
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -50,8 +54,8 @@ class Node(Struct, eq=False):
             yield from child.walk()
 
     def whole(self) -> tuple[object, ...]:
-        """Equal for two nodes exactly when they, and all beneath them, say the same."""
-        return self.field, self.tokens, *[child.whole() for child in self.children]
+        """Equal for two nodes when they, and all beneath them, are written alike."""
+        return self.field, self.compared, *[child.whole() for child in self.children]
 
     def whole_text(self) -> str:
         """Its text, and then a line for each node beneath it."""
@@ -68,19 +72,18 @@ def tokens(text: str) -> Tokens:
     return tuple(_TOKEN.findall(plain(text)))
 
 
-def tree(snapshot: Snapshot, clause: Clause, identify: Callable[[str], str]) -> list[Node]:
-    """The body. `identify` gives a reference's target the one name that it has on both sides."""
-    shown = snapshot.content(clause)
+def tree(shown: Content, identified: Content) -> list[Node]:
+    """A clause's body, from its text with labels and its text with the targets' ids."""
     flags = _step_flags(shown)
-    pairs = zip(passages(shown), passages(snapshot.content(clause, identify)), strict=True)
-    next(pairs)  # The signature.
+    body = list(passages(shown))[1:]  # The first is the signature.
+    twins = body if identified == shown else list(passages(identified))[1:]
     builder = _Builder()
-    for passage, compared in pairs:
+    for passage, compared in zip(body, twins, strict=True):
         flag = flags.get((passage.algorithm, passage.step), "") if passage.kind == "step" else ""
         node = Node(
             _FIELDS.get(passage.kind, "prose"),
             flag + passage.text,
-            tokens(flag + compared.text),
+            flag + compared.text,
             [],
             passage.step,
             passage.production,
@@ -119,6 +122,6 @@ class _Builder:
         """The productions came just before their first step or rule, a line each."""
         lines = production.split("\n")
         if [node.text for node in self.roots[-len(lines) :] if not node.children] == lines:
-            self._productions = Node("grammar", production, tokens(production), [])
+            self._productions = Node("grammar", production, production, [])
             self.roots[-len(lines) :] = [self._productions]
         return self._productions.children if self._productions else self.roots

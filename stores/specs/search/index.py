@@ -1,13 +1,33 @@
 """The inverted index of one snapshot, and how it follows a save."""
 
+import bisect
+import itertools
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from ..ecmarkup.header import name_in
 from ..snapshot import Earlier, Snapshot
 from .entry import Entry, basis, make_entry
+
+
+class Concordance:
+    """Some text of each clause, run together so that one scan finds a string in any of them."""
+
+    def __init__(self, texts: Iterable[tuple[int, bytes]]) -> None:
+        rows = list(texts)
+        self._slots = [slot for slot, _ in rows]
+        self._starts = [0, *itertools.accumulate([len(text) + 1 for _, text in rows])]
+        self._text = b"\n".join([text for _, text in rows])
+
+    def having(self, wanted: bytes) -> Iterator[tuple[int, int]]:
+        """The slot of each text that has a string of one line, with that text's length."""
+        starts, at = self._starts, 0
+        while wanted and (at := self._text.find(wanted, at)) >= 0:
+            following = bisect.bisect_right(starts, at)
+            at = starts[following]
+            yield self._slots[following - 1], at - starts[following - 1]
 
 
 class SearchIndex:
@@ -27,20 +47,27 @@ class SearchIndex:
         self.entries = entries
         #: By term: a slot, then the term's weight there, and so on.
         self.postings = postings
+        #: The postings of common terms in the form that `sums` adds, made as they are needed.
+        self.columns: dict[str, int] = {}
         #: How many clauses have each word.
         self.spellings = spellings
         #: By slot, the clause's place in `snapshot.clauses`.
         self.places = array("I", bytes(4 * len(entries)))
         for place, slot in enumerate(slots.values()):
             self.places[slot] = place
-        #: A line for each clause, in document order: its name and its id, in lower case.
-        self.names = "".join(
-            f"{clause.aoid or name_in(clause.title)}\t{clause.id}\n" for clause in snapshot.clauses
-        ).lower()
+        self.names = Concordance(
+            (slots[c.id], f"{c.aoid or name_in(c.title)}\t{c.id}".encode().lower())
+            for c in snapshot.clauses
+        )
 
     def frequency(self, term: str) -> int:
         """How many clauses have the term."""
         return len(self.postings.get(term, ())) // 2
+
+    @cached_property
+    def steps(self) -> Concordance:
+        entries = enumerate(self.entries)
+        return Concordance((slot, e.folded[e.steps_start :]) for slot, e in entries if e)
 
     @cached_property
     def words_by_initial(self) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """The order of hits: a name as typed, then text as typed, then the best match of words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ..model import Clause
@@ -9,6 +9,7 @@ from .entry import FULL_WEIGHT, Entry, folded
 from .index import SearchIndex
 from .query import Query
 from .snippets import snippet
+from .sums import Sums
 
 MatchedOn = Literal[
     "aoid-exact", "title-exact", "id-exact", "aoid", "title", "id", "text", "steps", "topic"
@@ -41,29 +42,35 @@ class Ranking:
     def __init__(self, snapshot: Snapshot, index: SearchIndex, query: Query, steps: bool) -> None:
         """With `steps`, those whose steps have the query letter for letter come early."""
         self._snapshot, self._index, self._query = snapshot, index, query
-        self._literal = folded(query.typed) if steps else b""
-        self._strengths = strengths = self._by_words()
-        for slot, share in self._within_names():
-            strengths[slot] = strengths.get(slot, 0) + share * _WITHIN_NAME
+        self._literal = folded(query.typed)
+        self._sought = query.phrases or query.roots or (self._literal,)
+        self._sums = Sums(index, query.terms)
+        #: What some clauses have besides their sums, by slot.
+        self._bonuses = bonuses = {slot: n * _WITHIN_NAME for slot, n in self._within_names()}
         if query.phrases:
-            self._strengths = strengths = {s: strengths.get(s, 1) for s in self._with_phrases()}
-        tiers = dict.fromkeys(self._with_literal_step(), _LITERAL)
+            self._bonuses = bonuses = dict.fromkeys(self._with_phrases(), 1.0)
+        tiers = {slot: _LITERAL for slot, _ in index.steps.having(self._literal)} if steps else {}
         names = {query.mended: _MENDED_NAME, query.text: _NAME, query.typed: _NAME}
         for name, tier in names.items():
             tiers.update((index.slots[clause.id], tier) for clause in snapshot.names.matches(name))
         for slot, tier in tiers.items():
-            strengths[slot] = strengths.get(slot, 0) + tier * _TIER
+            bonuses[slot] = bonuses.get(slot, 0) + tier * _TIER
 
     def __len__(self) -> int:
-        return len(self._strengths)
+        if self._query.phrases:
+            return len(self._bonuses)
+        return len(self._sums) + sum([not self._sums[slot] for slot in self._bonuses])
 
     def best(self, count: int) -> list[tuple[float, Clause]]:
         """The strongest clauses. Equals stand in document order."""
-        strengths, places = self._strengths, self._index.places
-        least = min(sorted(strengths.values())[-max(count, _SHORTLIST) :], default=0)
-        found = sorted([(-n, places[slot], slot) for slot, n in strengths.items() if n >= least])
+        sums, bonuses, places = self._sums, self._bonuses, self._index.places
+        slots = {*bonuses, *(() if self._query.phrases else sums.largest(max(count, _SHORTLIST)))}
+        found = sorted([(-sums[s] - bonuses.get(s, 0), places[s], s) for s in slots])
         found[:_SHORTLIST] = sorted(
-            [(n - self._for_subject(slot), place, slot) for n, place, slot in found[:_SHORTLIST]]
+            [
+                (n - self._for_subject(slot, -n), place, slot)
+                for n, place, slot in found[:_SHORTLIST]
+            ]
         )
         return [(-n, self._snapshot.clauses[place]) for n, place, _ in found[:count]]
 
@@ -75,40 +82,38 @@ class Ranking:
         if tier == _LITERAL:
             shown, _ = snippet(entry, (self._literal,), entry.steps_start)
             return Match("steps", score, shown)
-        shown, at = snippet(entry, () if tier else query.phrases or query.roots)
-        matched_on = _exactly(clause, query, tier) if tier else _loosely(clause, query, entry, at)
-        return Match(matched_on, score, shown)
+        if tier:
+            return Match(_exactly(clause, query, tier), score, snippet(entry, ())[0])
+        shown, at = snippet(entry, self._sought)
+        return Match(self._loosely(clause, entry, at), score, shown)
+
+    def _loosely(self, clause: Clause, entry: Entry, at: int | None) -> MatchedOn:
+        """Where the query's most telling word is. `topic` is for the glossary and synonyms."""
+        if self._sought[0] in entry.folded_title:
+            return "aoid" if clause.aoid else "title"
+        if self._sought[0] in clause.id.encode().lower():
+            return "id"
+        if at is None:
+            return "topic"
+        return "text" if at < entry.steps_start else "steps"
 
     def _entry(self, slot: int) -> Entry:
         entry = self._index.entries[slot]
         assert entry is not None
         return entry
 
-    def _for_subject(self, slot: int) -> float:
+    def _for_subject(self, slot: int, strength: float) -> float:
         """A query that has all of a clause's name means it more than one that has half."""
         subject = self._entry(slot).subject
         said = len(self._query.terms.keys() & subject) / (len(subject) or 1)
-        return self._strengths[slot] % _TIER * _WHOLE_SUBJECT * said * said
-
-    def _by_words(self) -> dict[int, float]:
-        strengths: dict[int, float] = {}
-        for term, importance in self._query.terms.items():
-            row = iter(self._index.postings.get(term, ()))
-            for slot, weight in zip(row, row, strict=True):
-                strengths[slot] = strengths.get(slot, 0) + weight * importance
-        return strengths
+        return strength % _TIER * _WHOLE_SUBJECT * said * said
 
     def _within_names(self) -> Iterator[tuple[int, float]]:
-        """The clauses whose name or id holds a one-word query, with how much of it that is."""
-        wanted, names = self._query.typed.lower(), self._index.names
-        if len(wanted) < 3 or len(wanted.split()) > 1:
-            return
-        place = start = 0
-        while (at := names.find(wanted, start)) >= 0:
-            place += names.count("\n", start, at)
-            start = names.index("\n", at)
-            line = start - names.rfind("\n", 0, at)
-            yield self._index.slots[self._snapshot.clauses[place].id], 2 * len(wanted) / line
+        """The clauses whose name or id holds a one-word query, with how much of both that is."""
+        wanted = self._query.typed.encode(errors="replace").lower()
+        if len(wanted) >= 3 and len(wanted.split()) == 1:
+            for slot, length in self._index.names.having(wanted):
+                yield slot, 2 * len(wanted) / length
 
     def _with_phrases(self) -> list[int]:
         found = [(slot, entry) for slot, entry in enumerate(self._index.entries) if entry]
@@ -120,13 +125,6 @@ class Ranking:
             ]
         return [slot for slot, _ in found]
 
-    def _with_literal_step(self) -> Sequence[int]:
-        return [
-            slot
-            for slot, entry in enumerate(self._index.entries if self._literal else ())
-            if entry and entry.folded.find(self._literal, entry.steps_start) >= 0
-        ]
-
 
 def _exactly(clause: Clause, query: Query, tier: float) -> MatchedOn:
     name = query.mended.lower()
@@ -135,15 +133,3 @@ def _exactly(clause: Clause, query: Query, tier: float) -> MatchedOn:
     if name in (clause.id.lower(), clause.number.lower()) or name.startswith(("#", "sec-", "http")):
         return "id-exact" if tier == _NAME else "id"
     return "title-exact" if tier == _NAME else "title"
-
-
-def _loosely(clause: Clause, query: Query, entry: Entry, at: int | None) -> MatchedOn:
-    """Where the query's most telling word is. `topic` is for the glossary and synonyms."""
-    wanted = (query.phrases or query.roots or [folded(query.text)])[0]
-    if wanted in entry.folded_title:
-        return "aoid" if clause.aoid else "title"
-    if wanted.decode() in clause.id.lower():
-        return "id"
-    if at is None:
-        return "topic"
-    return "text" if at < entry.steps_start else "steps"

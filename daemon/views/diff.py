@@ -8,7 +8,7 @@ from rich.text import Text
 
 from ...stores.specs.diff.align import Change
 from ..client import Json
-from ..views.marks import plain
+from .marks import plain
 from .prose import Hanging, heading, styled
 from .words import merged
 

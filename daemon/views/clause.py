@@ -13,7 +13,7 @@ from rich.text import Text
 
 from ...stores.specs import model
 from ...stores.specs.ecmarkup.grammar import alternatives
-from ..views.marks import plain
+from .marks import plain
 from .prose import WIDTH, Hanging, edited, heading, styled
 
 Lines = Iterator[RenderableType]

@@ -5,7 +5,7 @@ import re
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from ..views.marks import plain
+from .marks import plain
 
 #: Long lines are hard to read, however wide the terminal.
 WIDTH = 100

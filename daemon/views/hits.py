@@ -8,7 +8,7 @@ from rich.text import Text
 
 from ...stores.specs.search.words import AMBIGUOUS, root, stems
 from ..client import Json
-from ..views.marks import plain
+from .marks import plain
 from .prose import Hanging, counted
 
 
