@@ -15,6 +15,7 @@ from rich.text import Text
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.stamp import Stamp
+from ...stores.base.text import clip
 from .. import control
 from ..client import RELAY, Client, Json, attached
 from ..views.marks import plain, stamp_line
@@ -46,7 +47,8 @@ class Stage:
         began = time.perf_counter()
         answer, _ = client.call(tool, arguments)
         took = f"  {(time.perf_counter() - began) * 1000:,.0f} ms"
-        given = msgspec.json.encode(arguments).decode() if arguments else ""
+        short = {k: clip(v, 40) if isinstance(v, str) else v for k, v in (arguments or {}).items()}
+        given = msgspec.json.encode(short).decode() if short else ""
         self._console.print(Text.assemble("  > ", (tool, "bold cyan"), f" {given}", (took, "dim")))
         for stamp in msgspec.convert(answer.get("freshness", []), list[Stamp]):
             self._console.print(Text.assemble("    ", stamp_line(stamp)))
