@@ -30,7 +30,6 @@ def fetch(sources: tuple[str, ...], editions: tuple[str, ...], history: bool) ->
 
     async def work(call: Call) -> bool:
         order = Order(call.runtime, call.session, sources, editions, history=history)
-        library = Library(call.runtime, call.session, fetch=False)
         with Fetching() as view:
             for repository in await order.repositories():
                 progress = view.progress(repository)
@@ -41,6 +40,7 @@ def fetch(sources: tuple[str, ...], editions: tuple[str, ...], history: bool) ->
                     continue
                 # What is parsed and indexed now need not be when a call first asks for it.
                 progress("parsing", None, None)
+                library = Library(call.runtime, call.session, fetch=False)
                 if repository == Suite.subject:
                     place = await library.locate(repository, summarize)
                     await Suite.of(call.runtime, call.session, place).query(

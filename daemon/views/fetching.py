@@ -8,6 +8,7 @@ from rich.text import Text
 
 from ...stores.base import worker
 from ...stores.base.refusal import Refusal
+from ...stores.base.text import counted
 from ...stores.specs.sources.edition import Summary
 from ...stores.specs.sources.manifest import Item
 from ...stores.specs.sources.names import Slot
@@ -62,7 +63,7 @@ class Fetching:
         if isinstance(summary, Refusal):
             note = f"does not parse: {summary}"
         else:
-            note = f"{summary.clause_count:,} clauses" if summary else ""
+            note = counted(summary.clause_count, "clause") if summary else ""
         result = Text(f"{outcome.result:<8}", _STYLES[outcome.result])
         self._row(outcome.slot, result, outcome.commit, outcome.held or note)
 

@@ -48,6 +48,7 @@ class EditionRow(Answer, frozen=True, kw_only=True):
     source: str | None = None
     sha: str | None = None
     fetched_at: str | None = None
+    """For a checkout that groundwire did not fetch, the date of its source."""
     clause_count: int | None = None
     has_tables: bool | None = None
     has_grammar: bool | None = None

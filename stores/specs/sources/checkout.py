@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ....watchers.footprint import Reader
 from ....watchers.live import Published
 from ...base.runtime import Runtime, SourceStatus
+from ...base.text import counted
 from ..snapshot import Snapshot
 from .edition import Outline
 from .events import State, events_between
@@ -75,7 +76,9 @@ class Checkout:
         return SourceStatus(
             stamp=state.stamp.despite(problem),
             place=str(self.folder),
-            detail=f"{len(state.snapshot.clauses):,} clauses" if state.snapshot else "not loaded",
+            detail=counted(len(state.snapshot.clauses), "clause")
+            if state.snapshot
+            else "not loaded",
             reload_ms=round(published.seconds * 1000, 1) if state.snapshot else None,
             problem=problem and f"{problem} The next good save mends this.",
         )

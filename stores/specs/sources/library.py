@@ -149,6 +149,7 @@ class Library:
                     stamp=copy.stamp,
                     commit=copy.item.commit,
                     bytes_on_disk=copy.item.size,
+                    fetched_at=exports.manifest and exports.manifest.generated_at,
                     contents=contents,
                 )
         return None

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Hashable
 
 from ....watchers.flight import Flight
 from ...base.runtime import Runtime, SourceStatus, Store
+from ...base.text import counted
 from .edition import Edition
 
 
@@ -57,7 +58,7 @@ class Shelf(Store):
             SourceStatus(
                 stamp=edition.stamp,
                 place=str(edition.folder or edition.stamp.source),
-                detail=f"{len(edition.snapshot.clauses):,} clauses",
+                detail=counted(len(edition.snapshot.clauses), "clause"),
             )
             for edition in self._pinned.values()
         ]

@@ -1,5 +1,6 @@
 """Fetching: on first use, on refresh and by command, and what it must leave alone."""
 
+import re
 import shutil
 
 import anyio
@@ -8,6 +9,7 @@ from groundwire.stores.base.files import locked
 from groundwire.stores.specs.sources import errands
 from support import git, write
 from support.sources import age, edit, fetch, first_step, folders, stamp, until, wrap_git
+from support.suites import script
 
 
 def advance(upstream, *branches):
@@ -199,14 +201,14 @@ KILL = "kill -9 $PPID; exit 1"
 
 
 @pytest.mark.parametrize(
-    "script",
+    "sabotage",
     [
         f'case "$*" in *" fetch "*) touch shallow.lock; {KILL};; esac',
         f'case "$*" in *" checkout "*) echo half > spec.html; {KILL};; esac',
     ],
 )
-async def test_a_fetch_that_is_killed_leaves_nothing_broken(inline, upstream, sandbox, script):
-    wrap_git(sandbox, script)
+async def test_a_fetch_that_is_killed_leaves_nothing_broken(inline, upstream, sandbox, sabotage):
+    wrap_git(sandbox, sabotage)
     assert sandbox.run("fetch", "262", "--edition", "main").returncode == -9
     assert folders(sandbox.vendor) == []
     wrap_git(sandbox)
@@ -233,12 +235,14 @@ async def test_an_update_cut_short_is_finished_unless_edited_since(
 
 
 def test_the_command_reports_each_checkout_and_goes_on_after_a_failure(upstream, sandbox):
-    done = sandbox.run("fetch", "proposal-none", "ecma402", "proposal-shuffle")
+    upstream["test262"].commit("Begin", {"test/a.js": script("esid: sec-tonumber")})
+    done = sandbox.run("fetch", "proposal-none", "ecma402", "proposal-shuffle", "test262")
     assert done.returncode == 1
-    assert [line.split()[:2] for line in done.stdout.splitlines()] == [
-        ["402/es2026", "fetched"],
-        ["402/main", "fetched"],
-        ["proposal-shuffle", "fetched"],
+    assert [re.sub(r" +(\w{12} *)?", " ", line) for line in done.stdout.splitlines()] == [
+        "402/es2026 fetched 3 clauses",
+        "402/main fetched 3 clauses",
+        "proposal-shuffle fetched 1 clause",
+        "test262 fetched ",
     ]
     assert "proposal-none could not be fetched" in done.stderr
     assert "ecma402: counting objects" in done.stderr
