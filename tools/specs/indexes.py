@@ -1,4 +1,4 @@
-"""Building a snapshot's derived indexes without keeping other hosts waiting."""
+"""Long work on a snapshot, such as building an index, without keeping other hosts waiting."""
 
 import time
 from collections.abc import Iterable

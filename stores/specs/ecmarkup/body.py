@@ -132,6 +132,7 @@ class Body:
             blocks[before:] = (replace(block, flags=flags) for block in blocks[before:])
 
     def edit(self, node: Node, blocks: list[Block]) -> None:
+        # An algorithm inside may claim productions from before, so new blocks are told by identity.
         known = {id(block): block for block in blocks[-_LOOK_BACK:]}
         start = max(0, len(blocks) - _LOOK_BACK)
         self.flow(node.iter(include_text=True), blocks)

@@ -1,7 +1,7 @@
 """One clause, parsed with no knowledge of the rest of its document."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from html import unescape
 
@@ -9,7 +9,7 @@ import msgspec
 from selectolax.lexbor import LexborHTMLParser
 from selectolax.lexbor import LexborNode as Node
 
-from ..model import Content, Grammar, HeaderField, Paragraph
+from ..model import Block, Content, Grammar, HeaderField, Kind, Paragraph
 from . import marks
 from .body import Body, is_structured_header
 from .header import TYPES, infer_kind, plain, spelling, structured_header
@@ -19,6 +19,7 @@ from .scan import TOO_DEEP, PastLimit, fingerprint
 
 _ID_ATTRIBUTE = re.compile(rb"ids?\s*=", re.IGNORECASE)
 _METADATA_FIELD = re.compile(r"^[ \t]*+([\w-]++):[ \t]++(.*)", re.MULTILINE)
+_QUOTES_GRAMMAR = f"{marks.OPEN}{marks.GRAMMAR}".encode()
 _TAG = re.compile(r"<[^<>]*>")
 
 
@@ -41,87 +42,95 @@ def _draft(source: bytes) -> Draft:
     root = _html(source).css_first("emu-clause, emu-annex, emu-intro")
     assert root is not None, "a clause's piece begins with its opening tag"
     attributes = root.attributes
-    body = Body()
-    h1, header_fields = _heading(root)
-    heading = h1.text() if h1 is not None else ""
-    signature = marks.tidy(body.inline.within(h1)) if h1 is not None else ""
     declared = attributes.get("type") or ""
-    kind, names_aoid = TYPES.get(declared, (None, False))
+    body = Body()
+    signature, title, aoid = _take_heading(root, declared, body)
+    if "aoid" in attributes:
+        aoid = attributes["aoid"] or attributes.get("id") or None
 
-    clause_id = attributes.get("id") or ""
-    aoid = (attributes["aoid"] or clause_id or None) if "aoid" in attributes else None
-    header = None
-    if header_fields is not None and kind != "built-in function":
-        header = structured_header(heading, declared == "sdo")
-    if header:
-        title = header.title
-    else:
-        # Notation ends with its element: `<del>_old_</del><ins>_new_</ins>` is two variables.
-        apart = h1.text(separator=marks.BREAK) if h1 is not None else ""
-        title = " ".join(plain(apart).replace(marks.BREAK, "").split())
-    if h1 is not None and header and names_aoid and not aoid and not _redefines(header_fields):
-        # A renamed operation is known by its new name.
-        for deleted in h1.css("del") if "<del>" in signature.partition("(")[0] else ():
-            deleted.decompose()
-        aoid = (structured_header(h1.text(), True) or header).name
-    if h1 is not None:
-        h1.decompose()
-
-    # A stray closing tag can end the clause's element early, and leave the rest beside it.
-    nodes = list(root.iter(include_text=True))
-    beside = root.next
-    while beside is not None:
-        nodes.append(beside)
-        beside = beside.next
     # Who supplies an operation matters to an implementer, and its kind does not say.
-    blocks = body.flow(nodes, [HeaderField("type", declared)] if "-defined" in declared else [])
-    content = msgspec.json.encode(
-        Content(
-            signature,
-            tuple(blocks),
-            tuple(body.algorithms),
-            tuple(body.notes),
-            tuple(body.inline.crossrefs),
-            tuple(body.inline.external_refs.values()),
-        )
+    supplier: list[Block] = [HeaderField("type", declared)] if "-defined" in declared else []
+    content = Content(
+        signature,
+        tuple(body.flow(_contents(root), supplier)),
+        tuple(body.algorithms),
+        tuple(body.notes),
+        tuple(body.inline.crossrefs),
+        tuple(body.inline.external_refs.values()),
     )
-    if kind is None:
-        opening = next((block.text for block in blocks if isinstance(block, Paragraph)), "")
-        over_grammar = (
-            any(algorithm.production for algorithm in body.algorithms)
-            or any(isinstance(block, Grammar) and not block.definition for block in blocks)
-            or (not title.endswith(")") and _QUOTES_GRAMMAR in content)
-        )
-        kind = infer_kind(title, aoid, opening, over_grammar, content)
+    encoded = msgspec.json.encode(content)
+    kind = TYPES[declared][0] if declared in TYPES else _infer(title, aoid, content, encoded)
 
     oldids = split_list(attributes.get("oldids"))
     flags = (*flags_of(root), *(flag for flag in ("example", "back-matter") if flag in attributes))
     if _ID_ATTRIBUTE.search(source, source.index(b">")):
         body.anchors += _named_elements(root)
-    anchors = tuple(body.anchors)
-    named = [anchor for anchor in anchors if anchor.kind not in ("table", "figure")]
+    # A table's anchor counts the subclauses before it, which are no part of the clause's text.
+    named = [anchor for anchor in body.anchors if anchor.kind not in ("table", "figure")]
+    digest = fingerprint(msgspec.msgpack.encode((title, aoid, kind, oldids, flags, named, encoded)))
     return Draft(
-        clause_id,
-        title,
-        spelling(title),
-        aoid,
-        kind,
-        declared in TYPES,
-        oldids,
-        flags,
-        root.tag or "",
-        "normative" in attributes,
-        attributes.get("number"),
-        attributes.get("namespace"),
-        len(body.algorithms),
-        fingerprint(msgspec.msgpack.encode((title, aoid, kind, oldids, flags, named, content))),
-        content,
-        anchors,
-        tuple(body.slots),
+        id=attributes.get("id") or "",
+        title=title,
+        name=spelling(title),
+        aoid=aoid,
+        kind=kind,
+        typed=declared in TYPES,
+        oldids=oldids,
+        flags=flags,
+        element=root.tag or "",
+        normative="normative" in attributes,
+        number=attributes.get("number"),
+        namespace=attributes.get("namespace"),
+        algorithm_count=len(content.algorithms),
+        digest=digest,
+        content=encoded,
+        anchors=tuple(body.anchors),
+        slots=tuple(body.slots),
     )
 
 
-_QUOTES_GRAMMAR = f"{marks.OPEN}{marks.GRAMMAR}".encode()
+def _take_heading(clause: Node, declared: str, body: Body) -> tuple[str, str, str | None]:
+    """Take the `<h1>` out of the clause, and give its signature, title and aoid."""
+    h1, fields = _heading(clause)
+    if h1 is None:
+        return "", "", None
+    signature = marks.tidy(body.inline.within(h1))
+    kind, names_aoid = TYPES.get(declared, (None, False))
+    header, aoid = None, None
+    if fields is not None and kind != "built-in function":
+        header = structured_header(h1.text(), declared == "sdo")
+    if header is None:
+        # Notation ends with its element: `<del>_old_</del><ins>_new_</ins>` is two variables.
+        title = " ".join(plain(h1.text(separator=marks.BREAK)).replace(marks.BREAK, "").split())
+    else:
+        title = header.title
+        if "<del>" in signature.partition("(")[0]:
+            # A renamed operation is known by its new name.
+            h1.strip_tags(["del"])
+            header = structured_header(h1.text(), True) or header
+        if names_aoid and not _redefines(fields):
+            aoid = header.name
+    h1.decompose()
+    return signature, title, aoid
+
+
+def _contents(clause: Node) -> Iterator[Node]:
+    """A stray closing tag can end the clause's element early, and leave the rest beside it."""
+    yield from clause.iter(include_text=True)
+    beside = clause.next
+    while beside is not None:
+        yield beside
+        beside = beside.next
+
+
+def _infer(title: str, aoid: str | None, content: Content, encoded: bytes) -> Kind:
+    opening = next((block.text for block in content.body if isinstance(block, Paragraph)), "")
+    over_grammar = (
+        any(algorithm.production for algorithm in content.algorithms)
+        or any(isinstance(block, Grammar) and not block.definition for block in content.body)
+        or (not title.endswith(")") and _QUOTES_GRAMMAR in encoded)
+    )
+    return infer_kind(title, aoid, opening, over_grammar, encoded)
 
 
 def draft_document(source: bytes) -> Draft:

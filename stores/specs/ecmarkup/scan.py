@@ -163,7 +163,7 @@ class _Scanner:
             elif token["slash"]:
                 if len(self.stack) > floor and self.stack[-1].element == element:
                     closed.append((self.stack[-1], token.start()))
-                    self.close(data, at, line + token[0].count(10))
+                    self.close(data, at, line + token[0].count(b"\n"))
                 else:
                     self.mend(data, closed, floor, element, Flaw(path, line, _stray(element)))
             elif whole := self.reuse(data, token, path, line):
@@ -174,7 +174,7 @@ class _Scanner:
                 self.open(element, token, path, line)
                 taken = token.start()
                 continue
-            line += token[0].count(10)
+            line += token[0].count(b"\n")
             taken = at
 
         line = self.take(data[taken:], path, line)
@@ -191,10 +191,10 @@ class _Scanner:
             if not text.isascii():
                 text.decode()
         except UnicodeDecodeError as error:
-            line += text.count(10, 0, error.start)
+            line += text.count(b"\n", 0, error.start)
             raise bad_source(path, line, "the text is not UTF-8; save it as UTF-8") from None
         self.stack[-1].own.append(text)
-        return line + text.count(10)
+        return line + text.count(b"\n")
 
     def open(self, element: bytes, token: re.Match[bytes], path: str, line: int) -> None:
         if len(self.stack) > MAX_NESTING:
@@ -327,7 +327,7 @@ def _misplaced(data: bytes, closed: list[tuple[_Open, int]]) -> Flaw | None:
     clause, end = suspects[0]
     if (_indent(data, end) or 0) < (_indent(data, clause.start) or 0):
         return _unclosed(clause)
-    line = clause.line + data.count(10, clause.start, end)
+    line = clause.line + data.count(b"\n", clause.start, end)
     return Flaw(clause.file, line, _stray(clause.element))
 
 
