@@ -37,6 +37,8 @@ export interface Config {
 export interface Compiler {
   version: string;
   syntax: Syntax;
+  /** See suggestions.mjs. */
+  rationsSuggestions: boolean;
   readConfig(config: string): Config;
   /** The program as the disk now has it. It is good until the disk next changes. */
   open(config: string): Program;

@@ -8,7 +8,7 @@ import { emitsDeclarations, Ledger } from "./ledger.mjs";
  */
 
 /** A long check returns this often, so that other calls get their turn and it can be cancelled. */
-const SLICE_MS = 500;
+const SLICE_MS = 250;
 const JAVASCRIPT = /\.[cm]?jsx?$/;
 
 export class Checks {
@@ -60,12 +60,15 @@ export class Checks {
   async check({ project: named, trial }) {
     const { workspace } = this;
     const deadline = performance.now() + SLICE_MS;
+    // However long the programs take to build, a slice checks at least one file.
+    let asked = 0;
+    const outOfTime = () => asked++ > 0 && performance.now() > deadline;
     const configs = named ? [workspace.namedConfig(named)] : workspace.entryConfigs();
     const projects = [];
     const diagnostics = [];
     for (const project of await workspace.withReferences(configs)) {
       const ledger = this.#ledger(project.config, trial);
-      const verdict = ledger.check(project, () => performance.now() > deadline);
+      const verdict = ledger.check(project, outOfTime);
       const config = workspace.shown(project.config);
       if (!verdict) return { stage: "progress", config, ...ledger.progress };
       const { rechecked } = ledger;

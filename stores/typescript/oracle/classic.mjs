@@ -12,6 +12,7 @@ import { Refusal } from "./refusal.mjs";
 
 /** @implements {Compiler} */
 export class ClassicCompiler {
+  rationsSuggestions = true;
   /** @type {Map<string, {reshaped: number, parsed: ts.ParsedCommandLine | undefined}>} */
   #configs = new Map();
   /** @type {Map<string, {parsed: ts.ParsedCommandLine, service: ts.LanguageService}>} */

@@ -6,6 +6,7 @@
  */
 import { missingCoreTypes, missingLibraryTypes } from "./globals.mjs";
 import { keptOutline, linksOf, outlineOf } from "./outline.mjs";
+import { touchesRation, unknownNames } from "./suggestions.mjs";
 
 /**
  * @import { Diagnostic, Program } from "./adapter.js"
@@ -27,8 +28,8 @@ export class Ledger {
   #generation = -1;
   /** @type {Verdict | undefined} */
   #verdict;
-  /** How many files have been checked since the last change. */
-  rechecked = 0;
+  /** @type {Set<string>} the files checked since the last change */
+  #rechecked = new Set();
 
   /** @param {Disk} disk */
   constructor(disk) {
@@ -41,6 +42,10 @@ export class Ledger {
     fork.#entries = new Map(this.#entries);
     fork.#generation = this.#generation;
     return fork;
+  }
+
+  get rechecked() {
+    return this.#rechecked.size;
   }
 
   get progress() {
@@ -67,37 +72,53 @@ export class Ledger {
     if (options.length > 0) return { diagnostics: [...config, ...options], stoppedAt: "options" };
 
     if (this.#generation !== this.disk.generation) this.#catchUp(project, program);
-    let found = this.#collect("types", outOfTime, (path, entry) => {
-      this.rechecked += 1;
-      return {
-        types: program.typeErrors(path),
-        outline: entry.outline ?? outlineOf(program, path),
-      };
-    });
+    const rationed = project.compiler.rationsSuggestions;
+    let found = this.#checkTypes(program, rationed, outOfTime);
     found?.push(...missingLibraryTypes(program, this.disk, [...this.#entries.keys()]));
     if (found?.length === 0 && emitsDeclarations(program)) {
-      found = this.#collect("declarations", outOfTime, (path) => ({
-        declarations: path.endsWith(".d.ts") ? [] : program.declarationErrors(path),
-      }));
+      found = this.#checkDeclarations(program, outOfTime);
     }
     this.#verdict = found && { diagnostics: [...config, ...found] };
     return this.#verdict;
   }
 
   /**
-   * @param {"types" | "declarations"} stage
+   * @param {Program} program
+   * @param {boolean} rationed
    * @param {() => boolean} outOfTime
-   * @param {(path: string, entry: Entry) => Partial<Entry>} check
    */
-  #collect(stage, outOfTime, check) {
-    let started = false;
+  #checkTypes(program, rationed, outOfTime) {
+    const found = [];
+    let met = 0;
     for (const [path, entry] of this.#entries) {
-      if (entry[stage]) continue;
-      if (started && outOfTime()) return undefined;
-      started = true;
-      this.#entries.set(path, { ...entry, ...check(path, entry) });
+      let { types } = entry;
+      if (!types || (rationed && !this.#rechecked.has(path) && touchesRation(types, met))) {
+        if (outOfTime()) return undefined;
+        types = program.typeErrors(path);
+        this.#entries.set(path, {
+          ...entry,
+          types,
+          outline: entry.outline ?? outlineOf(program, path),
+        });
+        this.#rechecked.add(path);
+      }
+      met += unknownNames(types);
+      found.push(types);
     }
-    return [...this.#entries.values()].flatMap((entry) => entry[stage] ?? []);
+    return found.flat();
+  }
+
+  /**
+   * @param {Program} program
+   * @param {() => boolean} outOfTime
+   */
+  #checkDeclarations(program, outOfTime) {
+    for (const [path, entry] of this.#entries) {
+      if (entry.declarations || path.endsWith(".d.ts")) continue;
+      if (outOfTime()) return undefined;
+      this.#entries.set(path, { ...entry, declarations: program.declarationErrors(path) });
+    }
+    return [...this.#entries.values()].flatMap((entry) => entry.declarations ?? []);
   }
 
   /**
@@ -152,7 +173,7 @@ export class Ledger {
     this.#entries = entries;
     this.#generation = disk.generation;
     this.#verdict = undefined;
-    this.rechecked = 0;
+    this.#rechecked.clear();
   }
 }
 

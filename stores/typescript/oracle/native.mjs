@@ -36,6 +36,7 @@ const alike = (value) => /** @type {T} */ (value);
 
 /** @implements {Compiler} */
 export class NativeCompiler {
+  rationsSuggestions = false;
   /** @type {{snapshot: native.Snapshot, generation: number} | undefined} */
   #held;
 

@@ -219,3 +219,25 @@ def test_output_is_no_concern_of_the_check(project):
     files = {"src/a.ts": f'import "./b.ts";\n{WRONG}', "src/b.ts": "", "src/c.js": ""}
     project.become({"tsconfig.json": tsconfig(options), **files})
     assert project.errors() == tsc_errors(project.root) == [("src/a.ts", 2, 13, 2322)]
+
+
+def test_spelling_suggestions_are_rationed_as_tsc_rations_them(project):
+    def typos(count):
+        return "export const colour = 1;\n" + "color;\n" * count
+
+    project.become({"src/a.ts": typos(8), "src/b.ts": "export {};\n"})
+    project.errors()
+    for change in ({"src/b.ts": typos(4)}, {"src/a.ts": typos(1)}):
+        project.write(change)
+        assert project.errors() == tsc_errors(project.root)
+
+
+def test_a_global_type_that_an_edit_comes_to_need_is_reported(project):
+    body = "export function f(): void { BODY x = null as any; }\n"
+    project.become({"src/a.ts": body.replace("BODY", "const"), "src/b.ts": WRONG})
+    assert project.broken() == [("src/b.ts", 2322)]
+    project.write({"src/a.ts": body.replace("BODY", "using")})
+    assert codes(project.refused("tcg_validate", file="src/a.ts")) == [2318]
+    assert project.broken() == [("", 2318), ("src/b.ts", 2322)]
+    project.write({"src/a.ts": body.replace("BODY", "const")})
+    assert project.broken() == [("src/b.ts", 2322)]
