@@ -6,6 +6,8 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from ...stores.base.refusal import Refusal
+from ...stores.base.text import quoted
 from ...stores.specs.model import Algorithm, Block, Clause, ExternalRef, Kind, Note
 from ...stores.specs.snapshot import Snapshot
 from ...stores.specs.sources.edition import Edition
@@ -24,6 +26,7 @@ _PUBLIC_URL = re.compile(
 )
 #: The year before each spec's first edition would have been, had there been one a year.
 _YEAR_ZERO = {"262": 2009, "402": 2013}
+_OF_INTL = re.compile(r"\bintl\b", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"(?:\d+|[A-Za-z])(?:\.\d+)*\.?")
 
 
@@ -66,9 +69,19 @@ class FullClause(Answer, frozen=True, kw_only=True):
     warnings: Sequence[str] = ()
 
 
+def clause_named(opened: Edition, name: str) -> Clause:
+    try:
+        return opened.snapshot.resolve(name)
+    except Refusal as miss:
+        if opened.spec == "402" or opened.is_proposal or not _OF_INTL.search(name):
+            raise
+        message = f"ECMA-262 has no clause {quoted(name)}. Intl is in ECMA-402: pass `spec: 402`."
+        raise Refusal(miss.reason, message, **miss.details) from None
+
+
 def full_clause(opened: Edition, name: str) -> FullClause:
     snapshot = opened.snapshot
-    clause = snapshot.resolve(name)
+    clause = clause_named(opened, name)
     content = snapshot.content(clause)
     parent = next(snapshot.ancestors(clause), None)
     return FullClause(

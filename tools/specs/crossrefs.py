@@ -12,7 +12,7 @@ from ...stores.specs.model import Clause, ExternalRef
 from ...stores.specs.sources.edition import Edition
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .clauses import ClauseName, named_by_url
+from .clauses import ClauseName, clause_named, named_by_url
 from .indexes import derived, paced
 from .opening import EditionName, SpecName, open_edition
 
@@ -69,7 +69,7 @@ async def spec_crossrefs(call: Call, arguments: Crossrefs) -> References:
     opened = await open_edition(
         call, *named_by_url(arguments.id, arguments.spec, arguments.edition)
     )
-    clause = opened.snapshot.resolve(arguments.id)
+    clause = clause_named(opened, arguments.id)
     home = await _document(call, opened)
     wants_out, wants_in = arguments.direction != "in", arguments.direction != "out"
     label = opened.edition if opened.is_proposal else opened.spec

@@ -171,6 +171,12 @@ async def test_lists(toy, arguments, numbers):
     assert ([hit["number"] for hit in answer["hits"]], answer["total"]) == (numbers, len(numbers))
 
 
+@pytest.mark.parametrize("tool", ["clause_get", "spec_crossrefs"])
+async def test_a_miss_on_intl_names_the_other_spec(toy, tool):
+    assert "`spec: 402`" in (await toy.refused(tool, id="Intl.Collator"))["message"]
+    assert "`spec: 402`" not in (await toy.refused(tool, id="Intl.Collator", spec=402))["message"]
+
+
 async def test_a_limited_list_goes_on_with_its_cursor(toy):
     first = await toy.ask("clause_list", kind="op", limit=2)
     rest = await toy.ask("clause_list", kind="op", limit=2, cursor=first["next_cursor"])
