@@ -115,23 +115,25 @@ class Watches:
         self, name: str, roots: set[str], listener: Listener, *, recursive: bool
     ) -> None:
         """Run one watcher until it has to be replaced."""
+        pause = 0.0
         try:
             async with anyio.create_task_group() as tasks:
                 stop = anyio.Event()
                 tasks.start_soon(_set_when_cancelled, stop)
                 await self._listen(name, roots, listener, stop, recursive=recursive)
                 tasks.cancel_scope.cancel()
-        except Exception as error:
-            cause = sole(error)
+        except* Exception as errors:  # A failure may come in one group with a cancellation.
+            cause = sole(errors)
             listener(None)
             # A directory that vanished before its watch began is no fault of the watcher's.
             if isinstance(cause, FileNotFoundError):
-                await anyio.sleep(_READY_MS / 1000)
-                return
-            if name not in self.failures:
-                log.warning("watching failed", watching=name, cause=repr(cause))
-            self.failures[name] = str(cause) or type(cause).__name__
-            await anyio.sleep(_RETRY_SECONDS)
+                pause = _READY_MS / 1000
+            else:
+                if name not in self.failures:
+                    log.warning("watching failed", watching=name, cause=repr(cause))
+                self.failures[name] = str(cause) or type(cause).__name__
+                pause = _RETRY_SECONDS
+        await anyio.sleep(pause)
 
     async def _listen(
         self, name: str, roots: set[str], listener: Listener, stop: anyio.Event, *, recursive: bool

@@ -202,6 +202,19 @@ async def test_broken_watching_is_reported_and_made_up_for(inline, folder, monke
     await until(lambda: live.published.value["a"] == b"unwatched")
 
 
+async def test_a_watcher_that_fails_as_it_is_replaced_is_still_supervised(inline, monkeypatch):
+    watches, attempts = inline.runtime.watches, []
+
+    def vanishing(*roots, **_):
+        attempts.append(roots)
+        watches.want(print, [str(inline.root.parent)])
+        raise FileNotFoundError
+
+    monkeypatch.setattr(watchfiles, "awatch", vanishing)
+    watches.want(print, [str(inline.root)])
+    await until(lambda: len(attempts) > 1)
+
+
 async def test_random_edits_never_give_a_stale_value(inline, folder):
     chance = random.Random(7)
     live = inline.runtime.live(folder.load)
