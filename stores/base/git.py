@@ -1,6 +1,6 @@
 """Running git so that it never prompts and acts only on the repository that we name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from .children import Finished, run
@@ -44,9 +44,17 @@ async def try_git(
     stdin: bytes | None = None,
     on_stderr: Callable[[bytes], None] | None = None,
 ) -> Finished:
-    """Run git. Put `--end-of-options` or `--` before any argument that a caller supplied."""
+    """Run git. Put `--end-of-options` or `--` before any argument that a caller supplied.
+
+    Its exit code is its answer. A git that was killed gave none, which must not be taken for "no".
+    """
     argv, env = [*GIT, *arguments], git_environment(env)
-    return await run(argv, cwd=cwd, env=env, timeout=timeout, stdin=stdin, on_stderr=on_stderr)
+    finished = await run(argv, cwd=cwd, env=env, timeout=timeout, stdin=stdin, on_stderr=on_stderr)
+    if finished.timed_out:
+        raise _failed(arguments, f"no answer in {timeout:g} s")
+    if finished.code < 0:
+        raise _failed(arguments, f"it was ended by signal {-finished.code}")
+    return finished
 
 
 async def git(
@@ -65,7 +73,9 @@ async def git(
         return finished.stdout
     lines = decode(finished.stderr).splitlines()
     errors = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
-    cause = f"no answer in {timeout:g} s" if finished.timed_out else " ".join(errors)
+    raise _failed(arguments, " ".join(errors) or f"exit code {finished.code}")
+
+
+def _failed(arguments: Sequence[str], cause: str) -> Refusal:
     command = next(argument for argument in arguments if not argument.startswith("-"))
-    message = f"git {command} failed: {clip(cause or f'exit code {finished.code}', 400)}"
-    raise Refusal("git_failed", message).for_now()
+    return Refusal("git_failed", f"git {command} failed: {clip(cause, 400)}").for_now()

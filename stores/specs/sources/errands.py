@@ -83,8 +83,11 @@ class Errand:
             log.warning(
                 "fetch failed", subject=self.subject, cause=str(cause), exc_info=not is_expected
             )
-            other = Refusal("fetch_failed", f"{self.subject} could not be fetched: {cause}")
-            self.failure = cause if isinstance(cause, Refusal) else other.for_now()
+            message = f"{self.subject} could not be fetched: {cause}"
+            if isinstance(cause, Refusal) and cause.reason != "git_failed":
+                self.failure = cause
+            else:
+                self.failure = Refusal("fetch_failed", message).for_now()
         self.ended = time.time()
         self._last_failure = self.failure and (self.ended, self.failure)
         self._over.set()
