@@ -8,9 +8,7 @@ checked on every call too.
 All work on the history happens in one thread at a time, off the event loop.
 """
 
-import contextlib
 import os
-import sqlite3
 import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -28,7 +26,7 @@ from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.stamp import Stamp, timestamp
 from .archive import Archive
-from .history import Damage, History
+from .history import History, Lost
 from .liveness import Liveness
 from .news import news
 from .recorder import Recorder
@@ -62,8 +60,9 @@ class App(Store):
         self._events: list[Event] = []
         self._status: SourceStatus | None = None
         self._live = runtime.live(self._load, observer=self._announce)
-        self._patrolling = anyio.CancelScope()
+        self._closed = anyio.Event()
         runtime.start(self._patrol)
+        runtime.start(self._hold_history)
 
     @classmethod
     def of(cls, runtime: Runtime, home: Path, folder: Path) -> "App":
@@ -79,11 +78,7 @@ class App(Store):
 
     async def look(self) -> View:
         """The app as it is now."""
-        published = await self._live.current()
-        history = self._history
-        if self._liveness.is_due() or history.is_lost() or time.time() > history.retry_at:
-            self._live.invalidate()
-            published = await self._live.current()
+        published = await self._refresh()
         if published.problem:
             raise published.problem
         return published.value
@@ -96,10 +91,10 @@ class App(Store):
             return query(self._view)
 
         try:
-            return await anyio.to_thread.run_sync(run, limiter=self._thread)
-        except Damage:
+            return await self._in_thread(run)
+        except Lost:
             await self.look()
-            return await anyio.to_thread.run_sync(run, limiter=self._thread)
+            return await self._in_thread(run)
 
     def status(self) -> Sequence[SourceStatus]:
         if self._status is None:
@@ -109,7 +104,7 @@ class App(Store):
         return [msgspec.structs.replace(self._status, stamp=stamp, reload_ms=reload_ms)]
 
     def keeps_daemon(self) -> bool:
-        return self._recording and self._view is not None and bool(self._view.live)
+        return self._view is not None and bool(self._view.live)
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
         """An app is recorded with no host attached, for as long as it exists."""
@@ -117,16 +112,25 @@ class App(Store):
 
     async def close(self) -> None:
         self._live.close()
-        self._patrolling.cancel()
+        self._closed.set()
+        self.changed.ring()
+
+    async def _refresh(self) -> Published[View]:
+        published = await self._live.current()
+        history = self._history
+        if self._liveness.is_due() or history.is_lost() or time.time() > history.retry_at:
+            self._live.invalidate()
+            published = await self._live.current()
+        return published
+
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        return await anyio.to_thread.run_sync(work, limiter=self._thread)
 
     async def _load(self, reader: Reader, _: View | None) -> View:
-        def load() -> View:
-            try:
-                return self._update(reader)
-            except Damage:
-                return self._update(reader)
-
-        return await anyio.to_thread.run_sync(load, limiter=self._thread)
+        try:
+            return await self._in_thread(lambda: self._update(reader))
+        except Lost:
+            return await self._in_thread(lambda: self._update(reader))
 
     def _update(self, reader: Reader) -> View:
         history, before = self._history, self._view
@@ -161,24 +165,20 @@ class App(Store):
 
     async def _patrol(self) -> None:
         """Keep looking while something can change unannounced."""
+        while not self._closed.is_set():
+            patience = 0 if self._liveness.vigilant else self._history.retry_at - time.time()
+            with anyio.move_on_after(max(patience, _LIVE_PATROL_SECONDS)) as quiet:
+                await self.changed.wait()
+            if quiet.cancelled_caught and not self._closed.is_set():
+                await self._refresh()
+
+    async def _hold_history(self) -> None:
+        """Close the history when the app is closed, or the process ends."""
         try:
-            with self._patrolling:
-                while True:
-                    history = self._history
-                    patience = (
-                        _LIVE_PATROL_SECONDS
-                        if self._liveness.vigilant
-                        else history.retry_at - time.time()
-                    )
-                    with anyio.move_on_after(max(patience, _LIVE_PATROL_SECONDS)) as quiet:
-                        await self.changed.wait()
-                    if quiet.cancelled_caught:
-                        # `Live` keeps the failure for the next caller.
-                        with contextlib.suppress(OSError, sqlite3.Error, Damage):
-                            await self.look()
+            await self._closed.wait()
         finally:
             with anyio.CancelScope(shield=True):
-                await anyio.to_thread.run_sync(self._history.close, limiter=self._thread)
+                await self._in_thread(self._history.close)
 
     def _note_use(self) -> None:
         if self._recording and time.time() - self._used_at > _USE_NOTED_SECONDS:

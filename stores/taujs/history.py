@@ -37,8 +37,12 @@ Value = str | int | bytes | None
 State = Literal["recording", "off", "failing"]
 
 
-class Damage(Exception):
-    """The file cannot be trusted. `History.reopen` sets it aside."""
+class Lost(Exception):
+    """The file could not be read. Ask again after `History.reopen`."""
+
+
+class _Damage(Lost):
+    """The file cannot be trusted, and is to be set aside."""
 
 
 class _Newer(Exception):
@@ -63,7 +67,7 @@ class History:
         self._path = os.fspath(archive.database)
         self._inode: int | None = None
         self._writable = False
-        self._damaged = False
+        self._loss: Lost | None = None
         self._seq = 0
         self._db = schema.connect()
 
@@ -72,17 +76,18 @@ class History:
         return "off" if not self.enabled else "failing" if self.problem else "recording"
 
     def is_lost(self) -> bool:
-        """Whether the file has been erased, replaced or found damaged since it was opened."""
-        return self._damaged or (self._inode is not None and self._inode != _inode(self._path))
+        """Whether the file has been erased, replaced or found unreadable since it was opened."""
+        return bool(self._loss or (self._inode and self._inode != _inode(self._path)))
 
     def reopen(self, *, enabled: bool) -> None:
         """Start again from what is on disk, forgetting the unsaved rows."""
         # Before closing, which would fold the journal into the damaged file.
-        if self._damaged and self._writable and self._inode == _inode(self._path):
+        damaged = isinstance(self._loss, _Damage) and self._writable
+        if damaged and self._inode == _inode(self._path):
             self._move_aside()
         self._db.close()
         self._db = schema.connect()
-        self._inode, self._writable, self._damaged = None, False, False
+        self._inode, self._writable, self._loss = None, False, None
         self.enabled, self.problem, self.set_aside, self.retry_at = enabled, None, None, math.inf
         self.revision += 1
         if enabled:
@@ -94,8 +99,15 @@ class History:
         self._db.close()
 
     def rows(self, query: str, *parameters: Value) -> list[Any]:
-        with self._watching_for_damage():
-            return self._db.execute(query, parameters).fetchall()
+        try:
+            with self._watching_for_damage():
+                return self._db.execute(query, parameters).fetchall()
+        except sqlite3.OperationalError as error:
+            # The first is a fault in the query, and `writing` deals with a failed transaction.
+            if error.sqlite_errorcode == sqlite3.SQLITE_ERROR or self._db.in_transaction:
+                raise
+            self._loss = Lost(str(error))
+            raise self._loss from error
 
     def value(self, query: str, *parameters: Value) -> Any:
         """The first column of the first row, or None."""
@@ -189,19 +201,19 @@ class History:
         try:
             try:
                 self._open_for_writing()
-            except Damage:
+            except _Damage:
                 self._move_aside()
                 self._open_for_writing()
-        except (OSError, sqlite3.Error, Damage, _Newer) as error:
+        except (OSError, sqlite3.Error, Lost, _Newer) as error:
             self._fail(error)
             try:
                 # On a full or read-only disk, what was saved earlier can still be read.
                 self._open("immutable=1")
                 self._check()
-            except (sqlite3.Error, Damage, _Newer):
+            except (sqlite3.Error, Lost, _Newer):
                 schema.attach_nothing(self._db)
                 self._inode = None
-        self._damaged = False
+        self._loss = None
         # Only now: an erasure dates itself before it removes the file that we may have opened.
         self.erased = instant(erased) if (erased := self.archive.erased_at) else ""
         self.set_aside = max(self.archive.damaged, default=None)
@@ -233,11 +245,11 @@ class History:
         # A larger file would delay the first answer. Its damage shows when it is read.
         small = self.used_bytes() < _CHECKED_WHOLE_BYTES
         if small and (verdict := self.value("PRAGMA saved.quick_check(1)")) != "ok":
-            raise Damage(verdict)
+            raise _Damage(verdict)
 
     @contextlib.contextmanager
     def _watching_for_damage(self, *, or_strangeness: bool = False) -> Generator[None]:
-        """Raise `Damage` for an unsound file, and if asked for one whose tables are not ours."""
+        """Raise `_Damage` for an unsound file, and if asked for one whose tables are not ours."""
         signs = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
         try:
             yield
@@ -246,8 +258,8 @@ class History:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code not in signs and not (or_strangeness and code == sqlite3.SQLITE_ERROR):
                 raise
-            self._damaged = True
-            raise Damage(str(error)) from error
+            self._loss = _Damage(str(error))
+            raise self._loss from error
 
     def _move_aside(self) -> None:
         try:

@@ -51,28 +51,23 @@ class Project:
         """The best place that a request's stacks, or else its service's definition, give."""
         origin = self._origin or _origin_shown_by(stacks)
         frames = [own[0] for stack in stacks if (own := list(filter(self._is_own, stack)))]
-        paths = [(frame, self._here(frame.path, origin)) for frame in frames]
-        for frame, path in paths:
-            if frame.line is not None:
-                return self._line(frame, path, at)
+        file: Place | None = None
         candidates: tuple[str, ...] = ()
-        for frame, path in paths:
+        for frame in frames:
+            path = self._here(frame.path, origin)
+            # A later stack is a caller's, and its line is no better than the thrower's file.
+            if frame.line is not None and (file is None or file.file == self._shown(path)):
+                return self._line(frame, path, at)
             found = [path] if frame.path_is_whole else self._completions(path)
             if len(found) == 1:
-                note = "The server cut the stack inside this frame, so the line is not known."
-                file = self._shown(found[0])
-                return Place(
-                    precision="file",
-                    file=file,
-                    function=frame.function,
-                    basis="cut_stack",
-                    note=note,
-                )
-            candidates = candidates or tuple(map(self._shown, found[:_MOST_CANDIDATES]))
+                file = file or self._file(frame, found[0])
+            candidates = candidates or tuple(map(self._shown, found))
+        if file:
+            return file
         if definition and definition.path:
             note = "No stack reaches the app's code. This is where the service is defined."
-            file = self._shown(str(self._app / definition.path))
-            return Place(precision="file", file=file, basis="definitionLocation", note=note)
+            shown = self._shown(str(self._app / definition.path))
+            return Place(precision="file", file=shown, basis="definitionLocation", note=note)
         note = "No logged stack names one of the app's files in its first 200 characters."
         note = note if stacks else "No stack was logged for this request."
         return Place(precision="none", candidates=candidates, note=note)
@@ -92,6 +87,15 @@ class Project:
 
     def _shown(self, path: str) -> str:
         return path.removeprefix(f"{self._root}/")
+
+    def _file(self, frame: Frame, path: str) -> Place:
+        return Place(
+            precision="file",
+            file=self._shown(path),
+            function=frame.function,
+            basis="cut_stack",
+            note="The server cut the stack inside this frame, so the line is not known.",
+        )
 
     def _line(self, frame: Frame, path: str, at: str) -> Place:
         assert frame.line is not None

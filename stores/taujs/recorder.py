@@ -2,7 +2,6 @@
 
 import time
 import zlib
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
@@ -46,6 +45,8 @@ class _Seen(msgspec.Struct):
 
     episodes: dict[tuple[str, str], Episode] = {}
     lines: Collection[_LineKey] = ()
+    filed: bool = False
+    """Whether the history is known to hold them. It may forget a boot that has no files."""
 
 
 class Recorder:
@@ -58,6 +59,8 @@ class Recorder:
     def start_afresh(self) -> None:
         """File everything at the next look, since the history has been reopened."""
         self._filed, self._afresh = [], True
+        for seen in self._seen.values():
+            seen.filed = False
 
     def file_lines(self, folders: Sequence[Folder]) -> Arrivals:
         arrivals = Arrivals()
@@ -69,6 +72,8 @@ class Recorder:
                 for boot, lines in folder.logs.boots.items():
                     self._file_logs(boot, lines, arrivals)
         present = {boot for folder in folders for boot in folder.boot_ids}
+        for boot, seen in self._seen.items():
+            seen.filed = boot in present
         absent = [boot for boot in self._seen if boot not in present]
         for boot in absent[:-_ABSENT_BOOTS_REMEMBERED]:
             del self._seen[boot]
@@ -96,18 +101,15 @@ class Recorder:
 
     def _file_episodes(self, boot: str, episodes: list[Episode], arrivals: Arrivals) -> None:
         seen = self._seen.setdefault(boot, _Seen())
-        traffic = Traffic(self._history, boot)
         first = episodes[0]
-        if len(episodes) >= EPISODE_RING and not any(
-            filed.episode.key == first.key for filed in traffic.named(first.request_id)
-        ):
+        if len(episodes) >= EPISODE_RING and not self._has("episodes", boot, *first.key):
             self._file_gap(boot, "episodes", before=first.at)
         for episode in episodes:
             earlier = seen.episodes.get(episode.key)
             if earlier != episode:
                 arrivals.episodes.append((earlier, episode))
                 arrivals.boots.add(boot)
-            if earlier != episode or self._afresh:
+            if earlier != episode or not seen.filed:
                 self._file_episode(episode)
         seen.episodes = {episode.key: episode for episode in episodes}
 
@@ -120,19 +122,24 @@ class Recorder:
             *(episode.route, episode.app_id, episode.mode, episode.outcome, episode.status),
             *(bool(episode.degradations), services_column(episode)),
         )
-        # Its lines may have come first, before anything said which fields to strike out.
-        affected = "SELECT key, body FROM logs WHERE boot = ? AND name = ? AND (orphan OR ?)"
+        # Its lines may have come first, before anything said which fields to strike out. Those
+        # from before the last request with this id began are not its own.
+        mine = "boot = ? AND name = ? AND key"
+        earlier = f"SELECT key FROM episodes WHERE {mine} < ? ORDER BY key DESC LIMIT 1"
+        start = self._history.value(earlier, boot, request, episode.at) or ""
+        affected = f"SELECT key, body FROM logs WHERE {mine} >= ? AND (orphan OR ?)"
         keys = set(episode.url.query_keys)
-        for key, body in self._history.rows(affected, boot, request, bool(keys)):
+        for key, body in self._history.rows(affected, boot, request, start, bool(keys)):
             self._file_line(key, self._history.decode(body, LogLine), keys, orphan=False)
 
     def _file_logs(self, boot: str, lines: list[LogLine], arrivals: Arrivals) -> None:
         seen = self._seen.setdefault(boot, _Seen())
         traffic = Traffic(self._history, boot)
         keyed = _keyed(lines)
-        if len(lines) >= LOG_RING and not self._is_filed(boot, next(iter(keyed))):
+        first = next(iter(keyed))
+        if len(lines) >= LOG_RING and not self._has("logs", boot, first[0], _spelled(first)):
             self._file_gap(boot, "logs", before=lines[0].at)
-        due = [key for key in keyed if self._afresh or key not in seen.lines]
+        due = [key for key in keyed if not seen.filed or key not in seen.lines]
         hidden = {request: set[str]() for request, *_ in due}
         for line in lines:
             if line.request_id in hidden:
@@ -144,7 +151,7 @@ class Recorder:
             line = keyed[key]
             orphan = not episodes[line.request_id]
             # A filed line may have been redacted by an episode that the ring has since dropped.
-            if not (self._afresh and self._is_filed(boot, key)):
+            if seen.filed or not self._has("logs", boot, line.request_id, _spelled(key)):
                 self._file_line(_spelled(key), line, hidden[line.request_id], orphan=orphan)
             if key not in seen.lines:
                 arrivals.boots.add(boot)
@@ -152,9 +159,9 @@ class Recorder:
                     arrivals.orphans.append(line)
         seen.lines = keyed.keys()
 
-    def _is_filed(self, boot: str, key: _LineKey) -> bool:
-        query = "SELECT 1 FROM logs WHERE boot = ? AND name = ? AND key = ?"
-        return bool(self._history.value(query, boot, key[0], _spelled(key)))
+    def _has(self, table: str, *identity: str) -> bool:
+        query = f"SELECT 1 FROM {table} WHERE boot = ? AND name = ? AND key = ?"
+        return bool(self._history.value(query, *identity))
 
     def _file_line(self, key: str, line: LogLine, hidden: set[str], *, orphan: bool) -> None:
         if hidden and line.meta is not UNSET:
@@ -222,10 +229,10 @@ def _boots_in(folder: Folder) -> Iterator[Boot]:
     for boot, known in times.items():
         yield Boot(boot_id=boot, started_at=min(known))
     if isinstance(folder.marker, Marker):
-        yield boot_of(folder.marker)
+        yield _boot_of(folder.marker)
 
 
-def boot_of(marker: Marker) -> Boot:
+def _boot_of(marker: Marker) -> Boot:
     return Boot(
         boot_id=marker.boot_id,
         pid=marker.pid,
@@ -237,15 +244,16 @@ def boot_of(marker: Marker) -> Boot:
 
 
 def _keyed(lines: list[LogLine]) -> dict[_LineKey, LogLine]:
-    turns = Counter[tuple[str, str, str]]()
+    turns: dict[tuple[str, str, str], int] = {}
     keyed: dict[_LineKey, LogLine] = {}
     for line in lines:
         like = (line.request_id, line.at, line.msg)
-        turns[like] += 1
-        keyed[*like, turns[like]] = line
+        turn = turns[like] = turns.get(like, 0) + 1
+        keyed[line.request_id, line.at, line.msg, turn] = line
     return keyed
 
 
 def _spelled(key: _LineKey) -> str:
+    """A line's key in the history. It begins with the time, so keys sort by it."""
     _, at, message, turn = key
     return f"{at} {zlib.crc32(message.encode()):x} {turn}"

@@ -4,9 +4,11 @@ The types keep τjs's own field names on the wire. They read every generation of
 ignore keys that they do not know, since τjs adds keys without changing a version.
 """
 
+import itertools
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Annotated, Any, Generic, Literal, TypeVar, cast
 
 import msgspec
@@ -34,8 +36,11 @@ LEVELS: tuple[Level, ...] = ("info", "warn", "error")
 T = TypeVar("T")
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
-    """A value under τjs's field names. An `UNSET` field is one that the server did not write."""
+class Record(msgspec.Struct, frozen=True, kw_only=True, rename="camel", gc=False):
+    """A value under τjs's field names. An `UNSET` field is one that the server did not write.
+
+    Decoded JSON has no cycles, so the collector is spared the many objects of a large graph.
+    """
 
 
 class Unreadable(msgspec.Struct, frozen=True):
@@ -221,18 +226,14 @@ class RingParser(Generic[R]):
 
     def __call__(self, data: bytes) -> Ring[R]:
         known = self._parsed
-        self._parsed = {}
-        boots: dict[str, list[R]] = {}
-        malformed = 0
         # Not `splitlines`: a line may hold a raw separator of another kind.
-        for line in data.split(b"\n"):
-            if line.strip():
-                record = self._parsed[line] = known[line] if line in known else self._parse(line)
-                if record is None:
-                    malformed += 1
-                else:
-                    boots.setdefault(record.boot_id, []).append(record)
-        return Ring(boots, malformed)
+        lines = [line for line in data.split(b"\n") if line and not line.isspace()]
+        records = [known[line] if line in known else self._parse(line) for line in lines]
+        self._parsed = dict(zip(lines, records, strict=True))
+        boots: dict[str, list[R]] = {}
+        for boot, run in itertools.groupby(filter(None, records), attrgetter("boot_id")):
+            boots.setdefault(boot, []).extend(run)
+        return Ring(boots, len(records) - sum(map(len, boots.values())))
 
     def _parse(self, line: bytes) -> R | None:
         if len(self.token) >= _SHORTEST_TOKEN:

@@ -44,7 +44,7 @@ class Table(msgspec.Struct, frozen=True):
 
     columns: Sequence[str] = ()
     indexes: Sequence[str] = ()
-    savable: str = "at > :erased OR boot IN (SELECT boot FROM saved.episodes)"
+    savable: str = "at >= :erased OR boot IN (SELECT boot FROM saved.episodes)"
     """Which rows may go to disk now."""
     ring: int = 0
     """How many of them a server keeps."""

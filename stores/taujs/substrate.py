@@ -141,6 +141,8 @@ class SubstrateReader:
         # The server writes episodes, logs and observations in that order, and on closing removes
         # its marker last. Reading in reverse, we never hold a file without those before it.
         marker = _read(reader, path / "dev.json", parse_marker)
+        if name and isinstance(marker, Marker) and marker.state is None:
+            marker = Unreadable("invalid", "dev.json does not say whether its boot has closed.")
         parse_episodes, parse_logs = self._parsers[path]
         if isinstance(marker, Marker):
             parse_episodes.token = parse_logs.token = marker.token

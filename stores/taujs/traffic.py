@@ -1,6 +1,7 @@
 """Questions about the requests of one boot, whether they are still in its files or not."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
@@ -20,6 +21,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     degraded: bool | None = None
     service: str | None = None
     """A service's name, or `service.method`."""
+    request: str | None = None
     started_after: str | None = None
 
     def clause(self) -> tuple[str, list[Value]]:
@@ -31,8 +33,14 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         return " AND ".join(["boot = ?", *conditions]), list(bound.values())
 
 
-_CONDITIONS = {"service": "instr(services, char(10) || ? || char(10))", "started_after": "at > ?"}
+_CONDITIONS = {
+    "service": "instr(services, char(10) || ? || char(10))",
+    "request": "name = ?",
+    "started_after": "at > ?",
+}
 _SPELLED = {("outcome", "failed"): "outcome = 'failed'", ("degraded", True): "degraded"}
+
+_NAMESAKES = 21
 
 EVERY = Filter()
 FAILED = Filter(outcome="failed")
@@ -67,17 +75,27 @@ class Traffic:
         self._boot = boot
 
     def count(self, wanted: Filter = EVERY) -> int:
+        return sum(count for (count,) in self._summarised("count(*)", wanted))
+
+    def _summarised(self, columns: str, wanted: Filter) -> list[Any]:
+        """A summary of the unsaved episodes and one of the saved.
+
+        Through the view, SQLite would read every row whole where an index is enough.
+        """
         clause, values = wanted.clause()
-        query = f"SELECT count(*) FROM (SELECT seq FROM episodes WHERE {clause})"
-        return self._history.value(query, self._boot, *values)
+        query = (
+            f"SELECT {columns} FROM main.episodes WHERE {clause} UNION ALL SELECT {columns}"
+            f" FROM saved.episodes WHERE {clause} AND seq NOT IN (SELECT seq FROM main.episodes)"
+        )
+        return self._history.rows(query, *[self._boot, *values] * 2)
 
     def newest(self, wanted: Filter, limit: int, skip: int = 0) -> list[Filed]:
         clause, values = wanted.clause()
         return self._filed(f"{clause} ORDER BY seq DESC LIMIT ? OFFSET ?", *values, limit, skip)
 
     def named(self, request: str) -> list[Filed]:
-        """The episodes that share a request id, newest first."""
-        return self._filed("boot = ? AND name = ? ORDER BY key DESC", request)
+        """The latest episodes that share a request id, newest first."""
+        return self._filed("boot = ? AND name = ? ORDER BY key DESC LIMIT ?", request, _NAMESAKES)
 
     def _filed(self, clause: str, *values: Value) -> list[Filed]:
         query = f"SELECT body, seq, stored FROM episodes WHERE {clause}"
@@ -87,19 +105,18 @@ class Traffic:
         ]
 
     def counts(self, wanted: Filter) -> Counts:
-        clause, values = wanted.clause()
         outcomes = [f"total(outcome = '{name}')" for name in ("complete", "failed", "aborted")]
-        query = f"SELECT count(*), {', '.join(outcomes)}, total(degraded) FROM episodes"
-        (row,) = self._history.rows(f"{query} WHERE {clause}", self._boot, *values)
-        return Counts(**dict(zip(Counts.__struct_fields__, map(int, row), strict=True)))
+        halves = self._summarised(", ".join(["count(*)", *outcomes, "total(degraded)"]), wanted)
+        sums = (int(sum(column)) for column in zip(*halves, strict=True))
+        return Counts(**dict(zip(Counts.__struct_fields__, sums, strict=True)))
 
     def unsaved(self) -> int:
         return self._history.value("SELECT count(*) FROM main.episodes WHERE boot = ?", self._boot)
 
     def routes(self) -> set[tuple[str | None, str]]:
         """The app and path of each route that has an episode."""
-        query = "SELECT DISTINCT app, route FROM episodes WHERE boot = ? AND route IS NOT NULL"
-        return set(self._history.rows(query, self._boot))
+        found = self._summarised("DISTINCT route, app", EVERY)
+        return {(app, route) for route, app in found if route is not None}
 
     def request_ids(self, most: int) -> list[str]:
         query = "SELECT name, seq FROM episodes WHERE boot = ? ORDER BY seq DESC LIMIT ?"

@@ -5,12 +5,13 @@ A view reads the history, so its methods run in the app's one thread (`App.read`
 
 import functools
 import time
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
+from ..base.memo import Memo
 from ..base.refusal import Refusal
 from ..base.stamp import Origin, Stamp
 from ..base.text import quoted
@@ -24,6 +25,7 @@ from .traffic import Traffic
 
 SUBJECT = "taujs"
 _LISTED_BOOTS = 10
+_REMEMBERED = 64
 _SHORTEST_PREFIX = 4
 _GRAPH_REASONS = {"missing": "not_found", "newer": "schema_skew"}
 
@@ -89,7 +91,7 @@ class View:
         self.history = history
         self.revision = history.revision
         self.live = {marker.boot_id: marker for marker in verdict.live}
-        self.answers: dict[Hashable, object] = {}
+        self.answers = Memo[object](_REMEMBERED)
         """For callers to keep what they have worked out from this view."""
         self.latest = max(substrate.sound_folders, key=_began, default=None)
         """The folder of the boot that started last."""

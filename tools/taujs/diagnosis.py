@@ -151,7 +151,7 @@ def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
         other_routes=episode and failing and _other_routes(inquiry, run, graph, episode, failing),
         succeeded_since=since and since.last_success is not None,
         since=since,
-        duplicate_request_id=clash(namesakes, "Other requests have this id."),
+        duplicate_request_id=clash(run, namesakes, "Other requests have this id."),
         note=_note(run, case, route),
     )
 

@@ -126,7 +126,7 @@ def _filter(inquiry: Inquiry, run: Run, arguments: Recent) -> tuple[Filter, Infe
     service = arguments.service or None
     if (
         service
-        and not run.traffic.count(Filter(service=service))
+        and not run.traffic.newest(Filter(service=service), 1)
         and (graph := declared_by(inquiry, run))
     ):
         name, _, method = (
@@ -263,7 +263,7 @@ def _episode(inquiry: Inquiry, arguments: AboutRequest) -> OneEpisode:
         stored=found[0].stored,
         episode=in_full(inquiry, found[0].episode),
         degraded=found[0].episode.degradations,
-        duplicate_request_id=clash(found[1:], "This is the newest of the requests with this id."),
+        duplicate_request_id=clash(run, found[1:], "This is the newest request with this id."),
         malformed_records=malformed(run, "episodes"),
     )
 
@@ -280,10 +280,13 @@ def in_full(inquiry: Inquiry, episode: Episode) -> FullEpisode:
     )
 
 
-def clash(others: list[Filed], note: str) -> Clash | None:
+def clash(run: Run, others: list[Filed], note: str) -> Clash | None:
     episodes = [filed.episode for filed in others]
+    if not episodes:
+        return None
     rows = [Namesake(at=e.at, pathname=e.url.pathname, outcome=e.outcome) for e in episodes]
-    return Clash(note=note, others=bounded(rows)) if rows else None
+    total = run.traffic.count(Filter(request=episodes[0].request_id)) - 1
+    return Clash(note=note, others=bounded(rows, total))
 
 
 def _membership(inquiry: Inquiry, run: Run, found: list[Filed]) -> Membership:
@@ -359,7 +362,7 @@ def _logs(inquiry: Inquiry, arguments: AboutLogs) -> EpisodeLogs:
         membership=_membership(inquiry, run, found),
         logs=list(inquiry.call.window(lines, _LINES)),
         logs_total=len(lines),
-        duplicate_request_id=clash(found[1:], "These are the lines of every request with this id."),
+        duplicate_request_id=clash(run, found[1:], "These are the lines of all with this id."),
         malformed_records=malformed(run, "episodes", "logs"),
         history=inquiry.recording(run) if is_in_gap(began, "logs", run.traffic.gaps()) else None,
         note=None if lines else note,

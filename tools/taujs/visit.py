@@ -33,7 +33,6 @@ S = TypeVar("S", bound=msgspec.Struct)
 T = TypeVar("T")
 
 _GLANCE_SECONDS = 0.05
-_REMEMBERED = 64
 
 
 class Member(msgspec.Struct, frozen=True):
@@ -160,7 +159,7 @@ class Visit:
         if known := self.view.answers.get(key):
             return cast(_Worked, known)
 
-        def run(view: View) -> _Worked:
+        def run(view: View) -> tuple[View, _Worked]:
             call = Call(self._call.runtime, self._call.session)
             call.skip = self._call.skip
             try:
@@ -168,14 +167,12 @@ class Visit:
             except Refusal as refusal:
                 details = scrub(msgspec.to_builtins(refusal.details))
                 outcome = Refusal(refusal.reason, scrub(refusal.message), **details)
-            worked = _Worked(outcome, call.stamps, call.step, call.versions)
-            if len(view.answers) >= _REMEMBERED:
-                del view.answers[next(iter(view.answers))]
-            if key is not None:
-                view.answers[key] = worked
-            return worked
+            return view, _Worked(outcome, call.stamps, call.step, call.versions)
 
-        return await self._app.read(run)
+        self.view, worked = await self._app.read(run)
+        if key is not None:
+            self.view.answers.keep(key, worked)
+        return worked
 
     def _replay(self, worked: _Worked) -> Any:
         self._call.stamps += worked.stamps

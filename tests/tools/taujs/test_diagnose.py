@@ -148,6 +148,16 @@ async def test_the_failing_call_is_the_one_whose_error_ended_the_request(inline,
     assert (answer["failingCall"]["service"], answer["place"]["file"]) == ("books", "src/books.ts")
 
 
+async def test_a_callers_line_does_not_stand_in_for_the_throwers_file(inline, moved):
+    server = moved().fail("r1", cut_at("get (/app/src/bo"))
+    server.log(
+        "r1", "no such book", stack="AppError: no such book\n    at f (/app/src/cart.ts:1:1)"
+    )
+    server.flush()
+    place = (await inline.ask("taujs_diagnose", requestId="r1"))["place"]
+    assert (place["precision"], place["file"]) == ("file", "src/books.ts")
+
+
 async def test_requests_that_share_an_id_keep_their_own_lines(inline, moved):
     moved().fail("twin", ["a (/app/src/cart.ts:1:1)"]).fail(
         "twin", ["b (/app/src/books.ts:2:1)"]

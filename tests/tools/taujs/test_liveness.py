@@ -50,6 +50,7 @@ ENDINGS = [
     ("B", remark(pid=2**70), "dev_json_invalid"),
     ("B", remark(bootId=""), "dev_json_invalid"),
     ("E", remark(state="paused"), "dev_json_invalid"),
+    ("E", remark(state=None), "dev_json_invalid"),
     ("B", lambda server: server.write("dev.json", {"pid": os.getpid()}), "dev_json_invalid"),
     ("B", lambda server: server.write("dev.json", '{"bootId": "x'), "dev_json_invalid"),
 ]
@@ -99,6 +100,16 @@ async def test_boot_chooses_among_several_live_servers(inline, boot):
     assert (await inline.refused("taujs_overview", boot="nope"))["reason"] == "unknown_boot"
     two.close()
     assert (await inline.ask("taujs_overview"))["bootId"] == one.id
+
+
+async def test_a_displaced_server_gets_its_ring_back_with_history_off(inline, boot):
+    inline.sandbox.env["GROUNDWIRE_HISTORY"] = "0"
+    first = boot().fail("a1", []).flush()
+    await inline.ask("taujs_overview")
+    boot()
+    await inline.ask("taujs_overview")
+    first.fail("a2", []).flush()
+    assert ids(await inline.ask("taujs_get_recent_episodes", boot=first.id)) == ["a2", "a1"]
 
 
 async def test_two_servers_in_the_root_layout_keep_their_own_requests(inline, boot):
