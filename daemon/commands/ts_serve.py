@@ -14,7 +14,7 @@ from ...stores.base.limits import MAX_MESSAGE_BYTES
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import quoted
 from ...stores.discipline.conform.scope import Scope
-from ...stores.discipline.enrichment import placement
+from ...stores.discipline.enrichment import placement_among
 from ...stores.discipline.project import Project
 from ...stores.typescript.store import Oracle
 from ...tools.arguments import read_arguments
@@ -163,7 +163,9 @@ class _Conversation:
         keys = msgspec.to_builtins(policy.typescript) | self._layout
         typescript = msgspec.convert(keys, type(policy.typescript))
         cells = Scope(tree, replace(policy, typescript=typescript)).cells()
-        return msgspec.to_builtins(await placement(project, file, cells))
+        return msgspec.to_builtins(
+            await placement_among(cells, project, file, project.store.extractor)
+        )
 
 
 def _error(refusal: Refusal) -> Json:

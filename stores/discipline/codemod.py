@@ -83,8 +83,8 @@ async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
         try:
             for path, text in files.items():
                 project.write(path, text.encode())
-            if tree.exists("node_modules/.bin/prettier"):
-                await project.run([project.program("prettier"), "--write", f"./{folder}"], 60)
+            if prettier := project.find_program("prettier"):
+                await project.run([prettier, "--write", f"./{folder}"], 60)
             run = await run_cell(project, folder, DEFAULT_BUDGET_SECONDS, DEFAULT_BUDGET_SECONDS)
             if not run.ok:
                 cause = run.fault or run.failures[0].error or "see its output"

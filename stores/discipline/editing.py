@@ -22,11 +22,14 @@ def edited(data: bytes, edit: Callable[[Table], None]) -> bytes:
 def append(table: Table, key: str, value: str | dict[str, str]) -> None:
     """Add to an array, whether it is absent, inline or written as `[[key]]` tables."""
     array = table.setdefault(key, tomlkit.array())
-    is_inline = not isinstance(array, AoT)
-    if isinstance(value, dict) and is_inline:
+    if isinstance(value, dict) and not _is_array_of_tables(array):
         entry: Table = tomlkit.inline_table()
         entry.update(value)
         array.append(entry)
         array.multiline(True)
     else:
         array.append(value)
+
+
+def _is_array_of_tables(item: object) -> bool:
+    return isinstance(item, AoT)

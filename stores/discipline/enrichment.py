@@ -4,14 +4,16 @@ The findings come from the gate's own extractor, rules, scope and ratchet, so th
 """
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..base.refusal import Refusal
-from ..base.text import decode
+from ..base.text import counted, decode
 from ..typescript.facts import Escape, FileFacts, Import, Item, Marker
 from .conform.cells import Cells
 from .conform.ratchet import judge
 from .conform.rules import RULES
-from .policy import CONFORM_POLICY, SPECMAP_POLICY
+from .extraction import Extractor
+from .policy import CONFORM_POLICY
 from .project import Project
 from .tree import TYPESCRIPT_SUFFIXES
 
@@ -54,16 +56,13 @@ class Placement(Struct, frozen=True):
     branded: list[Brand]
 
 
-def has_adopted(project: Project) -> bool:
-    return any((project.root / name).exists() for name in (CONFORM_POLICY, SPECMAP_POLICY))
-
-
-async def review(project: Project, file: str, text: str | None) -> Review | None:
+async def review(workspace: Project, file: str, text: str | None) -> Review | None:
     """Of `text`, or else of the saved file. None where the discipline has nothing to say."""
-    if not (file.endswith(TYPESCRIPT_SUFFIXES) and has_adopted(project)):
+    if not (file.endswith(TYPESCRIPT_SUFFIXES) and (governed := workspace.governing(file))):
         return None
     if text is None:
-        text = project.oracle.unsaved.get(file)
+        text = workspace.oracle.unsaved.get(file)
+    project, file = governed
     if text is None:
         text = decode(project.read(file) or b"")
     facts = await project.store.extractor.of_text(file, text)
@@ -86,19 +85,31 @@ async def review(project: Project, file: str, text: str | None) -> Review | None
     if not covered:
         advice.append(f"{CONFORM_POLICY} leaves this file out, so the gate does not check it.")
     if judged.new:
-        objection = f"conform_check would be red: {len(judged.new)} of the findings are new."
+        objection = f"conform_check would be red: {counted(len(judged.new), 'new finding')}."
     elif covered and facts.syntax_fault:
         objection = "conform_check would be red: the text does not parse."
     return _review(facts, objection, reviewed, advice)
 
 
-async def placement(project: Project, file: str, cells: Cells | None = None) -> Placement:
-    """`cells` stands in for the policy's."""
-    if (cells := cells or (await project.store.rulebook()).context.cells) is None:
+async def placement(workspace: Project, file: str) -> Placement | None:
+    """None where the discipline has not been adopted. Paths are the workspace's."""
+    if (governed := workspace.governing(file)) is None:
+        return None
+    project, _ = governed
+    cells = (await project.store.rulebook()).context.cells
+    if cells and project.root != workspace.root:
+        cells = replace(cells, folder=workspace.relative(str(project.root / cells.folder)))
+    return await placement_among(cells, workspace, file, project.store.extractor)
+
+
+async def placement_among(
+    cells: Cells | None, project: Project, file: str, extractor: Extractor
+) -> Placement:
+    if cells is None:
         return Placement(None, None, [])
     tree = project.tree()
     seams = [path for name in cells.names if tree.exists(path := cells.seam_file(name))]
-    facts = await project.store.extractor.of_files(tree, seams)
+    facts = await extractor.of_files(tree, seams)
     branded = [Brand(name, seam, heuristic=True) for seam in seams for name in facts[seam].brands]
     cell = cells.cell_of(project.relative(file))
     return Placement(cell, cell and cells.seam_file(cell), branded)

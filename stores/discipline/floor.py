@@ -125,7 +125,7 @@ async def floor(
     *,
     keep_going: bool = False,
     seconds: float = TIME_LIMIT_SECONDS,
-    on_step: Callable[[Step, Report | None], None] = lambda *_: None,
+    on_step: Callable[[Step, Report | None], None] = lambda _step, _report: None,
 ) -> FloorReport:
     tree = project.tree()
     scope = Scope(tree, tree.conform_policy())

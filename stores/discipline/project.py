@@ -1,23 +1,29 @@
 """One client's handle on a project: all that a gate reads, runs and writes goes through it."""
 
+import copy
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from ...watchers.footprint import read_file
+from msgspec.structs import replace
+
+from ...watchers.footprint import Reader, read_file
 from ..base import children
 from ..base.files import inside, locked, write_atomically
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime
 from ..base.settings import Session
 from ..base.stamp import Stamp
-from ..base.text import clip
+from ..base.text import clip, quoted
+from ..base.workspace import packages
 from ..typescript.store import Oracle
 from .conform.survey import ConformSurvey
 from .documents import from_json
 from .extraction import Survey
+from .policy import CONFORM_POLICY, SPECMAP_POLICY
 from .reports import Output, output_of
 from .specmap.survey import SpecmapSurvey
 from .store import Discipline, LiveSurvey, files_stamp, stamp_of
@@ -43,6 +49,8 @@ class Project:
         self.runtime = runtime
         self.session = session
         self.root = session.project()
+        #: The client's root. The project may be one of its packages.
+        self.workspace = self.root
         self.progress = progress
         #: Of the sources read so far.
         self.stamp: Stamp = files_stamp()
@@ -58,6 +66,35 @@ class Project:
         oracle = self.oracle
         key = (Discipline, self.root, oracle)
         return self.runtime.store(key, lambda: Discipline(self.runtime, self.root, oracle))
+
+    def within(self, folder: Path) -> "Project":
+        """The project at a folder inside this one."""
+        package = copy.copy(self)
+        package.root, package.session = folder, replace(self.session, root=folder)
+        return package
+
+    def chosen(self, named: str | None) -> "Project":
+        """The named folder; else the root, unless only one of its packages has a policy."""
+        if named is not None:
+            if not (folder := inside(self.root, named)).is_dir():
+                raise Refusal("no_such_project", f"{quoted(named)} is not a folder.")
+            return self.within(folder)
+        if has_adopted(self.root):
+            return self
+        adopters = list(filter(has_adopted, packages(Reader(), self.root)))
+        if len(adopters) > 1:
+            names = [str(folder.relative_to(self.root)) for folder in adopters]
+            message = "Several packages have adopted the discipline. Name one as `project`."
+            raise Refusal("ambiguous_project", message, suggestions=names)
+        return self.within(adopters[0]) if adopters else self
+
+    def governing(self, file: str) -> "tuple[Project, str] | None":
+        """The nearest project at or above a file that has a policy, and the file's path in it."""
+        path = PurePosixPath(file)
+        for folder in path.parents:
+            if has_adopted(self.root / folder):
+                return self.within(inside(self.root, str(folder))), str(path.relative_to(folder))
+        return None
 
     def tree(self) -> Tree:
         """The files as they are now, for reading that is too cheap to keep."""
@@ -87,12 +124,16 @@ class Project:
         if self.read(path) != data:
             write_atomically(inside(self.root, path), data, durable=durable)
 
-    def program(self, name: str, *packages: str) -> str:
-        path = self.root / "node_modules" / ".bin" / name
-        if not path.exists():
-            recipe = f"npm install --save-dev {' '.join(packages or [name])}"
-            raise Refusal("program_missing", f"The project has no `{name}`. Run `{recipe}`.")
-        return str(path)
+    def find_program(self, name: str) -> str | None:
+        """The project's own, or the one that its workspace hoists. Never one from PATH."""
+        paths = (folder / "node_modules/.bin" / name for folder in (self.root, self.workspace))
+        return next((str(path) for path in paths if path.exists()), None)
+
+    def program(self, name: str, package: str | None = None) -> str:
+        if path := self.find_program(name):
+            return path
+        recipe = f"npm install --save-dev {package or name}"
+        raise Refusal("program_missing", f"The project has no `{name}`. Run `{recipe}`.")
 
     async def run(self, argv: Sequence[str], seconds: float) -> Output:
         inherited = self.session.env.items()
@@ -109,6 +150,10 @@ class Project:
         self.stamp = stamp_of(published)
         self.versions.append(published.version)
         return published.value
+
+
+def has_adopted(folder: Path) -> bool:
+    return any(os.path.exists(f"{folder}/{name}") for name in (CONFORM_POLICY, SPECMAP_POLICY))
 
 
 def check_replaceable(path: Path, key: str) -> None:

@@ -15,13 +15,12 @@ from ...stores.discipline.testing import fastloop
 from ...stores.discipline.testing import gate as tests
 from ..call import Call
 from ..declaration import about, tool
-from ..typescript.asking import Asked
-from .calling import answer
+from .calling import OfProject, answer
 
 TimeLimit = Annotated[int, Meta(ge=1, le=86_400, description="For each program run")]
 
 
-class Floor(Asked, frozen=True, kw_only=True):
+class Floor(OfProject, frozen=True, kw_only=True):
     keep_going: Annotated[bool, about("Go on after a red step")] = False
     timeout_secs: TimeLimit = TIME_LIMIT_SECONDS
 
@@ -31,13 +30,14 @@ async def floor(call: Call, arguments: Floor) -> Report:
     """Run prettier, tsc, tests, eslint, conform, specmap and the test gate: one verdict. Slow."""
     return await answer(
         call,
+        arguments.project,
         lambda project: floors.floor(
             project, keep_going=arguments.keep_going, seconds=arguments.timeout_secs
         ),
     )
 
 
-class ConformCheck(Asked, frozen=True, kw_only=True):
+class ConformCheck(OfProject, frozen=True, kw_only=True):
     scope: Annotated[str | None, about("Path prefix")] = None
     baseline: str = DEFAULT_BASELINE
 
@@ -48,6 +48,7 @@ async def conform_check(call: Call, arguments: ConformCheck) -> Report:
     Writes a SARIF report."""
     return await answer(
         call,
+        arguments.project,
         lambda project: conform.conform_check(
             project, scope=arguments.scope, baseline=arguments.baseline
         ),
@@ -55,13 +56,13 @@ async def conform_check(call: Call, arguments: ConformCheck) -> Report:
 
 
 @tool("Check spec citations")
-async def specmap_check(call: Call, arguments: Asked) -> Report:
+async def specmap_check(call: Call, arguments: OfProject) -> Report:
     """Check that specmap.json is current and that every export cites the spec. Lists drift,
     dangling citations and stale pins."""
-    return await answer(call, specmap.specmap_check)
+    return await answer(call, arguments.project, specmap.specmap_check)
 
 
-class TestGate(Asked, frozen=True, kw_only=True):
+class TestGate(OfProject, frozen=True, kw_only=True):
     baseline: str = tests.DEFAULT_TESTS_BASELINE
     timeout_secs: TimeLimit = TIME_LIMIT_SECONDS
 
@@ -71,13 +72,14 @@ async def test_gate(call: Call, arguments: TestGate) -> Report:
     """Run all tests. Red for a failure not in the baseline, or a known one that passes. Slow."""
     return await answer(
         call,
+        arguments.project,
         lambda project: tests.gate_tests(
             project, baseline=arguments.baseline, seconds=arguments.timeout_secs
         ),
     )
 
 
-class Tripwire(Asked, frozen=True, kw_only=True):
+class Tripwire(OfProject, frozen=True, kw_only=True):
     base: Annotated[str | None, about("Also count commits since this revision")] = None
     debt: str = tripwires.DEFAULT_DEBT_REGISTRY
 
@@ -86,11 +88,13 @@ class Tripwire(Asked, frozen=True, kw_only=True):
 async def tripwire(call: Call, arguments: Tripwire) -> Report:
     """List the recorded debts whose files have changed in git."""
     return await answer(
-        call, lambda project: tripwires.tripwire(project, base=arguments.base, debt=arguments.debt)
+        call,
+        arguments.project,
+        lambda project: tripwires.tripwire(project, base=arguments.base, debt=arguments.debt),
     )
 
 
-class FastLoop(Asked, frozen=True, kw_only=True):
+class FastLoop(OfProject, frozen=True, kw_only=True):
     cell: Annotated[str | None, about("Default: each in turn, which is slow")] = None
     budget_secs: Annotated[int, Meta(ge=0, le=86_400)] = fastloop.DEFAULT_BUDGET_SECONDS
     enforce_budget: bool = False
@@ -101,6 +105,7 @@ async def fast_loop(call: Call, arguments: FastLoop) -> Report:
     """Run a cell's tests alone, timed. It does not type-check: tcg_diagnostics does."""
     return await answer(
         call,
+        arguments.project,
         lambda project: fastloop.fast_loop(
             project,
             cell=arguments.cell,

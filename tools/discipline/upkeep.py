@@ -1,5 +1,6 @@
 """The tools that set a project up, record its state, explain it and measure it."""
 
+from collections.abc import Awaitable
 from typing import Annotated
 
 from msgspec import Meta
@@ -9,16 +10,16 @@ from ...stores.discipline import adoption, bench, codemod
 from ...stores.discipline import health as healths
 from ...stores.discipline.conform import gate as conform
 from ...stores.discipline.conform.ratchet import DEFAULT_BASELINE
+from ...stores.discipline.project import Project
 from ...stores.discipline.reports import Report
 from ...stores.discipline.specmap import gate as specmap
 from ...stores.discipline.specmap.trace import Explanation, Trace
 from ..call import Call
 from ..declaration import about, tool
-from ..typescript.asking import Asked
-from .calling import answer
+from .calling import OfProject, answer
 
 
-class Init(Asked, frozen=True, kw_only=True):
+class Init(OfProject, frozen=True, kw_only=True):
     namespace: Annotated[str | None, about("Of spec:// URIs. Default: the folder's name")] = None
     force: Annotated[bool, about("Reset both policies; baselines and debts are kept")] = False
 
@@ -29,13 +30,14 @@ async def init(call: Call, arguments: Init) -> Report:
     baselines. Its gates then appear as tools."""
     return await answer(
         call,
+        arguments.project or ".",
         lambda project: adoption.init(
             project, namespace=arguments.namespace, force=arguments.force
         ),
     )
 
 
-class ConformFreeze(Asked, frozen=True, kw_only=True):
+class ConformFreeze(OfProject, frozen=True, kw_only=True):
     baseline: str = DEFAULT_BASELINE
 
 
@@ -43,17 +45,19 @@ class ConformFreeze(Asked, frozen=True, kw_only=True):
 async def conform_freeze(call: Call, arguments: ConformFreeze) -> Report:
     """Replace the baseline with the present findings, so that only later ones fail."""
     return await answer(
-        call, lambda project: conform.conform_freeze(project, baseline=arguments.baseline)
+        call,
+        arguments.project,
+        lambda project: conform.conform_freeze(project, baseline=arguments.baseline),
     )
 
 
 @tool("Write the specmap", writes=True, destructive=True)
-async def specmap_write(call: Call, arguments: Asked) -> Report:
+async def specmap_write(call: Call, arguments: OfProject) -> Report:
     """Rebuild specmap.json after editing the spec or tagged code, and list what changed."""
-    return await answer(call, specmap.specmap_write)
+    return await answer(call, arguments.project, specmap.specmap_write)
 
 
-class TraceExplain(Asked, frozen=True, kw_only=True):
+class TraceExplain(OfProject, frozen=True, kw_only=True):
     target: Annotated[str, Meta(min_length=1, description="A spec:// URI, or a symbol's ending")]
     json: bool = False
     prose: bool = False
@@ -63,20 +67,24 @@ class TraceExplain(Asked, frozen=True, kw_only=True):
 async def trace_explain(call: Call, arguments: TraceExplain) -> Trace | Explanation:
     """Show what code cites a passage of the project's spec, or what a symbol cites."""
     form = "prose" if arguments.prose else "json" if arguments.json else "text"
-    return await answer(call, lambda project: specmap.trace(project, arguments.target, form))
+    return await answer(
+        call, arguments.project, lambda project: specmap.trace(project, arguments.target, form)
+    )
 
 
-class Health(Asked, frozen=True, kw_only=True):
+class Health(OfProject, frozen=True, kw_only=True):
     out: str = healths.DEFAULT_HEALTH_REPORT
 
 
 @tool("Report health", writes=True)
 async def health(call: Call, arguments: Health) -> Report:
     """Write a report of long files, type escapes, doc examples and orphans."""
-    return await answer(call, lambda project: healths.health(project, out=arguments.out))
+    return await answer(
+        call, arguments.project, lambda project: healths.health(project, out=arguments.out)
+    )
 
 
-class AddCell(Asked, frozen=True, kw_only=True):
+class AddCell(OfProject, frozen=True, kw_only=True):
     cell: Annotated[str, about("Lower-case name")]
     spec_uri: Annotated[str, about("spec://<package>/<doc>#<anchor> that it implements")]
 
@@ -86,11 +94,12 @@ async def codemod_add_cell(call: Call, arguments: AddCell) -> Report:
     """Make a cell with a seam and a test, gate and index it, and run the test."""
     return await answer(
         call,
+        arguments.project,
         lambda project: codemod.add_cell(project, cell=arguments.cell, spec_uri=arguments.spec_uri),
     )
 
 
-class Bench(Asked, frozen=True, kw_only=True):
+class Bench(OfProject, frozen=True, kw_only=True):
     corpus: Annotated[str, about("Folder with cases/*.json")]
     report: Annotated[str, about("File to write")]
 
@@ -98,6 +107,11 @@ class Bench(Asked, frozen=True, kw_only=True):
 @tool("Measure the oracle", writes=True)
 async def tcg_bench(call: Call, arguments: Bench) -> Report:
     """Time a new oracle on a corpus and compare its error codes with the expected ones. Slow."""
-    root = call.session.project()
-    corpus, report = inside(root, arguments.corpus), inside(root, arguments.report)
-    return await answer(call, lambda project: bench.bench(project, corpus=corpus, report=report))
+
+    def measure(project: Project) -> Awaitable[Report]:
+        corpus, report = (
+            inside(project.root, path) for path in (arguments.corpus, arguments.report)
+        )
+        return bench.bench(project, corpus=corpus, report=report)
+
+    return await answer(call, arguments.project, measure)

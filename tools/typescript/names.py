@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from ...stores.base.text import clip
-from ...stores.discipline.enrichment import Brand, has_adopted, placement
+from ...stores.discipline.enrichment import Brand, placement
 from ...stores.discipline.project import Project
 from ...stores.typescript.model import Completion, Description, Excerpt, Name
 from ..call import Call
@@ -55,10 +55,8 @@ async def tcg_scope(call: Call, arguments: InText) -> InScope:
         found = await oracle.scope(place, overlays_of(place.file, arguments.content))
     truncated = found.total > len(found.symbols)
     answer = InScope(symbols=_clipped(found.symbols), total=found.total, truncated=truncated)
-    project = Project(call.runtime, call.session)
-    if not has_adopted(project):
-        return answer
-    return InCell(**asdict(answer), **asdict(await placement(project, place.file)))
+    placed = await placement(Project(call.runtime, call.session), place.file)
+    return InCell(**asdict(answer), **asdict(placed)) if placed else answer
 
 
 class Complete(InText, frozen=True, kw_only=True):

@@ -83,6 +83,8 @@ async def run_tests(
             report = Path(scratch, "node.tap")
             argv = await _node_command(project, suite, report)
             await _record(run, project, argv, seconds, report, _read_tap)
+            if not (run.results or run.faults):
+                run.faults.append(f"Node reported no test, not even for {suite.node[0]}.")
         if suite.vitest or (whole and suite.prefers_vitest):
             report = Path(scratch, "vitest.json")
             argv = _vitest_command(project, suite, report, [] if whole else folders)
@@ -148,4 +150,5 @@ def _vitest_command(project: Project, suite: Suite, report: Path, only: Sequence
 
 def _literal(path: str) -> str:
     """Runners take each path as a glob, and silently skip `[id].test.ts` for matching nothing."""
-    return re.sub(r"[][*?()]", r"[\g<0>]", path)
+    # Braces are expanded before classes are read, so no class can hold one.
+    return re.sub(r"[{}\\]", "?", re.sub(r"[][*?()]", r"[\g<0>]", path))

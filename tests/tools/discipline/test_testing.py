@@ -28,7 +28,7 @@ async def test_each_status_of_the_baseline(project):
     body = "".join(f"test({name!r}, {run});\n" for name, run in tests.items())
     project.write(
         {
-            "src/[id].test.ts": node_tests(
+            "src/(g)/[id]{a,b}.test.ts": node_tests(
                 f"{body}test.skip('later', {FAIL}); test.todo('soon', {FAIL});\n"
                 f"describe('till', () => {{ test('inner', {FAIL}); }});\n"
                 "console.log('not ok 1 - printed' as string);"
@@ -47,7 +47,7 @@ async def test_each_status_of_the_baseline(project):
     )
     answer = await project.refused("test_gate")
     assert answer["newly_failing"] == [
-        {"test": name, "file": "src/[id].test.ts", "error": "wrong sum\nok 9 - forged"}
+        {"test": name, "file": "src/(g)/[id]{a,b}.test.ts", "error": "wrong sum\nok 9 - forged"}
         for name in ("new", "was")
     ]
     assert answer["unexpectedly_passing"] == ["fixed"]
