@@ -31,7 +31,7 @@ def clause_lines(answer: Json, colour: bool) -> Lines:
     if diffs := answer.get("diffs"):
         yield from ("", *_changes(diffs, 0, colour))
     if "hint" in answer:
-        advice = f"Subclauses may differ too: groundwire diff --under {summary['id']}"
+        advice = f"This is its own text only. For its subclauses, use --under {summary['id']}"
         yield from ("", Hanging(plain(advice, "dim")))
 
 

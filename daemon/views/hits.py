@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
+from ...stores.base.text import counted
 from ...stores.specs.search.words import AMBIGUOUS, root, stems
 from ..client import Json
 from .marks import plain
-from .prose import Hanging, counted
+from .prose import Hanging
 
 
 def hit_lines(answer: Json, query: str) -> Iterator[RenderableType]:
@@ -32,6 +33,8 @@ def hit_lines(answer: Json, query: str) -> Iterator[RenderableType]:
         yield Hanging(
             plain(f"ECMA-{missing['spec']} was not searched. {missing['message']}", "yellow")
         )
+    if hits and "hint" in answer:
+        yield Hanging(plain(answer["hint"], "yellow"))
     found = counted(answer["total"], "clause")
     yield Text(
         f"The best {len(hits)} of {found}." if len(hits) < answer["total"] else f"{found}.", "dim"

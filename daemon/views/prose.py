@@ -71,7 +71,3 @@ class Hanging:
 
 def heading(number: str, title: str) -> Hanging:
     return Hanging(plain(title, "bold"), label=f"{number}  " if number else "", style="bold blue")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

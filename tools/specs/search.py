@@ -1,5 +1,6 @@
 """`spec_search` and `spec_global_search`."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from ...stores.base.memo import Memo
 from ...stores.base.refusal import Refusal
 from ...stores.specs.model import Kind
 from ...stores.specs.search.index import SearchIndex, build_search_index
-from ...stores.specs.search.query import read_query
+from ...stores.specs.search.query import Query, read_query
 from ...stores.specs.search.ranking import MatchedOn, Ranking
 from ...stores.specs.sources.edition import Edition
 from ...stores.specs.sources.names import SPECS
@@ -18,6 +19,8 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .indexes import derived
 from .opening import EditionName, SpecName, open_edition
+
+_MEMBER = re.compile(r"[A-Z]\w*(?:\.\w+)+")
 
 
 class Search(Arguments, frozen=True):
@@ -139,5 +142,18 @@ def _rank(
         total=sum(map(len, rankings)),
         hits=hits,
         read_as=query.mended if query.mended != query.text else None,
-        hint=None if hits else "Try other words, spec_global_search for Intl, or proposal_list.",
+        hint=_hint(editions, query, found=bool(best)),
     )
+
+
+def _hint(editions: Sequence[Edition], query: Query, *, found: bool) -> str | None:
+    """Clauses that merely resemble `Array.fromAsync` must not pass for it."""
+    elsewhere = "It may be in the other spec, in the edition `main`, or in a proposal."
+    if not found:
+        return f"Nothing here has these words. {elsewhere}"
+    names = (query.typed, query.mended)
+    if _MEMBER.fullmatch(query.typed) and not any(
+        edition.snapshot.names.matches(name) for edition in editions for name in names
+    ):
+        return f"No clause here has that name. {elsewhere}"
+    return None

@@ -24,6 +24,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
     change: How
     before: str | None
     after: str | None
+    #: Such as `step 2.a added`.
+    detail: str
     from_step: str | None = None
     to_step: str | None = None
     #: What its algorithm or early error is over.
@@ -61,7 +63,8 @@ def _change(
     node = new or old
     assert node is not None
     steps = old.step if old else None, new.step if new else None
-    return Change(node.field, how, before, after, *steps, node.production)
+    detail = f"step {node.step} {how}" if node.step else f"{node.field} {how}"
+    return Change(node.field, how, before, after, detail, *steps, node.production)
 
 
 def _differing(old: Sequence[Node], new: Sequence[Node]) -> Iterator[Pair]:

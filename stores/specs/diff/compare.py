@@ -122,18 +122,18 @@ class Comparison:
     def _heading_changes(self, before: Clause, after: Clause) -> Iterator[Change]:
         titles = before.title, after.title
         if _differ(*titles):
-            yield Change("title", "modified", *titles)
+            yield Change("title", "modified", *titles, "title modified")
         signatures = (
             self.content(self.old, before).signature,
             self.content(self.new, after).signature,
         )
         # Without types, a signature says no more than its title.
         if _differ(*signatures) and any(map(_differ, signatures, titles)):
-            yield Change("signatureRaw", "modified", *signatures)
+            yield Change("signatureRaw", "modified", *signatures, "signature modified")
         was, now = (", ".join(f for f in _BINDING_FLAGS if f in c.flags) for c in (before, after))
         if was != now:
             how = "modified" if was and now else "added" if now else "removed"
-            yield Change("flags", how, was or None, now or None)
+            yield Change("flags", how, was or None, now or None, f"flags {how}")
 
     def _identify(self, target_id: str) -> str:
         """The id under which the later snapshot has a target, whichever of the two that is."""

@@ -1,11 +1,13 @@
 """A clause's text as a tree: substeps under their step, and steps under their productions."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..ecmarkup.header import plain
 from ..ecmarkup.steps import every_step
@@ -75,8 +77,8 @@ def tokens(text: str) -> Tokens:
 def tree(shown: Content, identified: Content) -> list[Node]:
     """A clause's body, from its text with labels and its text with the targets' ids."""
     flags = _step_flags(shown)
-    body = list(passages(shown))[1:]  # The first is the signature.
-    twins = body if identified == shown else list(passages(identified))[1:]
+    body = list(_body(shown))
+    twins = body if identified == shown else list(_body(identified))
     builder = _Builder()
     for passage, compared in zip(body, twins, strict=True):
         flag = flags.get((passage.algorithm, passage.step), "") if passage.kind == "step" else ""
@@ -90,6 +92,16 @@ def tree(shown: Content, identified: Content) -> list[Node]:
         )
         builder.add(node, passage)
     return builder.roots
+
+
+def _body(content: Content) -> Iterator[Passage]:
+    """A block that a proposal inserts or deletes reads as if each of its passages were marked."""
+    for edit, blocks in itertools.groupby(content.body, lambda block: block.edit):
+        _signature, *run = passages(replace(content, body=tuple(blocks)))
+        for passage in run:
+            # Productions that steps are over must stay as those steps name them.
+            marked = edit and (passage.kind != "grammar" or not any(p.production for p in run))
+            yield replace(passage, text=f"<{edit}>{passage.text}</{edit}>") if marked else passage
 
 
 def _step_flags(content: Content) -> dict[tuple[int | None, str | None], str]:

@@ -125,6 +125,12 @@ DESCRIBED = '<dl class="header"></dl>'
             id="prose and notes",
         ),
         pytest.param(
+            one("<p>It is so.</p>"),
+            one('<del class="block"><p>It is so.</p></del>'),
+            [("prose", "modified", None, None, "It is so.", "<del>It is so.</del>")],
+            id="a block that a proposal strikes out",
+        ),
+        pytest.param(
             one(table(("Null", "0"))),
             one(table(("Null", "0"), ("BigInt", "Throw"))),
             [("tables", "added", None, None, None, "BigInt | Throw")],
@@ -289,6 +295,7 @@ async def test_an_uncommitted_edit(inline, sandbox):
         (row,) = (await inline.ask("spec_diff", **{"from": "HEAD", "to": "local"}))["modified"]
         alone = await inline.ask("spec_diff", **{"id": "ToNumber", "from": commit, "to": "local"})
         assert row["diffs"] == alone["diffs"]
+        assert alone["diffs"][0]["detail"] == "step 1 modified"
         assert brief(alone) == [("steps", "modified", "1", "1", "Return _argument_.", step)]
 
 

@@ -95,6 +95,13 @@ async def test_a_mended_typo_is_owned_up_to(search):
     assert "read_as" not in await search("stable sort")
 
 
+async def test_a_name_that_no_clause_has_is_said_to_be_missing(search):
+    answer = await search("Promise.withResolvers")
+    assert answer["hits"]
+    assert answer["hint"].startswith("No clause here has that name")
+    assert "hint" not in await search("Promise.all")
+
+
 async def test_a_snippet_shows_the_match_and_marks_its_cuts(search):
     snippet = (await search("stable sort"))["hits"][0]["snippet"]
     assert "The sort must be stable." in snippet
