@@ -75,7 +75,7 @@ async def spec_history(call: Call, arguments: HistoryArguments) -> History:
         edition=edition.edition,
         vendor_present=edition.folder is not None,
         shallow=bool(trail and trail.is_shallow),
-        complete=bool(trail and not trail.cut_at),
+        complete=bool(trail and not trail.cut_at and (steps or trail.uncommitted)),
         first_edition=presence.first_edition,
         present_since_at_least=presence.present_since_at_least,
         uncommitted=trail and trail.uncommitted,
@@ -117,6 +117,8 @@ async def _hint(
             f"The checkout is shallow: changes up to {trail.cut_at.committed[:10]} are not in it. "
             f"Run `{command}`."
         )
+    elif not (trail.steps or trail.uncommitted):
+        hints.append("The clause has no id of its own in the source, so it cannot be followed.")
     known = await library(call, fetch=False).editions(edition.spec)
     if presence.present_since_at_least and presence.present_since_at_least not in known[:1]:
         hints.append(f"`groundwire fetch {edition.spec} --edition all` may settle first_edition.")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...base.text import decode
 
-_BOUNDARY = re.compile(rb"<(?:!--.*?-->|(/?emu-(?:clause|annex|intro))(?=[\s>]))", re.DOTALL)
+_BOUNDARY = re.compile(rb"<(?:!--.*?-->|(/?emu-(?:clause|annex|intro))(?=[\s>]))", re.DOTALL | re.I)
 _TAG = re.compile(rb"""<(/?)([\w-]+)((?:[^>"']++|"[^"]*+"|'[^']*+')*+)>?""")
 _ATTRIBUTE = re.compile(r"""([\w-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _NO_TEXT = re.compile(rb"(?:\s++|<!--.*?-->)*+", re.DOTALL)
@@ -38,7 +38,7 @@ def outside_clauses(path: str) -> str:
 
 
 def attributes(tag: str) -> dict[str, str]:
-    return {name: "".join(value) for name, *value in _ATTRIBUTE.findall(tag)}
+    return {name.lower(): "".join(value) for name, *value in _ATTRIBUTE.findall(tag)}
 
 
 class Version:
@@ -143,7 +143,7 @@ def _span_at(data: bytes, at: int) -> tuple[Span, int]:
     raw = data[at : next(later, len(data))]
     tag = _TAG.match(raw) if _is_boundary(data, at) else None
     if tag and not tag[1]:
-        unnamed = "sec-intro" if tag[2] == b"emu-intro" else ""
+        unnamed = "sec-intro" if tag[2].lower() == b"emu-intro" else ""
         return Span(attributes(decode(tag[3])).get("id", unnamed), False, raw), len(raw)
     text = raw[tag.end() :] if tag else raw
     return Span(None, tag is not None, b"" if _NO_TEXT.fullmatch(text) else text), len(raw)

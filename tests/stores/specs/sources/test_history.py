@@ -107,6 +107,15 @@ async def test_history_follows_a_clause_wherever_it_goes(inline, sandbox):
     assert (answer["uncommitted"], again) == ("renamed", commits)
 
 
+async def test_a_clause_that_cannot_be_followed_has_no_complete_history(inline, sandbox):
+    unnamed = "<emu-clause><h1>Unnamed</h1></emu-clause>"
+    shouted = '<EMU-CLAUSE ID="sec-loud"><H1>Loud</H1></EMU-CLAUSE>'
+    Repository(sandbox.project).commit("Begin", {"spec.html": document({}, unnamed, shouted)})
+    answer, commits = await history(inline, "1", edition="local")
+    assert (answer["complete"], commits, "no id" in answer["hint"]) == (False, [], True)
+    assert (await history(inline, "2", edition="local"))[1] == [("added", "Begin")]
+
+
 async def test_a_merge_is_a_change_only_where_it_wrote_something(inline, sandbox):
     repository = Repository(sandbox.project)
     repository.commit("Begin", {"spec.html": language(method("at"))}, "side")
