@@ -94,6 +94,7 @@ class Blobs:
     def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin is not None
         assert process.stdout is not None
+        self._process = process
         self._requests, self._replies = process.stdin, process.stdout
         self._ordered: deque[str] = deque()
 
@@ -111,7 +112,7 @@ class Blobs:
         return self._receive()
 
     def _receive(self) -> bytes:
-        header = re.fullmatch(rb"\w+ blob (\d+)\n", self._replies.readline())
+        header = re.fullmatch(rb"\w+ blob (\d+)\n", self._line())
         if header is None:
             message = (
                 "This checkout is a partial clone, and lacks the old versions of its files. "
@@ -119,8 +120,16 @@ class Blobs:
             )
             raise Refusal("partial_clone", message)
         data = self._replies.read(int(header[1]))
-        self._replies.readline()
+        self._line()
         return data
+
+    def _line(self) -> bytes:
+        """Half a blob from a git that was killed would pass for a version of the spec."""
+        line = self._replies.readline()
+        if not line.endswith(b"\n") and (code := self._process.wait()) < 0:
+            message = f"git cat-file failed: it was ended by signal {-code}"
+            raise Refusal("git_failed", message).for_now()
+        return line
 
 
 def _blob(name: str) -> str | None:
