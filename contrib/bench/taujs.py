@@ -37,13 +37,13 @@ def measure(bench: Bench) -> Iterator[Row]:
     if capture is None:
         return
     if original:
-        yield from _recorded(bench, _Replay(Path(capture), bench.scratch / "small"), original)
-        yield from _large(bench, _Replay(Path(capture), bench.scratch / "large"), original)
+        yield from _recorded(bench, Replay(Path(capture), bench.scratch / "small"), original)
+        yield from _large(bench, Replay(Path(capture), bench.scratch / "large"), original)
     yield from _growth(bench, Path(capture))
-    yield from _flood(bench, _Replay(Path(capture), bench.scratch / "flood"))
+    yield from _flood(bench, Replay(Path(capture), bench.scratch / "flood"))
 
 
-class _Replay:
+class Replay:
     """A project whose dev server seems to be this process."""
 
     def __init__(self, capture: Path, project: Path) -> None:
@@ -117,7 +117,7 @@ class _Replay:
 
 
 @contextlib.contextmanager
-def _both(bench: Bench, replay: _Replay, original: str) -> Generator[tuple[Client, Client]]:
+def _both(bench: Bench, replay: Replay, original: str) -> Generator[tuple[Client, Client]]:
     with bench.ours(replay.project) as ours, bench.peer(original, replay.project) as theirs:
         yield ours, theirs
 
@@ -140,7 +140,7 @@ def _rows(
     )
 
 
-def _recorded(bench: Bench, replay: _Replay, original: str) -> Iterator[Row]:
+def _recorded(bench: Bench, replay: Replay, original: str) -> Iterator[Row]:
     failed = next(episode for episode in replay.episodes if episode["outcome"] == "failed")
     calls: dict[str, Json] = {
         "taujs_overview": {},
@@ -159,7 +159,7 @@ def _recorded(bench: Bench, replay: _Replay, original: str) -> Iterator[Row]:
         yield Row(work="`taujs_get_recent_episodes` after a write", ours=mine, other=other)
 
 
-def _large(bench: Bench, replay: _Replay, original: str) -> Iterator[Row]:
+def _large(bench: Bench, replay: Replay, original: str) -> Iterator[Row]:
     replay.grow(1000)
     route = next(route for route in replay.graph["routes"] if route["data"]["kind"] == "service")
     calls: dict[str, Json] = {
@@ -176,7 +176,7 @@ def _large(bench: Bench, replay: _Replay, original: str) -> Iterator[Row]:
 
 def _growth(bench: Bench, capture: Path) -> Iterator[Row]:
     def reload_ms(count: int) -> float:
-        replay = _Replay(capture, bench.scratch / f"routes-{count}")
+        replay = Replay(capture, bench.scratch / f"routes-{count}")
         replay.grow(count)
         with bench.ours(replay.project) as ours:
 
@@ -195,7 +195,7 @@ def _growth(bench: Bench, capture: Path) -> Iterator[Row]:
     )
 
 
-def _flood(bench: Bench, replay: _Replay) -> Iterator[Row]:
+def _flood(bench: Bench, replay: Replay) -> Iterator[Row]:
     with bench.ours(replay.project) as ours:
         before = ours.ask("taujs_get_recent_episodes")["episodes"]["total"]
     daemon = bench.daemon()
