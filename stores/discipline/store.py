@@ -97,7 +97,7 @@ class Discipline(Store):
         return {"conform": self.conform.live, "specmap": self.specmap.live}
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
-        return self.root in projects
+        return any(map(self.root.is_relative_to, projects))
 
     async def close(self) -> None:
         for live in self.surveys.values():

@@ -196,7 +196,8 @@ class Oracle(Store):
         return [row]
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
-        return self._root in projects
+        # The discipline has one for a workspace package, which no host has as its root.
+        return any(map(self._root.is_relative_to, projects))
 
     async def close(self) -> None:
         """Release the compiler now. The next query starts another."""

@@ -10,15 +10,19 @@ from ...stores.discipline.changes import SUBJECT
 from ...stores.discipline.project import Project
 from ...stores.discipline.reports import Report
 from ...stores.discipline.store import Discipline, scope_of, stamp_of
+from ...stores.typescript.language import require_typescript
 from ..call import Call
-from ..declaration import Coverage, about, red
-from ..typescript.asking import Asked
+from ..declaration import Arguments, Coverage, about, red
 
 R = TypeVar("R", bound=Struct)
 
 
-class OfProject(Asked, frozen=True, kw_only=True):
+class OfProject(Arguments, frozen=True, kw_only=True):
     project: Annotated[str | None, about("A workspace package")] = None
+    language: str | None = None
+
+    def __post_init__(self) -> None:
+        require_typescript(self.language)
 
 
 async def answer(call: Call, named: str | None, gate: Callable[[Project], Awaitable[R]]) -> R:

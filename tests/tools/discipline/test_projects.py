@@ -31,6 +31,9 @@ async def test_a_workspace_package_is_gated_by_its_own_policy(project):
     await project.ask("conform_freeze", project="packages/api")
     assert project.json(f"packages/api/{BASELINE}")["findings"]
     await project.ask("tcg_validate", file=file)
+    stores = dict(project.inline.runtime.stores)
+    project.inline.runtime.release([project.root])
+    assert project.inline.runtime.stores == stores
     assert (await project.refused("health", project=".."))["reason"] == "outside_root"
 
 
