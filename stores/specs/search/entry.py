@@ -5,6 +5,7 @@ The weights are BM25F's: a term's counts in several fields are added, then satur
 
 import functools
 import re
+import sys
 from collections import Counter, defaultdict
 
 from msgspec import Struct
@@ -65,8 +66,6 @@ class Entry(Struct, frozen=True, gc=False):
     #: UTF-8 without notation, a passage to a line: the prose, then the steps with their labels.
     text: bytes
     steps_start: int
-    #: `text` in lower case, byte for byte.
-    folded: bytes
     folded_title: bytes
 
 
@@ -78,7 +77,7 @@ def basis(snapshot: Snapshot, clause: Clause) -> tuple[object, ...]:
 
 
 def folded(text: str) -> bytes:
-    """Text as `Entry.folded` would have it."""
+    """Text as `Entry.text` would have it, in lower case."""
     return plain(text).encode(errors="replace").lower()
 
 
@@ -104,16 +103,14 @@ def make_entry(snapshot: Snapshot, clause: Clause) -> Entry:
 
     standing = FULL_WEIGHT * _standing(clause, prose, steps)
     least, span = standing * _PRESENCE, standing * (1 - _PRESENCE)
-    text = "".join(prose + steps).encode()
     return Entry(
         basis=basis(snapshot, clause),
-        terms=tuple(tally.counts),
+        terms=tuple(map(sys.intern, tally.counts)),
         weights=bytes([int(least + span * n / (n + _SATURATION)) for n in tally.counts.values()]),
-        subject=tuple(set(stems(subject)) - _UNSAID),
-        spellings=tuple(tally.spellings),
-        text=text,
+        subject=tuple(map(sys.intern, set(stems(subject)) - _UNSAID)),
+        spellings=tuple(map(sys.intern, tally.spellings)),
+        text="".join(prose + steps).encode(),
         steps_start=len("".join(prose).encode()),
-        folded=text.lower(),
         folded_title=folded(clause.title),
     )
 

@@ -67,7 +67,7 @@ class SearchIndex:
     @cached_property
     def steps(self) -> Concordance:
         entries = enumerate(self.entries)
-        return Concordance((slot, e.folded[e.steps_start :]) for slot, e in entries if e)
+        return Concordance((slot, e.text[e.steps_start :].lower()) for slot, e in entries if e)
 
     @cached_property
     def words_by_initial(self) -> dict[str, list[str]]:

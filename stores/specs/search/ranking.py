@@ -121,7 +121,7 @@ class Ranking:
             found = [
                 (slot, entry)
                 for slot, entry in found
-                if phrase in entry.folded or phrase in entry.folded_title
+                if phrase in entry.text.lower() or phrase in entry.folded_title
             ]
         return [slot for slot, _ in found]
 

@@ -13,7 +13,7 @@ def snippet(entry: Entry, wanted: Sequence[bytes], start: int = 0) -> tuple[str,
 
     Gives it with its place in the entry's text. Failing that, the clause's first line and None.
     """
-    at = _place(entry.folded, wanted, start)
+    at = _place(entry.text.lower(), wanted, start)
     text, focus = entry.text, at or 0
     begin, end = text.rfind(b"\n", 0, focus) + 1, text.find(b"\n", focus)
     before = after = ""
