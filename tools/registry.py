@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import nearest, quoted
-from ..stores.base.workspace import packages
+from ..stores.base.workspace import packages, visible
 from ..stores.taujs.apps import is_in_app
 from ..watchers.footprint import Reader
 from .declaration import Tool, Toolset
@@ -24,7 +24,7 @@ TOOLSETS: dict[str, str] = {
 
 
 def _has_tsconfig(reader: Reader, package: Path) -> bool:
-    return any(is_tsconfig(entry.name) for entry in reader.listing(package))
+    return any(is_tsconfig(entry.name) for entry in visible(reader, package))
 
 
 def _has_discipline(reader: Reader, package: Path) -> bool:

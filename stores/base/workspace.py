@@ -1,12 +1,13 @@
 """The packages of a project: its root, and the members of its npm, Yarn or pnpm workspace."""
 
+import contextlib
 import fnmatch
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
-from ...watchers.footprint import Reader
+from ...watchers.footprint import Entry, Reader
 from .text import decode
 
 _DEEPEST = 6
@@ -40,7 +41,7 @@ def packages(reader: Reader, root: Path) -> list[Path]:
     """The root, then the workspace's members in order of path."""
     declared = manifest(reader, root).workspaces or ()
     patterns = [*(declared.packages if isinstance(declared, _Members) else declared)]
-    if reader.kind(root / "pnpm-workspace.yaml") == "file":
+    with contextlib.suppress(OSError):
         patterns += reader.derive(root / "pnpm-workspace.yaml", _parse_pnpm_workspace)
     members: set[Path] = set()
     for pattern in sorted(patterns, key=lambda pattern: pattern.startswith("!")):
@@ -49,6 +50,14 @@ def packages(reader: Reader, root: Path) -> list[Path]:
         members = members - found if pattern.startswith("!") else members | found
     members.discard(root)
     return [root, *(m for m in sorted(members) if reader.kind(m / "package.json") == "file")]
+
+
+def visible(reader: Reader, folder: Path) -> Sequence[Entry]:
+    """A folder that cannot be listed, such as a container's volume, holds no package of ours."""
+    try:
+        return reader.listing(folder)
+    except OSError:
+        return ()
 
 
 def _expand(reader: Reader, folder: Path, segments: Sequence[str], depth: int) -> Iterator[Path]:
@@ -61,7 +70,7 @@ def _expand(reader: Reader, folder: Path, segments: Sequence[str], depth: int) -
         rest = segments
     if depth == 0:
         return
-    for name, kind, link in reader.listing(folder):
+    for name, kind, link in visible(reader, folder):
         hidden = name == "node_modules" or (name.startswith(".") and not first.startswith("."))
         if kind == "directory" and not link and not hidden and fnmatch.fnmatchcase(name, first):
             yield from _expand(reader, folder / name, rest, depth - 1)

@@ -89,7 +89,7 @@ async def about_index(call: Call) -> IndexSummary | None:
     """For spec_about: the list, if it is on this machine and can be read. This fetches nothing."""
     try:
         loaded = await _open(call, fetch=False)
-    except Refusal:
+    except (Refusal, OSError):
         return None
     return IndexSummary(
         proposals_sha=loaded.commit,
