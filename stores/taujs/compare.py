@@ -51,6 +51,8 @@ class _Route(Record, frozen=True, kw_only=True):
 class Declarations(Header, frozen=True, kw_only=True):
     """As much of a graph as is compared."""
 
+    emitted_at: str
+    """Any text: a baseline under version control may have had its date blanked."""
     apps: tuple[AppEntry, ...]
     routes: tuple[_Route, ...]
     security: dict[str, Any]

@@ -11,6 +11,9 @@ from pathlib import Path
 
 TOKEN = "boot-token-that-must-never-be-seen"
 
+# A heartbeat is dated this many seconds ahead, so that it cannot expire on a slow machine.
+LONGEST_TEST = 3600
+
 # Server version, graph version, observations version, and whether each boot has a folder.
 GENERATIONS = {
     "A": ("0.17.0", 1, 1, False),
@@ -117,7 +120,7 @@ def build(project, routes=ROUTES, **more):
 class DevServer:
     """One boot. Requests reach the files at the next `flush`."""
 
-    _clock = 0.0
+    _latest = ""
 
     def __init__(self, project, generation="B", routes=ROUTES, **more):
         self.project = Path(project)
@@ -143,16 +146,18 @@ class DevServer:
         self.graph |= {"bootId": self.id} if per_boot else {}
 
     @classmethod
-    def now(cls):
-        """The time, but never the same millisecond twice."""
-        DevServer._clock = max(time.time(), DevServer._clock + 0.0011)
-        return instant(DevServer._clock)
+    def now(cls, *, new=True):
+        """The time: if `new`, in a later millisecond than any that has been given."""
+        while (at := instant()) == DevServer._latest and new:
+            pass
+        DevServer._latest = at
+        return at
 
     def start(self):
-        DevServer._clock = min(DevServer._clock, time.time())
         self.flush()
         self.write("dev.json", self.marker)
         self.write("graph.json", self.graph)
+        self._beat()
         return self
 
     def write(self, name, content):
@@ -195,7 +200,13 @@ class DevServer:
 
     def log(self, name, message, level="error", **meta):
         key = "traceId" if self.generation == "A" else "requestId"
-        line = {key: name, "bootId": self.id, "at": self.now(), "level": level, "msg": message}
+        line = {
+            key: name,
+            "bootId": self.id,
+            "at": self.now(new=False),
+            "level": level,
+            "msg": message,
+        }
         self.logs.append(line | ({"meta": meta} if meta else {}))
 
     def fail(self, name, frames, *, message="no such book", call="books.get", pathname="/book/7"):
@@ -232,9 +243,12 @@ class DevServer:
             "shapes": [],
         }
         self.write("observations.json", observations)
-        if self.generation >= "C" and (self.folder / "dev.json").exists():
-            self.touch()
+        self._beat()
         return self
+
+    def _beat(self):
+        if self.generation >= "C" and (self.folder / "dev.json").exists():
+            self.touch(ago=-LONGEST_TEST)
 
     def touch(self, ago=0):
         os.utime(self.folder / "dev.json", (time.time() - ago,) * 2)
@@ -267,6 +281,7 @@ def place_capture(capture, project, pid=None):
     for path in folder.rglob("dev.json"):
         if pid:
             replace_file(path, json.loads(path.read_text()) | {"pid": pid})
+            os.utime(path, (time.time() + LONGEST_TEST,) * 2)
         else:
             path.unlink()
 

@@ -1,8 +1,8 @@
 """From a failed request to the place in the code, with all that a fix needs, in one answer."""
 
+import time
 from collections.abc import Sequence
 
-import anyio
 import msgspec
 from msgspec.structs import replace
 
@@ -97,9 +97,8 @@ async def taujs_diagnose(call: Call, arguments: Diagnose) -> Diagnosis:
         )
     elif not call.skip and await visit.peek(_is_live, arguments):
         # The failure that the caller has just seen may not be in the files yet.
-        deadline, earlier = anyio.current_time() + ONE_WRITE, visit.view.substrate
-        while visit.view.substrate == earlier and await visit.wait(deadline):
-            pass
+        earlier, written = visit.view.substrate, time.time() + ONE_WRITE
+        await visit.wait_until(lambda view: written if view.substrate == earlier else 0)
     await visit.wait_until(lambda view: view.logs_expected)
     return await visit.once(lambda inquiry, given: scrubbed(_diagnose(inquiry, given)), arguments)
 
@@ -111,9 +110,7 @@ def _is_live(inquiry: Inquiry, arguments: Diagnose) -> bool:
 def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
     run = inquiry.run(arguments.boot)
     inquiry.cite_history(run)
-    route, inferred = (
-        route_filter(inquiry, run, arguments.route) if arguments.route else (Filter(), None)
-    )
+    route, inferred = route_filter(inquiry, run, arguments.route)
     request = arguments.request_id
     case = _named(inquiry, run, request, route) if request else _latest_trouble(run, route)
     outline = Diagnosis(
@@ -126,12 +123,8 @@ def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
     )
     if case is None:
         count = run.traffic.count(route)
-        note = (
-            f"None of {count} recorded requests failed or was degraded."
-            if count
-            else "Not exercised yet."
-        )
-        return replace(outline, note=note)
+        healthy = f"None of {count} recorded requests failed or was degraded."
+        return replace(outline, note=healthy if count else "Not exercised yet.")
 
     episode = case.filed and case.filed.episode
     namesakes = [filed for filed in run.traffic.named(case.request) if filed != case.filed]
@@ -164,7 +157,9 @@ def _named(inquiry: Inquiry, run: Run, request: str, route: Filter) -> _Case:
     if found and not on_route:
         message = f"That request was for {found[0].episode.route}. Give `requestId` or `route`."
         raise Refusal("conflicting_selectors", message)
-    return _Case(request, on_route[0] if on_route else None)
+    # A retry may repeat the id, and it is the failure that needs explaining.
+    troubled = [filed for filed in on_route if filed.episode.error or filed.episode.degradations]
+    return _Case(request, next(iter(troubled or on_route), None))
 
 
 def _latest_trouble(run: Run, route: Filter) -> _Case | None:

@@ -91,6 +91,12 @@ class _Mark(msgspec.Struct, frozen=True):
     total: int
     position: int
 
+    def since(self, earlier: "_Mark") -> int:
+        """How many have come to match. With history off, a new one may push an old one out."""
+        if self.boot != earlier.boot:
+            return self.total
+        return max(self.total - earlier.total, int(self.position > earlier.position))
+
 
 @tool("Recent τjs requests")
 async def taujs_get_recent_episodes(call: Call, arguments: Recent) -> RecentEpisodes:
@@ -105,11 +111,9 @@ async def taujs_get_recent_episodes(call: Call, arguments: Recent) -> RecentEpis
     arrived = 0
     while not arrived and await visit.wait(deadline):
         # While the server restarts there is no mark, and the wait goes on into the next boot.
-        if (now := await visit.peek(_mark, arguments)) and now.boot != start.boot:
-            arrived = now.total
-        elif now:
-            arrived = max(now.total - start.total, now.position > start.position, 0)
-    return replace(await visit.answer(_recent, arguments), new_matches=int(arrived))
+        if now := await visit.peek(_mark, arguments):
+            arrived = now.since(start)
+    return replace(await visit.answer(_recent, arguments), new_matches=arrived)
 
 
 def _mark(inquiry: Inquiry, arguments: Recent) -> _Mark:
@@ -120,21 +124,20 @@ def _mark(inquiry: Inquiry, arguments: Recent) -> _Mark:
 
 
 def _filter(inquiry: Inquiry, run: Run, arguments: Recent) -> tuple[Filter, Inference | None]:
-    wanted, inferred = (
-        route_filter(inquiry, run, arguments.route) if arguments.route else (Filter(), None)
-    )
-    service = arguments.service or None
-    if (
-        service
-        and not run.traffic.newest(Filter(service=service), 1)
-        and (graph := declared_by(inquiry, run))
-    ):
-        name, _, method = (
-            (service, "", "") if service in graph.services else service.rpartition(".")
-        )
-        require_registered(graph, name or method, method if name and method else None)
+    wanted, inferred = route_filter(inquiry, run, arguments.route)
+    if arguments.service:
+        _require_service(inquiry, run, arguments.service)
     others = {name: getattr(arguments, name) for name in ("outcome", "mode", "status", "degraded")}
-    return replace(wanted, service=service, **others), inferred
+    return replace(wanted, service=arguments.service or None, **others), inferred
+
+
+def _require_service(inquiry: Inquiry, run: Run, asked: str) -> None:
+    """Refuse a `service` or `service.method` that is neither registered nor ever called."""
+    graph = declared_by(inquiry, run)
+    if graph is None or asked in graph.services or run.traffic.newest(Filter(service=asked), 1):
+        return
+    service, dot, method = asked.partition(".")
+    require_registered(graph, service, method if dot else None)
 
 
 def _recent(inquiry: Inquiry, arguments: Recent) -> RecentEpisodes:
@@ -149,7 +152,7 @@ def _recent(inquiry: Inquiry, arguments: Recent) -> RecentEpisodes:
         boot_id=run.id,
         other_live_boots=inquiry.other_live_boots(run),
         inferred=inferred,
-        episodes=bounded([summary(filed.episode) for filed in found], total),
+        episodes=bounded([_summary(filed.episode) for filed in found], total),
         malformed_records=malformed(run, "episodes"),
         history=inquiry.recording(run),
         note=_status_caveat(run, wanted),
@@ -164,7 +167,7 @@ def _status_caveat(run: Run, wanted: Filter) -> str | None:
     return None
 
 
-def summary(episode: Episode) -> EpisodeSummary:
+def _summary(episode: Episode) -> EpisodeSummary:
     calls = episode.service_calls
     # Where there are too many to show, those that failed must be among the ones that are.
     shown = calls if len(calls) <= LISTED else sorted(calls, key=lambda call: call.ok)[:LISTED]
@@ -184,7 +187,7 @@ def summary(episode: Episode) -> EpisodeSummary:
         service_calls_total=len(calls) if len(shown) < len(calls) else None,
         error=episode.error,
         degraded=degraded,
-        deferred_data=episode.deferred_data or () if degraded else (),
+        deferred_data=(episode.deferred_data or ()) if degraded else (),
         client=episode.client if degraded else None,
     )
 

@@ -38,7 +38,7 @@ class Inquiry:
         """The first stale source that has been cited, as a sentence."""
         stale = next((stamp for stamp in self.call.stamps if stamp.state == "stale"), None)
         boot = f", boot {stale.revision}" if stale and stale.revision else ""
-        return stale and f"Not live: source {stale.source}, as of {stale.as_of}{boot}."
+        return stale and f"Stale: source {stale.source}, emitted at {stale.as_of}{boot}."
 
     def declared(self, boot: str | None) -> Declared:
         declared = self.view.declared(boot)

@@ -72,8 +72,10 @@ def select_routes(graph: Graph, arguments: AboutRoute) -> tuple[list[Route], Inf
     raise _not_found(route_id or path or "", graph, graph.by_id if route_id else graph.by_path)
 
 
-def route_filter(inquiry: Inquiry, run: Run, asked: str) -> tuple[Filter, Inference | None]:
+def route_filter(inquiry: Inquiry, run: Run, asked: str | None) -> tuple[Filter, Inference | None]:
     """The episodes of a route given by id, path or URL, be it declared or only observed."""
+    if not asked:
+        return Filter(), None
     graph = declared_by(inquiry, run)
     if graph and asked in graph.by_id:
         route = graph.by_id[asked][0]

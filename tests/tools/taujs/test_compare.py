@@ -60,7 +60,9 @@ async def test_what_is_not_declared_is_not_compared(inline, boot):
     loaders = {"a": "cart.read", "b": "notes.list"}
     boot("D", [route("/a", deferred=loaders), route("/b")])
     shuffled = [route("/b", specificity=3), route("/a", deferred=dict(reversed(loaders.items())))]
-    baseline = graph(shuffled, generation="D", source="build", warnings=[{"code": "x"}])
+    baseline = graph(
+        shuffled, generation="D", source="build", warnings=[{"code": "x"}], emittedAt=""
+    )
     assert (await differences(inline, baseline))["identical"]
 
 

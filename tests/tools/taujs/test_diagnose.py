@@ -166,6 +166,14 @@ async def test_requests_that_share_an_id_keep_their_own_lines(inline, moved):
     assert (answer["place"]["file"], answer["logsTotal"]) == ("src/books.ts", 1)
 
 
+async def test_a_retry_with_the_same_id_does_not_hide_the_failure(inline, moved):
+    server = moved().fail("twin", [])
+    server.request("twin", "/book/7", "/book/:id")
+    server.flush()
+    answer = await inline.ask("taujs_diagnose", requestId="twin")
+    assert (answer["episode"]["outcome"], answer["succeededSince"]) == ("failed", True)
+
+
 async def test_with_no_failure_it_takes_a_degraded_request_or_says_so(inline, moved):
     server = moved()
     server.request("fine")

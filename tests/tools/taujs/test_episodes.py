@@ -5,6 +5,8 @@ import os
 
 import anyio
 import pytest
+from groundwire.stores.taujs import substrate
+from groundwire.tools.taujs import episodes, visit
 from support.taujs import TOKEN, service_call, stored_bytes
 
 HYDRATION_FAILED = {"hydrated": False, "hydrationMs": 4, "error": "text did not match"}
@@ -13,6 +15,13 @@ LOADER_FAILED = [{"key": "notes", "outcome": "failed", "ms": 9}]
 
 def ids(answer):
     return [row["requestId"] for row in answer["episodes"]["items"]]
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """The wait for a server's next write must not run out on a slow machine."""
+    for module in (episodes, substrate, visit):
+        monkeypatch.setattr(module, "ONE_WRITE", 60)
 
 
 async def meanwhile(inline, action, tool, **arguments):
@@ -121,13 +130,13 @@ async def test_an_error_that_left_no_episode_is_reported(inline, boot):
 
 
 @pytest.mark.parametrize("tool", ["taujs_get_episode", "taujs_get_episode_logs", "taujs_diagnose"])
-async def test_a_request_that_has_just_finished_is_waited_for(inline, boot, tool):
+async def test_a_request_that_has_just_finished_is_waited_for(inline, boot, patient, tool):
     server = boot().fail("fresh", [])
     assert (await meanwhile(inline, server.flush, tool, requestId="fresh"))["ok"]
 
 
 @pytest.mark.parametrize("tool", ["taujs_get_episode_logs", "taujs_diagnose"])
-async def test_logs_that_are_written_after_their_episode_are_waited_for(inline, boot, tool):
+async def test_logs_written_after_their_episode_are_waited_for(inline, boot, patient, tool):
     server = boot().fail("fresh", [])
     await inline.ask("taujs_overview")
     for name in ("logs.ndjson", "observations.json"):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from support import write
-from support.taujs import route
+from support.taujs import LONGEST_TEST, route
 
 LONG_AGO = "2020-01-01T00:00:00.000Z"
 
@@ -81,7 +81,7 @@ async def test_a_server_with_no_heartbeat_is_live_by_its_start_time(inline, boot
 async def test_a_heartbeat_expires_with_no_file_changing(inline, boot, monkeypatch):
     server = boot("E")
     assert (await inline.ask("taujs_overview"))["mode"] == "active"
-    later = time.time() + 11
+    later = time.time() + LONGEST_TEST + 11
     monkeypatch.setattr(time, "time", lambda: later)
     assert (await inline.ask("taujs_overview"))["mode"] == "stale"
     server.touch()

@@ -117,7 +117,7 @@ async def test_the_last_good_graph_outlives_its_file(inline, boot, generation, h
 
 async def test_a_new_marker_beside_the_old_graph_is_not_called_fresh(inline, boot):
     old = boot(started=False)
-    old.marker["startedAt"] = old.graph["emittedAt"] = "2026-01-01T00:00:00.000Z"
+    old.marker["startedAt"] = old.graph["emittedAt"] = "2020-01-01T00:00:00.000Z"
     old.start().kill()
     await inline.ask("taujs_overview")
     new = boot(routes=[route("/new")], started=False).flush()
