@@ -2,6 +2,7 @@
 
 import anyio
 from mcp.server.lowlevel import NotificationOptions
+from mcp.server.runner import serve_dual_era_loop, serve_loop
 
 from ..stores.base.runtime import Runtime
 from ..stores.base.settings import Session
@@ -18,5 +19,8 @@ async def serve_host(runtime: Runtime, session: Session, wire: Wire) -> None:
         tasks.start_soon(wire.close_when_cancelled)
         tasks.start_soon(notices.follow_toolsets)
         tasks.start_soon(notices.follow_resources)
-        await server.run(wire, wire, server.create_initialization_options(changing))
+        # The loop that tells the eras apart passes every message through one more task.
+        serve = serve_loop if await wire.opens_with_handshake() else serve_dual_era_loop
+        options = server.create_initialization_options(changing)
+        await serve(server, wire, wire, lifespan_state=None, init_options=options)
         tasks.cancel_scope.cancel()

@@ -42,6 +42,14 @@ def run_folder(home: str) -> str:
 def build() -> str:
     """Names this installation as it now stands, so that no relay meets another's daemon."""
     top = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    # An installer writes every file anew, so one of them speaks for all.
+    is_editable = not os.path.dirname(top).endswith("-packages")
+    written = _sum_of_mtimes(top) if is_editable else os.stat(__file__).st_mtime_ns
+    where = zlib.crc32(os.fsencode(f"{sys.prefix}:{top}"))
+    return f"{VERSION}-{where:08x}{zlib.crc32(b'%d' % written):08x}"
+
+
+def _sum_of_mtimes(top: str) -> int:
     folders = [os.path.join(top, name) for name in ("daemon", "stores", "tools", "watchers")]
     written = 0
     for folder in folders:  # It grows as the loop goes.
@@ -50,5 +58,4 @@ def build() -> str:
                 written += entry.stat().st_mtime_ns
             elif entry.name != "__pycache__" and entry.is_dir():
                 folders.append(entry.path)
-    where = zlib.crc32(os.fsencode(f"{sys.prefix}:{top}"))
-    return f"{VERSION}-{where:08x}{zlib.crc32(b'%d' % written):08x}"
+    return written

@@ -36,6 +36,7 @@ log = structlog.get_logger()
 IDLE_SECONDS = 30 * 60
 _TICK_SECONDS = 1
 _DESCRIPTORS = 8192
+_ALLOCATIONS_PER_COLLECTION = 10_000
 
 
 def run_daemon(
@@ -56,6 +57,7 @@ def run_daemon(
     log_to_file(str(settings.home), echo=not on_demand)
     # What the imports made lives for ever, and need not be traced by every collection.
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     gc.enable()
 
     async def serve() -> None:

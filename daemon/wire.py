@@ -66,6 +66,16 @@ class Wire:
             self._ended = not chunk
         return self._lines.popleft() if self._lines else None
 
+    async def opens_with_handshake(self) -> bool:
+        """Whether the next message, which is left to be read, is `initialize`."""
+        if (line := await self.read_line()) is None:
+            return False
+        self._lines.appendleft(line)
+        try:
+            return getattr(_decode(line), "method", None) == "initialize"
+        except BrokenFrame:
+            return False
+
     async def write_line(self, line: bytes) -> None:
         """A client that has gone is no error: reading will show it."""
         try:
