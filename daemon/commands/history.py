@@ -25,10 +25,12 @@ def history() -> None:
 
 @history.command("list")
 def list_histories() -> None:
-    """Show each app that has a history, with its size and folder."""
+    """Show each app that has a history, with its requests, size and folder."""
     archives = _holding_something(_all_archives())
     for archive in archives:
-        notes = [f"{archive.size / 1e6:.1f} MB", *(["paused"] if archive.paused else [])]
+        count = archive.count_requests()
+        notes = [] if count is None else [f"{count:,} requests"]
+        notes += [f"{archive.size / 1e6:.1f} MB", *(["paused"] if archive.paused else [])]
         notes += [f"{len(archive.damaged)} damaged set aside"] if archive.damaged else []
         click.echo(neutral(f"{archive.app}  {', '.join(notes)}  {archive.folder}"))
     if not archives:

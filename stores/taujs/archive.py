@@ -11,6 +11,7 @@ can enter.
 import contextlib
 import hashlib
 import os
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -64,6 +65,15 @@ class Archive(msgspec.Struct, frozen=True):
     @property
     def size(self) -> int:
         return sum(path.stat().st_size for path in self.folder.glob("*.sqlite3*"))
+
+    def count_requests(self) -> int | None:
+        """None where the database cannot be read."""
+        try:
+            uri = f"{self.database.as_uri()}?mode=rw"
+            with contextlib.closing(sqlite3.connect(uri, uri=True)) as db:
+                return db.execute("SELECT count(*) FROM episodes").fetchone()[0]
+        except sqlite3.Error:
+            return None
 
     def claim(self, app: Path) -> None:
         """Make the folder and an empty database, if need be, and note that `app` is recorded."""

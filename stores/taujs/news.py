@@ -127,10 +127,10 @@ def _with_differences(
 
 def _diff(row: Difference) -> Iterator[str]:
     if row.change in _SIGNS:
-        yield f"{_SIGNS[row.change]}{row.id}"
+        yield f"{_SIGNS[row.change]} {row.id}"
         return
     for sign, value in (("-", row.baseline), ("+", row.current)):
-        yield f"{sign}{row.id} {row.field or ''} {msgspec.json.encode(value).decode()}"
+        yield " ".join(filter(None, (sign, row.id, row.field, msgspec.json.encode(value).decode())))
 
 
 def _troubles(arrivals: Arrivals) -> Iterator[Event]:

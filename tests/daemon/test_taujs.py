@@ -91,5 +91,5 @@ def test_the_demo_finds_the_line(sandbox):
     shown = sandbox.run("demo", "taujs", env={"COLUMNS": "200"})
     assert shown.returncode == 0, shown.stderr
     assert "src/server/seeds.ts:13  return { name, left" in shown.stdout
-    assert "+seed-swap:/print/:name" in shown.stdout
+    assert "+ seed-swap:/print/:name" in shown.stdout
     assert "and has worked since" in shown.stdout

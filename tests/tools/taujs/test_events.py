@@ -37,7 +37,7 @@ async def test_a_boot_a_failure_a_stop_and_different_routes(happened, boot):
     events = await happened()
     assert kinds(events) == ["request_failed", "stopped", "booted", "request_failed"]
     assert events[2]["summary"].endswith("5 routes: 1 added, 1 removed, 0 changed")
-    assert events[2]["diff"] == ["-shop:/book/:id", "+shop:/new"]
+    assert events[2]["diff"] == ["- shop:/book/:id", "+ shop:/new"]
     assert await happened() == []
 
 
@@ -49,7 +49,7 @@ async def test_a_graph_that_follows_its_marker_has_its_own_event(happened, boot)
     assert kinds(await happened()) == ["booted"]
     late.write("graph.json", late.graph)
     (event,) = await happened()
-    assert (event["kind"], event["diff"]) == ("routes_declared", ["+shop:/new"])
+    assert (event["kind"], event["diff"]) == ("routes_declared", ["+ shop:/new"])
     late.write("graph.json", "{")
     assert kinds(await happened()) == ["graph_unreadable"]
 

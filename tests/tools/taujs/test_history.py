@@ -165,7 +165,7 @@ async def test_erasing_under_a_running_daemon(inline, boot, sandbox):
     server = boot()
     await serve(inline, server, (f"early-{n}" for n in range(300)))
     (sandbox.project / "package.json").write_text("{}")
-    assert str(sandbox.project) in sandbox.run("history", "list").stdout
+    assert f"{sandbox.project}  300 requests" in sandbox.run("history", "list").stdout
     assert sandbox.run("history", "erase").stdout == f"Erased the history of {sandbox.project}.\n"
     total, recording = await recent(inline)
     assert (total, recording["unsaved"]) == (200, 200)
