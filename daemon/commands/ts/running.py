@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from ...stores.discipline.project import Project
-    from ...stores.discipline.reports import Report
+    from ....stores.discipline.project import Project
+    from ....stores.discipline.reports import Report
 
 C = TypeVar("C", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -38,10 +38,10 @@ def chosen_root() -> str:
 
 
 def on_project(work: "Callable[[Project], Awaitable[T]]") -> T:
-    from ...stores.base.text import neutral
-    from ...stores.discipline.project import Project
-    from ...tools.call import Call
-    from .here import run_here
+    from ....stores.base.text import neutral
+    from ....stores.discipline.project import Project
+    from ....tools.call import Call
+    from ..here import run_here
 
     async def working(call: Call) -> T:
         project = Project(call.runtime, call.session, output_limit=_WHOLE_OUTPUT)
@@ -55,7 +55,7 @@ def on_project(work: "Callable[[Project], Awaitable[T]]") -> T:
 
 def run_gate(gate: "Callable[[Project], Awaitable[Report]]") -> None:
     """Log the report on stderr, and exit 1 where it is red."""
-    from ..views.gates import log_report
+    from ...views.gates import log_report
 
     report = on_project(gate)
     log_report(report)

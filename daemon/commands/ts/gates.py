@@ -1,11 +1,10 @@
-"""`groundwire ts`: the discipline's gates, with typescript-ai-native's flags and exit codes."""
+"""One command for each of the discipline's gates."""
 
 from typing import Any
 
 import click
 
-from .ts_running import on_project, rooted, run_gate
-from .ts_tcg import tcg
+from .running import on_project, rooted, run_gate
 
 _baseline = click.option("--baseline", metavar="FILE", help="In place of the usual baseline.")
 _timeout = click.option(
@@ -37,7 +36,7 @@ def ts() -> None:
 @click.option("--force", is_flag=True, help="Reset both policies. Baselines and debts are kept.")
 def init(namespace: str | None, force: bool) -> None:
     """Write the policies, an empty baseline and the registries."""
-    from ...stores.discipline import adoption
+    from ....stores.discipline import adoption
 
     run_gate(lambda project: adoption.init(project, namespace=namespace, force=force))
 
@@ -46,7 +45,7 @@ def init(namespace: str | None, force: bool) -> None:
 @rooted
 def adopt() -> None:
     """Accept the present findings and orphans, so that only new ones fail."""
-    from ...stores.discipline import adoption
+    from ....stores.discipline import adoption
 
     run_gate(adoption.adopt)
 
@@ -58,9 +57,9 @@ def adopt() -> None:
 @_timeout
 def floor(keep_going: bool, quiet: bool, seconds: int | None) -> None:
     """Run prettier, tsc, tests, eslint, conform, specmap and the test gate."""
-    from ...stores.discipline import floor
-    from ...stores.discipline.reports import Report
-    from ..views.gates import log_step
+    from ....stores.discipline import floor
+    from ....stores.discipline.reports import Report
+    from ...views.gates import log_step
 
     def on_step(step: floor.Step, report: Report | None) -> None:
         if not (quiet and step.status == "green"):
@@ -82,7 +81,7 @@ def conform() -> None:
 @click.option("--scope", metavar="PREFIX", help="Only files whose paths start with this.")
 def check(**options: str | None) -> None:
     """Fail on any finding that the baseline does not accept."""
-    from ...stores.discipline.conform.gate import conform_check
+    from ....stores.discipline.conform.gate import conform_check
 
     run_gate(lambda project: conform_check(project, **_given(**options)))
 
@@ -92,7 +91,7 @@ def check(**options: str | None) -> None:
 @_baseline
 def freeze(**options: str | None) -> None:
     """Replace the baseline with the present findings."""
-    from ...stores.discipline.conform.gate import conform_freeze
+    from ....stores.discipline.conform.gate import conform_freeze
 
     run_gate(lambda project: conform_freeze(project, **_given(**options)))
 
@@ -117,7 +116,7 @@ class _SpecmapCommand(click.Command):
 @click.option("--gate", is_flag=True, help="Fail on an orphan alone.")
 def specmap(check: bool, gate: bool) -> None:
     """Write specmap.json, or check it."""
-    from ...stores.discipline.specmap.gate import specmap_check, specmap_write
+    from ....stores.discipline.specmap.gate import specmap_check, specmap_write
 
     if check or gate:
         run_gate(lambda project: specmap_check(project, orphans_only=gate))
@@ -133,9 +132,9 @@ def specmap(check: bool, gate: bool) -> None:
 @click.option("--prose", is_flag=True, help="As Markdown.")
 def trace(words: tuple[str, ...], text: bool, json: bool, prose: bool) -> None:
     """Show what cites a spec:// URI, or what a symbol cites."""
-    from ...stores.discipline.documents import pretty_json
-    from ...stores.discipline.specmap import gate
-    from ...stores.discipline.specmap.trace import Trace
+    from ....stores.discipline.documents import pretty_json
+    from ....stores.discipline.specmap import gate
+    from ....stores.discipline.specmap.trace import Trace
 
     targets = words[1:] if words[:1] == ("explain",) else words
     if len(targets) != 1 or not targets[0]:
@@ -151,7 +150,7 @@ def trace(words: tuple[str, ...], text: bool, json: bool, prose: bool) -> None:
 @_timeout
 def test_gate(**options: str | int | None) -> None:
     """Run the tests and judge them by the tests baseline."""
-    from ...stores.discipline.testing import gate
+    from ....stores.discipline.testing import gate
 
     run_gate(lambda project: gate.gate_tests(project, **_given(**options)))
 
@@ -162,7 +161,7 @@ def test_gate(**options: str | int | None) -> None:
 @click.option("--debt", metavar="FILE", help="In place of the usual registry.")
 def tripwire(**options: str | None) -> None:
     """List the recorded debts whose files have changed."""
-    from ...stores.discipline import tripwire
+    from ....stores.discipline import tripwire
 
     run_gate(lambda project: tripwire.tripwire(project, **_given(**options)))
 
@@ -172,7 +171,7 @@ def tripwire(**options: str | None) -> None:
 @click.option("--out", metavar="FILE", help="In place of the usual report.")
 def health(**options: str | None) -> None:
     """Write a report of long files, type escapes, doc examples and orphans."""
-    from ...stores.discipline import health
+    from ....stores.discipline import health
 
     run_gate(lambda project: health.health(project, **_given(**options)))
 
@@ -186,7 +185,7 @@ def health(**options: str | None) -> None:
 @click.option("--enforce-budget", is_flag=True, help="Stop and fail a cell that overruns.")
 def fast_loop(**options: str | int | None) -> None:
     """Run each cell's tests alone, timed."""
-    from ...stores.discipline.testing import fastloop
+    from ....stores.discipline.testing import fastloop
 
     run_gate(lambda project: fastloop.fast_loop(project, **_given(**options)))
 
@@ -204,13 +203,10 @@ def codemod() -> None:
 @click.option("--spec-uri", metavar="URI")
 def add_cell(words: tuple[str, ...], cell: str | None, spec_uri: str | None) -> None:
     """Make a cell with a seam and a test, and gate and index it."""
-    from ...stores.discipline import codemod
+    from ....stores.discipline import codemod
 
     match [word for word in (cell, *words, spec_uri) if word is not None]:
         case [name, uri]:
             run_gate(lambda project: codemod.add_cell(project, cell=name, spec_uri=uri))
         case _:
             raise click.UsageError("Give a cell's name and a spec:// URI.")
-
-
-ts.add_command(tcg)

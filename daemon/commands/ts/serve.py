@@ -10,19 +10,19 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...stores.base.limits import MAX_MESSAGE_BYTES
-from ...stores.base.refusal import Refusal
-from ...stores.base.text import quoted
-from ...stores.discipline.conform.scope import Scope
-from ...stores.discipline.enrichment import placement_among
-from ...stores.discipline.project import Project
-from ...stores.typescript.store import Oracle
-from ...tools.arguments import read_arguments
-from ...tools.boundary import as_refusal
-from ...tools.call import Call
-from ...tools.registry import find_tool
-from ...tools.typescript.asking import file_in_root
-from ..settings import open_session
+from ....stores.base.limits import MAX_MESSAGE_BYTES
+from ....stores.base.refusal import Refusal
+from ....stores.base.text import quoted
+from ....stores.discipline.conform.scope import Scope
+from ....stores.discipline.enrichment import placement_among
+from ....stores.discipline.project import Project
+from ....stores.typescript.store import Oracle
+from ....tools.arguments import read_arguments
+from ....tools.boundary import as_refusal
+from ....tools.call import Call
+from ....tools.registry import find_tool
+from ....tools.typescript.asking import file_in_root
+from ...settings import open_session
 
 Json = dict[str, Any]
 

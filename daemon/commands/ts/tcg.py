@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import click
 
-from .ts_running import chosen_root, rooted, run_gate
+from .running import chosen_root, rooted, run_gate
 
 _file = click.argument("file")
 _json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
@@ -80,7 +80,7 @@ def type_at(as_json: bool, content_from: BinaryIO | None, **arguments: object) -
 @click.option("--report", required=True, type=click.Path(path_type=Path, resolve_path=True))
 def bench(corpus: Path, report: Path) -> None:
     """Time a new oracle on a corpus. Both paths are relative to the working directory."""
-    from ...stores.discipline import bench
+    from ....stores.discipline import bench
 
     run_gate(lambda project: bench.bench(project, corpus=corpus, report=report))
 
@@ -89,8 +89,8 @@ def bench(corpus: Path, report: Path) -> None:
 @rooted
 def serve() -> None:
     """Answer JSON requests, one to a line, until `shutdown` or the end of stdin."""
-    from .here import run_here
-    from .ts_serve import serve_lines
+    from ..here import run_here
+    from .serve import serve_lines
 
     run_here(chosen_root(), serve_lines)
 
@@ -101,11 +101,11 @@ def _require_place(arguments: dict[str, object]) -> None:
 
 
 def _ask(query: str, as_json: bool, content: BinaryIO | None, arguments: dict[str, object]) -> None:
-    from ...stores.base.text import decode, neutral
-    from ...stores.discipline.documents import pretty_json
-    from ..views.queries import query_lines
-    from .here import run_here
-    from .ts_serve import consult
+    from ....stores.base.text import decode, neutral
+    from ....stores.discipline.documents import pretty_json
+    from ...views.queries import query_lines
+    from ..here import run_here
+    from .serve import consult
 
     given = {**arguments, "content": content and decode(content.read())}
     answer, objection = run_here(chosen_root(), lambda call: consult(call, query, given))
