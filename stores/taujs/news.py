@@ -129,8 +129,9 @@ def _diff(row: Difference) -> Iterator[str]:
     if row.change in _SIGNS:
         yield f"{_SIGNS[row.change]} {row.id}"
         return
+    name = f"{row.id} {row.field}" if row.field else row.id
     for sign, value in (("-", row.baseline), ("+", row.current)):
-        yield " ".join(filter(None, (sign, row.id, row.field, msgspec.json.encode(value).decode())))
+        yield f"{sign} {name} {msgspec.json.encode(value).decode()}"
 
 
 def _troubles(arrivals: Arrivals) -> Iterator[Event]:
