@@ -140,12 +140,12 @@ class OracleChild:
         async with self._turn:
             await self._started.wait()
             await self._live.current()
-            suspects = self._examining = self._suspects
+            suspects = self._examining = self._examining | self._suspects
             self._suspects = set()
             request = {"op": op, "params": params, "suspects": suspects, "overlays": overlays}
             began = time.time_ns()
             with anyio.move_on_after(REQUEST_SECONDS):
-                reply = msgspec.json.decode(await self._converse(request), type=_Reply)
+                reply = await self._converse(request)
                 await self._adopt(reply, began, suspects)
                 return reply
             self.end()
@@ -155,7 +155,7 @@ class OracleChild:
                 "`tsc --generateTrace` shows which types are slow.",
             ).for_now()
 
-    async def _converse(self, request: object) -> bytearray:
+    async def _converse(self, request: object) -> _Reply:
         if self._process is not None and not self.ended:
             try:
                 await self._process.send(msgspec.json.encode(request) + b"\n")
@@ -163,7 +163,10 @@ class OracleChild:
                 async for chunk in self._process.stdout:
                     line += chunk
                     if line.endswith(b"\n"):
-                        return line
+                        return msgspec.json.decode(line, type=_Reply)
+            except msgspec.DecodeError as error:
+                self.end()
+                raise Crashed("something printed to its output; see NODE_OPTIONS") from error
             except (trio.BrokenResourceError, trio.ClosedResourceError) as error:
                 raise await self._crash() from error
         raise await self._crash()

@@ -15,7 +15,7 @@ from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session
 from ..base.stamp import Stamp, timestamp
-from ..base.text import clip, counted, nearest
+from ..base.text import clip, nearest
 from .child import Crashed, OracleChild
 from .model import (
     Completions,
@@ -42,6 +42,15 @@ SCOPE_LIMIT = 200
 _QUIET_SECONDS = 0.3
 _FACTS_BATCH = 200
 _NO_TEXT: Overlays = {}
+# Refusals that are about the compiler rather than the question, and so belong in `status`.
+_TROUBLES = {
+    "broken_typescript",
+    "compiler_crashed",
+    "compiler_timeout",
+    "no_node",
+    "no_typescript",
+    "unsupported_typescript",
+}
 
 T = TypeVar("T")
 Report = Callable[[str, float, float], None]
@@ -182,14 +191,10 @@ class Oracle(Store):
         if not running and self._problem is None:
             return ()
         unloaded = Stamp(subject="typescript", source="compiler", state="stale", as_of=timestamp())
-        verdict = self.timeline().latest
-        files = sum(project.files for project in verdict.projects) if verdict else 0
         row = SourceStatus(
             stamp=(self.stamp() or (unloaded,))[0],
             place=str(self._root),
-            detail=f"{counted(files, 'file')}, {counted(len(verdict.diagnostics), 'error')}"
-            if verdict
-            else "",
+            detail=self.timeline().summary,
             pid=child.pid if child and running else None,
             problem=self._problem,
         )
@@ -292,7 +297,11 @@ class Oracle(Store):
         except Crashed as crash:
             self._problem = f"The compiler stopped ({crash}). The next call starts another."
         except Refusal as refusal:
-            self._problem = refusal.message
+            if refusal.reason == "compiler_changed":
+                child.end()
+                self._running()
+            else:
+                self._problem = refusal.message
 
     async def _quiet(self) -> None:
         """Wait until no call has been made for a moment."""
@@ -304,16 +313,6 @@ class Oracle(Store):
 
     def _last_busy(self) -> float:
         return anyio.current_time() if self._calls else self._last_call
-
-
-_TROUBLES = {
-    "broken_typescript",
-    "compiler_crashed",
-    "compiler_timeout",
-    "no_node",
-    "no_typescript",
-    "unsupported_typescript",
-}
 
 
 async def _verdict(

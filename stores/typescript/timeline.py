@@ -51,7 +51,8 @@ def standing(verdict: Verdict, earlier: Sequence[Diagnostic]) -> list[Diagnostic
 
 class Timeline:
     def __init__(self, feed: Feed, scope: str, subject: str) -> None:
-        self.latest: Verdict | None = None
+        self.summary = ""
+        """The latest verdict in a few words."""
         self._feed = feed
         self._scope = scope
         self._subject = subject
@@ -63,7 +64,8 @@ class Timeline:
         errors = standing(verdict, self._last_complete)
         first = not self._states
         difference = compare([] if first else self._states[-1][1], errors)
-        self.latest = verdict
+        files = sum(project.files for project in verdict.projects)
+        self.summary = f"{counted(files, 'file')}, {counted(len(verdict.diagnostics), 'error')}"
         if verdict.complete:
             self._last_complete = errors
         if difference.appeared or difference.cleared:

@@ -41,7 +41,7 @@ export class Disk {
 
   /** @type {{[Q in Question]: Map<string, Answers[Q]>}} */
   #answers = { text: new Map(), kind: new Map(), real: new Map(), listing: new Map() };
-  /** @type {Map<string, [Question, string][]>} */
+  /** @type {Map<string, Map<string, [Question, string]>>} */
   #witnessed = new Map();
   /** @type {Set<string>} */
   #examined = new Set();
@@ -103,7 +103,7 @@ export class Disk {
    */
   refresh(suspects) {
     for (const suspect of suspects) {
-      for (const [question, path] of this.#witnessed.get(suspect) ?? []) {
+      for (const [question, path] of this.#witnessed.get(suspect)?.values() ?? []) {
         /** @type {Map<string, unknown>} */
         const answers = this.#answers[question];
         const [before, after] = [answers.get(path), LOOK[question](path)];
@@ -166,9 +166,8 @@ export class Disk {
       witnesses.push(path);
     }
     for (const witness of witnesses) {
-      const filed = this.#witnessed.get(witness) ?? [];
-      if (filed.length === 0) this.#witnessed.set(witness, filed);
-      if (!filed.some(([q, p]) => p === path && q === question)) filed.push([question, path]);
+      const filed = this.#witnessed.get(witness) ?? new Map();
+      this.#witnessed.set(witness, filed.set(question + path, [question, path]));
       this.#examined.add(witness);
     }
   }

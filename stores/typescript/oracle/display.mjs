@@ -8,7 +8,7 @@ import { kindOf, resolveAlias, typeOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Description, Program } from "./adapter.js"
+ * @import { Description, Program, Syntax } from "./adapter.js"
  */
 
 /** Kinds that are written as the keyword that declares them. Others stand in parentheses. */
@@ -41,7 +41,10 @@ export function describeNode(program, node) {
   if (!symbol) return undefined;
   /** @type {unknown} */
   const comment = resolveAlias(program, symbol).getDocumentationComment(checker);
-  return { display: display(program, symbol, node), documentation: String(comment) };
+  const call = callOf(syntax, node);
+  const made = call && syntax.isNewExpression(call) && checker.getResolvedSignature(call);
+  const construction = made ? `\n${checker.signatureToString(made, node)}` : "";
+  return { display: display(program, symbol, node) + construction, documentation: String(comment) };
 }
 
 /**
@@ -112,13 +115,25 @@ export function display(program, local, location) {
  * @param {ts.Node} location
  */
 function calledSignature({ syntax, checker }, symbol, location) {
-  if (!syntax.isIdentifier(location) || location.text !== symbol.name) return undefined;
-  const { parent } = location;
+  const call =
+    syntax.isIdentifier(location) && location.text === symbol.name && callOf(syntax, location);
+  return call ? checker.getResolvedSignature(call) : undefined;
+}
+
+/**
+ * The call or `new` expression whose callee ends in this name.
+ * @param {Syntax} syntax
+ * @param {ts.Node} name
+ */
+function callOf(syntax, name) {
   const callee =
-    syntax.isPropertyAccessExpression(parent) && parent.name === location ? parent : location;
+    syntax.isPropertyAccessExpression(name.parent) && name.parent.name === name
+      ? name.parent
+      : name;
   const call = callee.parent;
-  return syntax.isCallExpression(call) && call.expression === callee
-    ? checker.getResolvedSignature(call)
+  return (syntax.isCallExpression(call) || syntax.isNewExpression(call)) &&
+    call.expression === callee
+    ? call
     : undefined;
 }
 

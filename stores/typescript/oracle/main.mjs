@@ -8,8 +8,6 @@
  * Invariants: nothing is written, fetched or watched. An error that is not a refusal ends the
  * process, since a compiler that has thrown cannot be trusted; the daemon starts another.
  */
-import { createInterface } from "node:readline";
-
 import { Checks } from "./checks.mjs";
 import { withoutMark } from "./disk.mjs";
 import { extractFacts } from "./facts.mjs";
@@ -83,11 +81,27 @@ async function answer({ op, params, suspects, overlays }) {
   }
 }
 
+/**
+ * Not `readline`, which also ends a line at U+2028, a character that JSON leaves unescaped.
+ * @param {AsyncIterable<string>} chunks
+ */
+async function* lines(chunks) {
+  let begun = "";
+  for await (const chunk of chunks) {
+    const [first, ...rest] = chunk.split("\n");
+    begun += first;
+    for (const next of rest) {
+      yield begun;
+      begun = next;
+    }
+  }
+}
+
 // Options such as `traceResolution` make a compiler print, and stdout carries replies alone.
 const reply = process.stdout.write.bind(process.stdout);
 process.stdout.write = () => true;
 
-for await (const line of createInterface({ input: process.stdin })) {
+for await (const line of lines(process.stdin.setEncoding("utf8"))) {
   const outcome = await answer(JSON.parse(line));
   const { disk, compilers } = workspace;
   const state = { examined: disk.takeExamined(), saved: disk.saved, versions: compilers.versions };

@@ -35,6 +35,19 @@ export function nodeAt({ tree, offset }) {
 }
 
 /**
+ * The name at an offset. A keyword such as `function` or `new` stands for the name after it.
+ * @param {Syntax} syntax
+ * @param {Span} at
+ * @returns {ts.Node}
+ */
+export function nameAt(syntax, at) {
+  let node = nodeAt(at);
+  if (syntax.isNewExpression(node)) node = node.expression;
+  const { name } = /** @type {ts.NamedDeclaration} */ (node);
+  return name && at.offset <= name.end ? name : node;
+}
+
+/**
  * @param {ts.Node} node
  * @returns {Span}
  */

@@ -1,6 +1,8 @@
 /** The operations that follow a name to its declaration: its uses, and where it comes from. */
+import { dirname } from "node:path";
+
 import { byPlace } from "./checks.mjs";
-import { lineText, locate, nodeAt, positionOf, startOf, writtenPath } from "./places.mjs";
+import { lineText, locate, nameAt, positionOf, startOf, writtenPath } from "./places.mjs";
 import { openFile } from "./queries.mjs";
 import { Refusal } from "./refusal.mjs";
 import { kindOf, meaningOf } from "./symbols.mjs";
@@ -22,10 +24,10 @@ const CONTEXT = 100;
  */
 export async function define(workspace, { place }) {
   const { project, program, symbol } = await symbolAt(workspace, place);
+  const packages = workspace.packageConfigs();
   const configs = [
     project.config,
-    ...workspace.configsIn(workspace.root).slice(0, 1),
-    ...workspace.packageConfigs(),
+    ...[workspace.root, ...packages.map(dirname)].flatMap((folder) => workspace.configsIn(folder)),
   ];
   return {
     name: symbol.name,
@@ -108,9 +110,7 @@ async function symbolAt(workspace, place) {
   const { project, program, tree } = await openFile(workspace, place.file);
   const { syntax } = program;
   const at = locate(program, tree, place);
-  let node = nodeAt(at);
-  if (syntax.isNewExpression(node)) node = node.expression;
-  if (syntax.isPropertyAccessExpression(node)) node = node.name;
+  const node = nameAt(syntax, at);
   const symbol = syntax.isSourceFile(node) ? undefined : meaningOf(program, node);
   if (symbol) return { project, program, symbol };
   const { line, character } = positionOf(at);

@@ -12,6 +12,7 @@ import { Refusal } from "./refusal.mjs";
 
 const DEFAULT_CONFIGS = ["tsconfig.json", "jsconfig.json"];
 const VARIANT_CONFIG = /^tsconfig\..+\.json$/;
+const NAMES_FILES = /"(files|include)"\s*:/;
 /** How far below the root a package's config is looked for. */
 const DEEPEST_PACKAGE = 4;
 
@@ -96,12 +97,17 @@ export class Workspace {
   }
 
   /**
-   * A folder's configs, the one that `tsc` would take first.
+   * A folder's configs, the one that `tsc` would take first. A variant that names no files, as
+   * tsconfig.base.json often does, is only there to be extended.
    * @param {string} folder
    */
   configsIn(folder) {
-    const variants = this.disk.list(folder).files.filter((name) => VARIANT_CONFIG.test(name));
-    return [this.#defaultConfig(folder) ?? [], variants.map((name) => join(folder, name))].flat();
+    const variants = this.disk
+      .list(folder)
+      .files.filter((name) => VARIANT_CONFIG.test(name))
+      .map((name) => join(folder, name))
+      .filter((path) => NAMES_FILES.test(this.disk.text(path) ?? ""));
+    return [this.#defaultConfig(folder) ?? [], variants].flat();
   }
 
   /**
@@ -134,15 +140,17 @@ export class Workspace {
     }
     /** @type {Set<Project>} */
     const tried = new Set();
-    for (const config of this.#candidates(path)) {
-      for (const project of await this.withReferences([config])) {
-        if (project.roots.has(path)) return project;
-        tried.add(project);
+    for (const configs of this.#candidates(path)) {
+      for (const config of configs) {
+        for (const project of await this.withReferences([config])) {
+          if (project.roots.has(path)) return project;
+          tried.add(project);
+        }
       }
-    }
-    for (const project of tried) {
-      if (project.roots.size > 0 && project.compiler.open(project.config).tree(path))
-        return project;
+      for (const project of tried) {
+        if (project.roots.size > 0 && project.compiler.open(project.config).tree(path))
+          return project;
+      }
     }
     const configs = [...tried].map(({ config }) => this.shown(config));
     throw new Refusal(
@@ -154,8 +162,7 @@ export class Workspace {
   }
 
   /**
-   * The configs that may cover a file, likeliest first. A variant such as tsconfig.base.json comes
-   * after every tsconfig.json above the file, as it often lists all files and is never run.
+   * The configs that may cover a file, in groups, likeliest first.
    * @param {string} path
    */
   *#candidates(path) {
@@ -165,11 +172,11 @@ export class Workspace {
         !/\/node_modules(\/|$)/.test(folder.slice(this.root.length)),
     );
     const defaults = folders.flatMap((folder) => this.#defaultConfig(folder) ?? []);
-    yield* defaults;
+    yield defaults;
     const nearby = folders.flatMap((folder) => this.configsIn(folder));
-    yield* nearby;
+    yield nearby;
     if (defaults.length === 0)
-      yield* nearby.length > 0 ? this.packageConfigs() : this.entryConfigs();
+      yield nearby.length > 0 ? this.packageConfigs() : this.entryConfigs();
   }
 
   /** @param {string} folder */

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from groundwire.stores.typescript import child, store
 from support import eventually, write
-from support.toolchain import link_compiler
+from support.toolchain import link_compiler, modern_path
 from support.typescript import Project, codes, tsconfig
 
 FILES = {"tsconfig.json": tsconfig(), "src/a.ts": 'export const count: number = "one";\n'}
@@ -77,6 +77,14 @@ async def test_no_node_comes_with_its_recipe(sandbox, inline):
     answer = await inline.refused("tcg_validate", file="src/a.ts")
     assert answer["reason"] == "no_node"
     assert "Node 20" in answer["message"]
+
+
+async def test_a_recent_node_serves_too(sandbox, inline):
+    write(sandbox.project, FILES)
+    link_compiler(sandbox.project, "7")
+    sandbox.env["PATH"] = modern_path()
+    content = f"/* \u2028 */{FILES['src/a.ts']}"
+    assert codes(await inline.refused("tcg_validate", file="src/a.ts", content=content)) == [2322]
 
 
 async def test_an_upgraded_compiler_answers_the_next_call(sandbox, inline):

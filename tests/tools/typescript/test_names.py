@@ -48,6 +48,7 @@ def shop(project):
         ("main", {"position": {"line": 4, "character": 23}}, TOTAL),
         ("main", {"position": '{"line": 4, "character": 8}'}, "const due: number"),
         ("main", {"position": "6:1"}, ""),
+        ("cart", {"position": "13:7"}, "interface Line"),
         ("main", {"symbol": "cart.total"}, TOTAL),
         ("main", {"symbol": "Cart.total"}, TOTAL),
         ("main", {"symbol": "total"}, TOTAL),

@@ -91,7 +91,7 @@ def test_tsx_and_checked_javascript(project):
 
 @pytest.mark.parametrize("file", ["scripts/build.ts", "src/plain.js", "src/notes.md"])
 def test_a_file_that_no_tsconfig_covers_is_not_clean(project, file):
-    project.become({**FILES, file: "export {};\n"})
+    project.become({**FILES, "tsconfig.base.json": "{}", file: "export {};\n"})
     for tool in ("tcg_validate", "tcg_diagnostics", "tcg_scope"):
         answer = project.refused(tool, file=file)
         assert (answer["reason"], answer["configs"]) == ("not_checked", ["tsconfig.json"])
