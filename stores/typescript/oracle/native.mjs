@@ -6,7 +6,7 @@ import { totalmem } from "node:os";
 import { join } from "node:path";
 
 import { describeNode } from "./display.mjs";
-import { nameAt, nodeAt, SOURCE_KEPT } from "./places.mjs";
+import { nodeAt, SOURCE_KEPT } from "./places.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -198,7 +198,7 @@ class NativeProgram {
 
   /** @param {Span} at */
   describe(at) {
-    return describeNode(this, nameAt(this.syntax, at));
+    return describeNode(this, nodeAt(at));
   }
 
   /** @param {Span} at */

@@ -1,6 +1,6 @@
 /** The operations that ask about one place: its type, what is in scope there, and what fits there. */
 import { display } from "./display.mjs";
-import { findName, locate, nodeAt, positionOf, qualifierOf, startOf } from "./places.mjs";
+import { findName, locate, nameAt, nodeAt, positionOf, qualifierOf, startOf } from "./places.mjs";
 import { holdsAny, kindOf, typeOf } from "./symbols.mjs";
 
 /**
@@ -30,7 +30,9 @@ export async function openFile(workspace, file) {
  */
 export async function describe(workspace, { place }) {
   const { program, tree } = await openFile(workspace, place.file);
-  const at = locate(program, tree, place);
+  const asked = locate(program, tree, place);
+  const name = nameAt(program.syntax, asked);
+  const at = name === nodeAt(asked) ? asked : startOf(name);
   return {
     ...(program.describe(at) ?? { display: "", documentation: "" }),
     at: { file: workspace.shown(at.tree.fileName), ...positionOf(at) },
