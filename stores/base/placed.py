@@ -1,5 +1,6 @@
 """A store that is told where its source is, because another store fetches it."""
 
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Protocol, Self, cast
 
@@ -26,7 +27,7 @@ class Place(Protocol):
     def stale(self) -> str | None: ...
 
 
-class PlacedStore(Store):
+class PlacedStore(Store, ABC):
     subject: str
 
     def __init__(self, runtime: Runtime, session: Session, place: Place) -> None:
@@ -47,9 +48,9 @@ class PlacedStore(Store):
             store._moved()
         return store
 
+    @abstractmethod
     def _moved(self) -> None:
         """The export has a new revision, and so a new file."""
-        raise NotImplementedError
 
     def _publish(self, event: Event | None) -> None:
         if event:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -18,7 +17,7 @@ from .ecmarkup import marks
 from .ecmarkup.grammar import alternatives
 from .ecmarkup.outline import outline
 from .ecmarkup.parts import Draft
-from .ecmarkup.scan import Flaw, PastLimit, Piece, Read, bad_source, fingerprint, scan
+from .ecmarkup.scan import Piece, fingerprint
 from .ecmarkup.steps import relabel
 from .model import Clause, Content, Grammar, Production
 from .names import Names
@@ -27,8 +26,6 @@ from .targets import Targets
 
 #: Raise it with every change to what the parser makes of a source, so that caches are rebuilt.
 FORMAT = 4
-#: How many bytes of clause source can be parsed on the event loop without anyone noticing.
-INLINE_BUDGET = 100_000
 
 _HEADER = f"groundwire spec snapshot {FORMAT}\n".encode()
 _CONTENT = msgspec.json.Decoder(Content)
@@ -37,7 +34,7 @@ T = TypeVar("T")
 
 
 class OverBudget(Exception):
-    """More of the source has changed than the caller would wait for."""
+    """Bringing an index up to date would be as much work as building it afresh."""
 
 
 class Changes(Struct, frozen=True):
@@ -56,61 +53,17 @@ class Earlier(Struct, Generic[T], frozen=True):
 
 
 #: A pure function that builds an index, or brings an earlier one up to date without altering it.
-#: It raises `OverBudget` where an update turns out to be as much work as starting afresh.
+#: Given an earlier one, it may raise `OverBudget`.
 Build = Callable[["Snapshot", Earlier[T] | None], T]
-
-
-def parse(
-    entry: str,
-    read: Read,
-    previous: Snapshot | None = None,
-    *,
-    budget: int | None = None,
-    tolerant: bool = False,
-) -> Snapshot:
-    """Parse the document at `entry`, going over only what differs from `previous`.
-
-    Refuses a source that is unbalanced or half written with `bad_source`, naming file and line.
-    Tags that do not balance are mended instead if `tolerant`, which is for text that has been
-    committed, and so are those that were mended in `previous`.
-    """
-    # Imported here so that a process which only decodes snapshots loads no HTML parser.
-    from .ecmarkup.draft import draft, draft_document
-
-    old_pieces, old_drafts = previous.parts if previous else ((), ())
-    known = {piece.key: old for piece, old in zip(old_pieces, old_drafts, strict=True)}
-    pieces = scan(entry, read, old_pieces)
-    if not tolerant:
-        _refuse_new_flaws(pieces[0].flaws, previous.flaws if previous else ())
-    if budget is not None and sum(len(p.source) for p in pieces if p.key not in known) > budget:
-        raise OverBudget
-    for at, piece in enumerate(pieces):
-        if not piece.source:
-            continue
-        pieces[at] = replace(piece, source=b"")
-        if piece.key not in known:
-            try:
-                known[piece.key] = (draft if at else draft_document)(piece.source)
-            except PastLimit as limit:
-                raise bad_source(piece.file, piece.line, str(limit)) from None
-    snapshot = Snapshot(pieces, [known[piece.key] for piece in pieces])
-    if previous:
-        snapshot.inherit(previous)
-    return snapshot
-
-
-def _refuse_new_flaws(flaws: Sequence[Flaw], old_flaws: Sequence[Flaw]) -> None:
-    allowed = Counter((flaw.file, flaw.problem) for flaw in old_flaws)
-    for flaw in flaws:
-        allowed[flaw.file, flaw.problem] -= 1
-        if allowed[flaw.file, flaw.problem] < 0:
-            raise bad_source(flaw.file, flaw.line, flaw.problem)
 
 
 class Snapshot:
     """Immutable, but for tables and indexes that are filled in when first needed."""
 
-    def __init__(self, pieces: Sequence[Piece], drafts: Sequence[Draft]) -> None:
+    def __init__(
+        self, pieces: Sequence[Piece], drafts: Sequence[Draft], previous: Snapshot | None = None
+    ) -> None:
+        """Its indexes start from those of `previous`."""
         #: What a later parse can reuse. The first of each is the document's own.
         self.parts = (pieces, drafts)
         self.flaws = pieces[0].flaws
@@ -123,6 +76,10 @@ class Snapshot:
         self._indexes: dict[Build[Any], Any] = {}
         #: Indexes of earlier snapshots, each with the digests of the clauses it was built from.
         self._inherited: dict[Build[Any], tuple[Any, dict[str, bytes]]] = {}
+        if previous:
+            self._inherited |= previous._inherited
+            for build, index in previous._indexes.items():
+                self._inherited[build] = (index, previous._digests)
 
     @cached_property
     def digest(self) -> str:
@@ -311,11 +268,6 @@ class Snapshot:
             return None
         value, digests = self._inherited[build]
         return Earlier(value, self._changes(digests))
-
-    def inherit(self, previous: Snapshot) -> None:
-        """Let this snapshot's indexes start from those of an earlier one."""
-        built = {build: (index, previous._digests) for build, index in previous._indexes.items()}
-        self._inherited = previous._inherited | built
 
     # Bytes
 

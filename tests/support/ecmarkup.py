@@ -3,10 +3,14 @@
 import subprocess
 from functools import cache
 
-from groundwire.stores.specs.snapshot import parse
+from groundwire.stores.specs.parsing import Parse
 
 
 def parsed(files, previous=None, **options):
+    return scanned(files, previous, **options).finish()
+
+
+def scanned(files, previous=None, **options):
     """`files` is the text of `spec.html`, or a mapping from paths to texts."""
     files = files if isinstance(files, dict) else {"spec.html": files}
 
@@ -15,7 +19,7 @@ def parsed(files, previous=None, **options):
             raise FileNotFoundError(path)
         return files[path] if isinstance(files[path], bytes) else files[path].encode()
 
-    return parse("spec.html", read, previous, **options)
+    return Parse("spec.html", read, previous, **options)
 
 
 def real_edition(corpus, spec, edition):

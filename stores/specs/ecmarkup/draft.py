@@ -1,8 +1,7 @@
 """One clause, parsed with no knowledge of the rest of its document."""
 
 import re
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from html import unescape
 
 import msgspec
@@ -15,7 +14,7 @@ from .body import Body, is_structured_header
 from .header import TYPES, infer_kind, plain, spelling, structured_header
 from .inline import flags_of, split_list
 from .parts import Anchor, Draft
-from .scan import TOO_DEEP, PastLimit, fingerprint
+from .scan import TOO_DEEP, PastLimit, Piece, bad_source, fingerprint
 
 _ID_ATTRIBUTE = re.compile(rb"ids?\s*=", re.IGNORECASE)
 _METADATA_FIELD = re.compile(r"^[ \t]*+([\w-]++):[ \t]++(.*)", re.MULTILINE)
@@ -23,19 +22,18 @@ _QUOTES_GRAMMAR = f"{marks.OPEN}{marks.GRAMMAR}".encode()
 _TAG = re.compile(r"<[^<>]*>")
 
 
-def draft(source: bytes) -> Draft:
-    """Parse a piece that `scan` cut out. It fails only with `PastLimit`."""
-    with _bounded_stack():
-        return _draft(source)
-
-
-@contextmanager
-def _bounded_stack() -> Generator[None]:
-    """Some elements take several frames a level, and exhaust the stack just short of the limit."""
-    try:
-        yield
-    except RecursionError:
-        raise PastLimit(TOO_DEEP) from None
+def draft_all(pieces: Iterable[Piece]) -> list[Draft]:
+    """Parse pieces that `scan` cut out. Only one that is past a limit is refused."""
+    drafts: list[Draft] = []
+    for piece in pieces:
+        try:
+            drafts.append((_draft_document if piece.parent is None else _draft)(piece.source))
+        except PastLimit as limit:
+            raise bad_source(piece.file, piece.line, str(limit)) from None
+        except RecursionError:
+            # Some elements take several frames a level, and exhaust the stack short of the limit.
+            raise bad_source(piece.file, piece.line, TOO_DEEP) from None
+    return drafts
 
 
 def _draft(source: bytes) -> Draft:
@@ -133,7 +131,7 @@ def _infer(title: str, aoid: str | None, content: Content, encoded: bytes) -> Ki
     return infer_kind(title, aoid, opening, over_grammar, encoded)
 
 
-def draft_document(source: bytes) -> Draft:
+def _draft_document(source: bytes) -> Draft:
     """Parse what lies outside every clause. Its content is the metadata block, as JSON."""
     tree = _html(source)
     body = Body()
@@ -142,8 +140,7 @@ def draft_document(source: bytes) -> Draft:
         for name, value in _METADATA_FIELD.findall(block.text()):
             metadata.setdefault(name, " ".join(unescape(_TAG.sub("", value)).split()).strip("\"'"))
     if tree.body is not None:
-        with _bounded_stack():
-            body.blocks_in(tree.body)
+        body.blocks_in(tree.body)
     numbered = tuple(anchor for anchor in body.anchors if anchor.kind in ("table", "figure"))
     return Draft(content=msgspec.json.encode(metadata), anchors=numbered, slots=tuple(body.slots))
 

@@ -1,22 +1,31 @@
 """Finding an ecmarkup document among files, and parsing it without holding up other calls."""
 
+import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+
+import anyio
 
 from ....watchers.footprint import Reader
 from ...base.files import inside
 from ...base.refusal import Refusal
 from ...base.text import decode
 from ...base.worker import Worker
-from ..ecmarkup.scan import Read, bad_source
-from ..snapshot import INLINE_BUDGET, OverBudget, Snapshot, parse
+from ..ecmarkup.parts import Draft
+from ..ecmarkup.scan import Piece, Read, bad_source
+from ..parsing import Parse
+from ..snapshot import Snapshot
 
 # A repository that has two of these builds the later from the earlier.
 ENTRIES = ("spec.emu", "spec.html", "spec/index.emu", "spec/index.html")
 RARER_ENTRIES = ("spec/spec.emu", "spec/spec.html", "src/spec.emu", "src/spec.html", "index.emu")
 SUFFIXES = (".html", ".emu")
+#: How many bytes of clause source can be parsed on the event loop without anyone noticing.
+INLINE_BUDGET = 100_000
+# A worker takes as long to start as to parse about a third of this.
+_BYTES_PER_WORKER = 1_000_000
 
 _IMPORT = re.compile(rb"""<emu-import\s[^<>]*?href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 _ECMARKUP = re.compile(rb"<emu-(?:clause|intro|annex|import)\b", re.IGNORECASE)
@@ -95,20 +104,30 @@ class Files:
 async def parse_anywhere(
     home: Path, entry: str, read: Read, previous: Snapshot | None, *, tolerant: bool = False
 ) -> Snapshot:
-    """A small change is parsed here and now, and a large one by the worker."""
-    texts: dict[str, bytes] = {}
+    """A small change is parsed here and now, and a large one by workers."""
+    parse = Parse(entry, read, previous, tolerant=tolerant)
+    size = sum(len(piece.source) for piece in parse.unread)
+    if size <= INLINE_BUDGET:
+        return parse.finish()
+    workers = min(max(1, size // _BYTES_PER_WORKER), os.cpu_count() or 1, len(parse.unread), 4)
+    return parse.finish(await _draft_apart(home, parse.unread, workers))
 
-    def keep(path: str) -> bytes:
-        texts[path] = read(path)
-        return texts[path]
+
+async def _draft_apart(home: Path, pieces: Sequence[Piece], workers: int) -> list[Draft]:
+    from ..ecmarkup.draft import draft_all
+
+    drafts = [Draft()] * len(pieces)
+
+    async def work(share: slice) -> None:
+        drafts[share] = await Worker(home).run(draft_all, pieces[share])
 
     try:
-        return parse(entry, keep, previous, budget=INLINE_BUDGET, tolerant=tolerant)
-    except OverBudget:
-        snapshot = await Worker(home).run(_parse_texts, entry, texts)
-    if previous is not None:
-        snapshot.inherit(previous)
-    return snapshot
+        async with anyio.create_task_group() as tasks:
+            for first in range(workers):
+                tasks.start_soon(work, slice(first, None, workers))
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return drafts
 
 
 def reading(texts: Mapping[str, bytes]) -> Read:
@@ -118,8 +137,3 @@ def reading(texts: Mapping[str, bytes]) -> Read:
         return texts[path]
 
     return read
-
-
-def _parse_texts(entry: str, texts: Mapping[str, bytes]) -> Snapshot:
-    # The scan that found the change too large has already judged its balance.
-    return parse(entry, reading(texts), tolerant=True)

@@ -8,7 +8,7 @@ from html import unescape
 import msgspec
 import pytest
 from groundwire.stores.specs.ecmarkup.scan import scan
-from groundwire.stores.specs.snapshot import parse
+from groundwire.stores.specs.parsing import Parse
 from support.ecmarkup import real_edition
 
 EDITIONS = [
@@ -41,7 +41,7 @@ def test_numbers_titles_and_aoids_are_those_of_ecmarkup(shared, corpus, spec, ed
     truth = json.loads((shared / f"cases/specs/truth/{spec}-{edition}.json").read_bytes())[
         "clauses"
     ]
-    snapshot = parse(*real_edition(corpus, spec, edition))
+    snapshot = Parse(*real_edition(corpus, spec, edition)).finish()
     found = {c.id: {"number": c.number, "title": c.title, "aoid": c.aoid} for c in snapshot.clauses}
     if edition == "es2016":
         del found["sec-intro"]  # It has no id there, so ecmarkup leaves it out.
@@ -51,7 +51,7 @@ def test_numbers_titles_and_aoids_are_those_of_ecmarkup(shared, corpus, spec, ed
 @pytest.mark.parametrize(("spec", "edition"), EDITIONS)
 def test_no_word_of_any_clause_is_lost(corpus, spec, edition):
     entry, read = real_edition(corpus, spec, edition)
-    snapshot = parse(entry, read, tolerant=True)
+    snapshot = Parse(entry, read, tolerant=True).finish()
     assert len(snapshot.flaws) == ((spec, edition) == ("402", "es2017"))
     lost = {}
     for clause, piece in zip(snapshot.clauses, scan(entry, read)[1:], strict=True):

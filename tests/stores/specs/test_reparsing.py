@@ -10,12 +10,12 @@ from groundwire.stores.specs.crossrefs import Document, build_graph, incoming, o
 from groundwire.stores.specs.ecmarkup import marks
 from groundwire.stores.specs.passages import passages
 from groundwire.stores.specs.productions import index_grammar
-from groundwire.stores.specs.snapshot import Changes, OverBudget
+from groundwire.stores.specs.snapshot import Changes
 from groundwire.stores.specs.symbols import index_symbols, listed_intrinsics
 from groundwire.stores.specs.tables import index_tables
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.ecmarkup import LANGUAGE, TOY, parsed
+from support.ecmarkup import LANGUAGE, TOY, parsed, scanned
 
 INDEXES = (build_graph, index_grammar, index_symbols, index_tables)
 
@@ -103,11 +103,11 @@ def test_any_edits_give_the_snapshot_of_a_parse_from_scratch(steps):
 def test_a_save_reparses_only_the_clause_that_changed():
     before = parsed(TOY)
     files = {**TOY, "spec.html": LANGUAGE.replace("Return half(_x_).", "Let it be.\n1. Return.")}
-    after = parsed(files, before, budget=300)
+    parse = scanned(files, before)
+    assert [piece.opening.count(b"sec-number-halve") for piece in parse.unread] == [1]
+    after = parse.finish()
     assert after.changes_since(before) == Changes((), (), ("sec-number-halve",))
     assert after.by_id["sec-box"].line == before.by_id["sec-box"].line + 1
-    with pytest.raises(OverBudget):
-        parsed(files, before, budget=100)
 
 
 def test_renumbering_changes_labels_but_no_clause():

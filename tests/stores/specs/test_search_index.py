@@ -1,7 +1,7 @@
 from groundwire.stores.specs.search.index import build_search_index
 from groundwire.stores.specs.search.query import read_query
 from groundwire.stores.specs.search.ranking import Ranking
-from groundwire.stores.specs.snapshot import parse
+from groundwire.stores.specs.parsing import Parse
 from hypothesis import given
 from hypothesis import strategies as st
 from support.upstream import clause, steps
@@ -37,7 +37,7 @@ def results(snapshot, index):
 def test_an_index_that_follows_saves_is_as_one_built_anew(saves):
     snapshot, seen = None, []
     for rows in saves:
-        snapshot = parse("spec.html", lambda _, rows=rows: source(rows), snapshot)
+        snapshot = Parse("spec.html", lambda _, rows=rows: source(rows), snapshot).finish()
         seen.append((snapshot, snapshot.derived(build_search_index)))
     # The earlier ones are read last, to show that no update altered them.
     for snapshot, index in seen:
@@ -46,8 +46,8 @@ def test_an_index_that_follows_saves_is_as_one_built_anew(saves):
 
 def test_a_save_reindexes_only_what_it_touched():
     rows = [(name, "sort", "gadget", False, False) for name in "abc"]
-    first = parse("spec.html", lambda _: source(rows))
+    first = Parse("spec.html", lambda _: source(rows)).finish()
     before = first.derived(build_search_index)
     rows[1] = ("b", "sort", "stable", False, False)
-    after = parse("spec.html", lambda _: source(rows), first).derived(build_search_index)
+    after = Parse("spec.html", lambda _: source(rows), first).finish().derived(build_search_index)
     assert [a is b for a, b in zip(before.entries, after.entries, strict=True)] == [1, 0, 1]
