@@ -105,13 +105,13 @@ class Crossing:
     """The links from one document into another.
 
     ECMA-402 and proposals are compiled with ECMA-262's definitions at hand, so whatever they do
-    not define themselves links there. In the other direction only calls and explicit links count.
+    not define themselves links there. Into ECMA-402 only calls and explicit links count.
     """
 
     def __init__(self, source: Document, other: Document) -> None:
         self._source = source
         self._other = other
-        self._builds_on_other = other.spec == "262" or source.spec is None
+        self._builds_on_other = other.spec == "262"
         self._vocabulary = Vocabulary(
             {**other.graph.vocabulary.is_operation, **source.graph.vocabulary.is_operation}
         )

@@ -10,6 +10,11 @@ from .model import Clause
 from .targets import Targets
 
 _NUMBER = re.compile(r"(?:§|section|clause|annex)?\s*((?:\d+|[a-z])(?:\.\d+)*)\.?", re.IGNORECASE)
+_NUMBERED_TITLE = re.compile(r"§?((?:\d+|[A-Z])(?:\.\d+)*)\.? +(\S.*)")
+_LINK = re.compile(
+    r"#|https?://|tc39\.es/|[^#\s]*(?:/|\.html|\.emu|ecma-?[24]\d\d)#", re.IGNORECASE
+)
+_LABEL = re.compile(r"(?:table|figure) \d+", re.IGNORECASE)
 
 
 def _first(bearers: Mapping[str, Sequence[Clause]], key: str) -> Sequence[Clause]:
@@ -73,13 +78,31 @@ class Names:
     def matches(self, name: str) -> Sequence[Clause]:
         """The clauses that bear a name. Only a title, such as `Evaluation`, has several."""
         name = name.strip()
-        is_link = name.startswith(("#", "http://", "https://", "tc39.es/"))
+        is_link = _LINK.match(name)
         fragment = name.partition("#")[2] if is_link else name
         for target_id in (fragment, unquote(fragment)):
             if target := self._targets.get(target_id):
-                return (target.clause,)
+                # `constructor` is the id of a term in one clause, and the title of another.
+                rivals = () if is_link or target.anchor is None else self._by_title.get(name, ())
+                return tuple(dict.fromkeys((*rivals, target.clause)))
         if is_link or not name:
             return ()
+        return self._named(name) or self._as_cited(name)
+
+    def _as_cited(self, name: str) -> Sequence[Clause]:
+        """As the text itself writes it: `? ToNumber(x)`, `7.1.4 ToNumber`, `Table 5`, `@@match`."""
+        if name.startswith(("? ", "! ")):
+            return self._named(name[2:].strip())
+        if name.startswith("@@"):
+            return self._named(f"%Symbol.{name[2:]}%") or self._named(f"Symbol.{name[2:]}")
+        if heading := _NUMBERED_TITLE.fullmatch(name):
+            clause = self._by_number.get(heading[1])
+            is_so = clause and clause.name.lower() == spelling(heading[2]).lower()
+            return (clause,) if clause and is_so else ()
+        holder = self._targets.holder_of_label(name.title()) if _LABEL.fullmatch(name) else None
+        return (holder,) if holder else ()
+
+    def _named(self, name: str) -> Sequence[Clause]:
         if clause := self.operations.get(name):
             return (clause,)
         number = _NUMBER.fullmatch(name)

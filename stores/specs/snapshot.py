@@ -55,6 +55,8 @@ class Earlier(Struct, Generic[T], frozen=True):
 #: A pure function that builds an index, or brings an earlier one up to date without altering it.
 #: Given an earlier one, it may raise `OverBudget`.
 Build = Callable[["Snapshot", Earlier[T] | None], T]
+#: Gives the label of an id in another document, if it can. The flag asks for the title.
+Abroad = Callable[[str, bool], str | None]
 
 
 class Snapshot:
@@ -157,7 +159,13 @@ class Snapshot:
 
     # Text
 
-    def content(self, clause: Clause, label: Callable[[str], str] | None = None) -> Content:
+    def content(
+        self,
+        clause: Clause,
+        label: Callable[[str], str] | None = None,
+        *,
+        abroad: Abroad | None = None,
+    ) -> Content:
         """The clause's text, with each empty reference showing its target's label.
 
         Given `label`, that is called with the target's id instead, and nothing in the text depends
@@ -165,7 +173,7 @@ class Snapshot:
         """
 
         def written(target: str) -> str:
-            text = self._label(target, clause) if label is None else _own_label(target, label)
+            text = _own_label(target, label) if label else self._label(target, clause, abroad)
             return msgspec.json.encode(text)[1:-1].decode()
 
         content = _CONTENT.decode(marks.write_out(self._encoded(clause).decode(), written))
@@ -184,6 +192,11 @@ class Snapshot:
     def written(self, marked: str, source: Clause) -> str:
         """A piece of a clause's marked text, as `content` would give it."""
         return marks.write_out(marked, lambda target: self._label(target, source))
+
+    def foreign_ids(self, clause: Clause) -> set[str]:
+        """What the clause's empty references point at, that this document does not have."""
+        ids = marks.unlabelled_ids(self._encoded(clause).decode())
+        return {name for name in ids if self.targets.get(name) is None}
 
     def mentions(self, text: str) -> Iterator[Clause]:
         """The clauses whose text may hold this, found without decoding any."""
@@ -205,7 +218,7 @@ class Snapshot:
     def _encoded(self, clause: Clause) -> bytes:
         return self._drafts[clause.index + 1].content
 
-    def _label(self, target: str, source: Clause) -> str:
+    def _label(self, target: str, source: Clause, abroad: Abroad | None = None) -> str:
         sort, name = target[:1], target[1:]
         if sort == marks.OWN_LABEL:
             kind, count = name.split()
@@ -213,7 +226,9 @@ class Snapshot:
         if sort == marks.PRODUCTION:
             return self._quote(name, source) or f"|{name.partition(' ')[0]}|"
         if sort in (marks.ID, marks.TITLE_OF_ID):
-            return self.targets.label(name, source, titled=sort == marks.TITLE_OF_ID) or f"#{name}"
+            titled = sort == marks.TITLE_OF_ID
+            label = self.targets.label(name, source, titled=titled)
+            return label or (abroad and abroad(name, titled)) or f"#{name}"
         return ""
 
     def _quote(self, reference: str, source: Clause) -> str:

@@ -3,12 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
 
-from .ecmarkup import marks
 from .ecmarkup.grammar import without_edits
 from .ecmarkup.header import name_in
 from .indexing import by_clause
@@ -35,7 +33,20 @@ _SCORES: dict[Evidence, int] = {
     "title-bare": 2000,
     "prose": 1000,
 }
-_INTRINSICS_CAPTION = re.compile(r"well-known intrinsic", re.IGNORECASE)
+#: Intrinsics were renamed for the paths that reach them: in ECMA-262 for ES2020, and in 402 later.
+_RESPELLINGS = (
+    (re.compile(r"^Intl\."), ""),
+    (re.compile(r"^ObjProto_"), "ObjectProto_"),
+    (re.compile(r"Proto_"), ".prototype."),
+    (re.compile(r"(?<=\w)Prototype$"), ".prototype"),
+    (re.compile(r"_"), "."),
+)
+#: One clause describes all of a family, under a placeholder's name.
+_FAMILIES = (
+    (re.compile(r"^(?:Eval|Range|Reference|Syntax|Type|URI)Error\b"), "NativeError"),
+    (re.compile(r"^(?:Big)?(?:Int|Uint|Float)\d+(?:Clamped)?Array\b"), "TypedArray"),
+)
+_PROTOTYPE_TITLE = re.compile(r"Properties of (?:the )?([\w.]+) Prototype(?: Objects?)?")
 
 
 class Usage(Struct, frozen=True):
@@ -49,6 +60,9 @@ class SymbolIndex(Struct, frozen=True):
     usage: dict[str, Usage]
     #: The ids of the clauses that have each symbol, in document order.
     users: dict[str, list[str]]
+    #: By `path`, the clauses with an intrinsic's `<dfn>`, and those titled for a prototype object.
+    intrinsics: dict[str, str]
+    prototypes: dict[str, str]
 
 
 class Hit(Struct, frozen=True):
@@ -63,6 +77,17 @@ def canonical(symbol: str) -> str:
     return f"%Symbol.{symbol[2:]}%" if symbol.startswith("@@") else symbol
 
 
+def path(intrinsic: str) -> str:
+    """One name for `%ArrayProto_values%` and `%Array.prototype.values%`."""
+    return _rewritten(intrinsic.strip("%"), _RESPELLINGS)
+
+
+def _rewritten(name: str, rules: Iterable[tuple[re.Pattern[str], str]]) -> str:
+    for pattern, replacement in rules:
+        name = pattern.sub(replacement, name)
+    return name
+
+
 def classify(notation: str) -> tuple[NotationKind, str]:
     for kind, pattern in _KINDS.items():
         if found := pattern.fullmatch(notation):
@@ -72,7 +97,15 @@ def classify(notation: str) -> tuple[NotationKind, str]:
 
 def index_symbols(snapshot: Snapshot, earlier: Earlier[SymbolIndex] | None) -> SymbolIndex:
     kept = Earlier(earlier.value.usage, earlier.changes) if earlier else None
-    index = SymbolIndex(by_clause(snapshot, kept, lambda clause: _usage(snapshot, clause)), {})
+    titles = ((c.id, _PROTOTYPE_TITLE.fullmatch(c.title)) for c in reversed(snapshot.clauses))
+    index = SymbolIndex(
+        usage=by_clause(snapshot, kept, lambda clause: _usage(snapshot, clause)),
+        users={},
+        intrinsics={
+            path(term): home.id for term, home in snapshot.names.terms.items() if term[:1] == "%"
+        },
+        prototypes={path(f"{found[1]}.prototype"): home for home, found in titles if found},
+    )
     for clause_id, usage in index.usage.items():
         for symbol in usage.counts:
             index.users.setdefault(symbol, []).append(clause_id)
@@ -140,6 +173,8 @@ def rank(
         mentions, how = counts.get(clause_id, 0), evidence.get(clause_id)
         # Of several definitions the first is the general one, however often others mention it.
         score = _SCORES[how] if how else min(10 * mentions, _SCORES["prose"] - 10)
+        if how == "prose" and "Internal Slots" in snapshot.by_id[clause_id].title:
+            score = _SCORES["table-row"]  # The slots of all objects are given in sentences.
         hits.append(Hit(snapshot.by_id[clause_id], score, mentions, how))
     return sorted(hits, key=lambda hit: (-hit.score, hit.clause.index))
 
@@ -151,6 +186,8 @@ def definers(
     kind, name = classify(symbol)
     if clause := snapshot.names.terms.get(symbol):
         yield clause, "dfn"
+    elif kind == "intrinsic" and (home := index.intrinsics.get(path(name))):
+        yield snapshot.by_id[home], "dfn"
     users = index.users.get(symbol, ())
     found: list[tuple[str, Evidence]] = [
         (user, how) for user in users if (how := index.usage[user].defines.get(symbol))
@@ -158,13 +195,26 @@ def definers(
     for clause_id, how in sorted(found, key=lambda pair: -_SCORES[pair[1]]):
         yield snapshot.by_id[clause_id], how
     if kind == "intrinsic":
-        # `%Array.prototype.values%` is whatever `Array.prototype.values` starts as.
-        bearers = snapshot.names.matches(name)
-        bare = (c for c in bearers if c.name.replace("%", "").endswith(name) and not c.aoid)
-        for clause in bare:
+        for clause in _titled(snapshot, index, name):
             yield clause, "title-bare"
-    elif kind == "unrecognized" and (clause := snapshot.find(symbol.strip("|"))):
-        yield clause, "title-bare"
+    elif kind == "unrecognized":
+        if clause := snapshot.find(symbol.strip("|")):
+            yield clause, "title-bare"
+        elif (slot := f"[[{symbol}]]") in index.users:
+            yield from definers(snapshot, index, slot)
+
+
+def _titled(snapshot: Snapshot, index: SymbolIndex, intrinsic: str) -> Iterator[Clause]:
+    """`%Array.prototype.values%` is whatever `Array.prototype.values` starts as."""
+    own = path(intrinsic)
+    for name in dict.fromkeys((intrinsic, own, _rewritten(own, _FAMILIES))):
+        if name in index.prototypes:
+            yield snapshot.by_id[index.prototypes[name]]
+            return
+        bearers = snapshot.names.matches(name)
+        if named := [c for c in bearers if c.name.replace("%", "").endswith(name) and not c.aoid]:
+            yield from named
+            return
 
 
 def definition_text(snapshot: Snapshot, hit: Hit, notation: str) -> str | None:
@@ -173,6 +223,9 @@ def definition_text(snapshot: Snapshot, hit: Hit, notation: str) -> str | None:
         return None
     symbol = canonical(notation)
     spellings = (symbol, notation, "@@" + symbol.removeprefix("%Symbol.").strip("%"))
+    if hit.evidence == "dfn" and symbol.startswith("%"):
+        terms = snapshot.names.terms.items()
+        spellings += tuple(t for t, home in terms if home is hit.clause and path(t) == path(symbol))
     first, lead_in = None, ""
     for passage in passages(snapshot.content(hit.clause)):
         text = passage.text
@@ -187,64 +240,3 @@ def definition_text(snapshot: Snapshot, hit: Hit, notation: str) -> str | None:
         elif passage.kind == "paragraph":
             lead_in = text
     return first
-
-
-class Intrinsic(Struct, frozen=True):
-    name: str
-    global_name: str | None = None
-    association: str | None = None
-    mention_count: int | None = None
-    #: The id that its row refers to.
-    refers_to: str | None = None
-
-
-def listed_intrinsics(snapshot: Snapshot) -> list[Intrinsic]:
-    """The rows of the tables of well-known intrinsics, whose ids differ between editions."""
-    holders = dict.fromkeys(clause for clause, _ in snapshot.targets.of_kind("table"))
-    found: list[Intrinsic] = []
-    for clause in holders:
-        if "intrinsic" not in clause.title.lower():
-            continue
-        tables = zip(
-            every_block(snapshot.content(clause)), every_block(snapshot.marked(clause)), strict=True
-        )
-        for table, marked in tables:
-            if not (isinstance(table, Table) and isinstance(marked, Table)):
-                continue
-            if _INTRINSICS_CAPTION.search(f"{table.caption} {clause.title}"):
-                rows = zip(table.rows, marked.rows, strict=True)
-                found += filter(None, (_intrinsic(row, links[-1]) for row, links in rows))
-    return found
-
-
-def _intrinsic(row: tuple[str, ...], association: str) -> Intrinsic | None:
-    head = _SYMBOL.match(without_edits(row[0]))
-    if head is None or not head[0].startswith("%"):
-        return None
-    ids = (target[1:] for target, _ in marks.spans(association) if target and target[0] in "#^")
-    *before, described = row
-    global_name = "".join(before[1:2])
-    return Intrinsic(
-        head[0].strip("%"), global_name or None, described or None, None, next(ids, None)
-    )
-
-
-def mentioned_intrinsics(index: SymbolIndex) -> list[Intrinsic]:
-    """For a document with no such table: every `%Name%` in it, the most mentioned first."""
-    totals = Counter[str]()
-    for usage in index.usage.values():
-        totals.update({name: count for name, count in usage.counts.items() if name[0] == "%"})
-    ranked = sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))
-    return [Intrinsic(name.strip("%"), mention_count=count) for name, count in ranked]
-
-
-def defining_clause(
-    snapshot: Snapshot, index: SymbolIndex, intrinsic: Intrinsic
-) -> tuple[Clause, Evidence] | None:
-    symbol = f"%{intrinsic.name}%"
-    if clause := snapshot.names.terms.get(symbol):
-        return clause, "dfn"
-    if intrinsic.refers_to and (clause := snapshot.holder(intrinsic.refers_to)):
-        return clause, "table-row"
-    named = f"%{without_edits(intrinsic.global_name or '').strip('`')}%"
-    return next(chain(definers(snapshot, index, symbol), definers(snapshot, index, named)), None)

@@ -9,7 +9,7 @@ from ..base.text import nearest, quoted
 from .indexing import by_clause
 from .model import Clause, Content, Table
 from .passages import every_block
-from .snapshot import Earlier, Snapshot
+from .snapshot import Abroad, Earlier, Snapshot
 
 
 class TableHead(Struct, frozen=True):
@@ -44,19 +44,23 @@ def index_tables(snapshot: Snapshot, earlier: Earlier[TableIndex] | None) -> Tab
     return by_clause(snapshot, earlier, heads)
 
 
-def find_table(snapshot: Snapshot, name: str) -> tuple[Clause, Table]:
-    """By id, old id, URL or label."""
+def read_table(snapshot: Snapshot, clause: Clause, count: int, abroad: Abroad | None) -> Table:
+    return dict(tables_of(snapshot.content(clause, abroad=abroad)))[count]
+
+
+def find_table(snapshot: Snapshot, name: str) -> tuple[Clause, int]:
+    """By id, old id, URL or label: its clause, and which of that clause's tables it is."""
     wanted = name.strip().rpartition("#")[2]
     target = snapshot.targets.get(wanted) or snapshot.targets.get(wanted.lower())
     if target and target.anchor:
-        for _, table in tables_of(snapshot.content(target.clause)):
+        for count, table in tables_of(snapshot.marked(target.clause)):
             if table.id == target.anchor.id:
-                return target.clause, table
+                return target.clause, count
     label = f"Table {wanted.lower().removeprefix('table').strip()}"
     if clause := snapshot.targets.holder_of_label(label):
-        for _, table in tables_of(snapshot.content(clause)):
+        for count, table in tables_of(snapshot.content(clause)):
             if table.label == label:
-                return clause, table
+                return clause, count
     ids = [anchor.id for _, anchor in snapshot.targets.of_kind("table") if anchor.id]
     raise Refusal(
         "no_such_table",

@@ -6,27 +6,21 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from ...stores.base.refusal import Refusal
-from ...stores.base.text import quoted
 from ...stores.specs.model import Algorithm, Block, Clause, ExternalRef, Kind, Note
 from ...stores.specs.snapshot import Snapshot
-from ...stores.specs.sources.edition import Edition
+from ...stores.specs.sources.names import named_by_url
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .opening import CommitName, EditionName, SpecName, open_edition
-
-ClauseName = Annotated[
-    str, Meta(min_length=1), about("Id, old id, aoid, built-in name, section number or URL")
-]
-
-_PUBLIC_URL = re.compile(
-    r"""(?:https?://)? (?: tc39\.(?:es|github\.io)/ecma(?P<spec>262|402)/ (?P<year>20\d\d)?
-                         | (?P<host>262|402)\.ecma-international\.org/ (?P<ordinal>\d+)? )""",
-    re.VERBOSE,
+from .opening import (
+    ClauseName,
+    CommitName,
+    EditionName,
+    SpecName,
+    labels_abroad,
+    open_clause,
+    open_edition,
 )
-#: The year before each spec's first edition would have been, had there been one a year.
-_YEAR_ZERO = {"262": 2009, "402": 2013}
-_OF_INTL = re.compile(r"\bintl\b", re.IGNORECASE)
+
 _SECTION_NUMBER = re.compile(r"(?:\d+|[A-Za-z])(?:\.\d+)*\.?")
 
 
@@ -69,20 +63,22 @@ class FullClause(Answer, frozen=True, kw_only=True):
     warnings: Sequence[str] = ()
 
 
-def clause_named(opened: Edition, name: str) -> Clause:
-    try:
-        return opened.snapshot.resolve(name)
-    except Refusal as miss:
-        if opened.spec == "402" or opened.is_proposal or not _OF_INTL.search(name):
-            raise
-        message = f"ECMA-262 has no clause {quoted(name)}. Intl is in ECMA-402: pass `spec: 402`."
-        raise Refusal(miss.reason, message, **miss.details) from None
+class ClauseGet(Arguments, frozen=True):
+    id: ClauseName
+    spec: SpecName = "262"
+    edition: EditionName = "latest"
+    at: CommitName = None
 
 
-def full_clause(opened: Edition, name: str) -> FullClause:
+@tool("Read a clause")
+async def clause_get(call: Call, arguments: ClauseGet) -> FullClause:
+    """One clause in full. `body` is its text in order, placing `algorithms` and `notes` by index.
+    Subclauses are only named, in `children`. To find a clause, use spec_search."""
+    opened, clause = await open_clause(
+        call, arguments.id, arguments.spec, arguments.edition, arguments.at
+    )
     snapshot = opened.snapshot
-    clause = clause_named(opened, name)
-    content = snapshot.content(clause)
+    content = snapshot.content(clause, abroad=await labels_abroad(call, opened, clause))
     parent = next(snapshot.ancestors(clause), None)
     return FullClause(
         meta=Names(clause.id, clause.aoid, clause.title, clause.number, clause.kind),
@@ -112,33 +108,6 @@ def _warnings(snapshot: Snapshot) -> tuple[str, ...]:
     return tuple(f"{flaw}, so sections nest as ecmarkup nests them" for flaw in snapshot.flaws[:5])
 
 
-def named_by_url(name: str, spec: str, edition: str) -> tuple[str, str]:
-    """A public URL says which spec it is in, and which edition unless another was asked for."""
-    found = _PUBLIC_URL.match(name.strip())
-    if found is None or not re.fullmatch(r"latest|main|es\d{4}", edition, re.IGNORECASE):
-        return spec, edition
-    spec = found["spec"] or found["host"]
-    year = found["year"] or (found["ordinal"] and _YEAR_ZERO[spec] + int(found["ordinal"]))
-    return spec, f"es{year}" if year and edition == "latest" else edition
-
-
-class ClauseGet(Arguments, frozen=True):
-    id: ClauseName
-    spec: SpecName = "262"
-    edition: EditionName = "latest"
-    at: CommitName = None
-
-
-@tool("Read a clause")
-async def clause_get(call: Call, arguments: ClauseGet) -> FullClause:
-    """One clause in full. `body` is its text in order, placing `algorithms` and `notes` by index.
-    Subclauses are only named, in `children`. To find a clause, use spec_search."""
-    spec, edition = arguments.spec, arguments.edition
-    if arguments.at is None:
-        spec, edition = named_by_url(arguments.id, spec, edition)
-    return full_clause(await open_edition(call, spec, edition, arguments.at), arguments.id)
-
-
 class ClauseList(Arguments, frozen=True):
     spec: SpecName = "262"
     edition: EditionName = "latest"
@@ -160,8 +129,9 @@ class Listing(Answer, frozen=True):
 @tool("List clauses")
 async def clause_list(call: Call, arguments: ClauseList) -> Listing:
     """Clauses in document order, filtered by kind, section or having an algorithm."""
-    snapshot = (await open_edition(call, arguments.spec, arguments.edition)).snapshot
-    clauses: Sequence[Clause] = _section(snapshot, (arguments.section or "").strip())
+    section = (arguments.section or "").strip()
+    opened = await open_edition(call, *named_by_url(section, arguments.spec, arguments.edition))
+    clauses: Sequence[Clause] = _section(opened.snapshot, section)
     if arguments.kind:
         clauses = [clause for clause in clauses if clause.kind == arguments.kind]
     if (wanted := arguments.has_algorithm) is not None:
@@ -211,9 +181,11 @@ class Outline(Answer, frozen=True):
 @tool("Table of contents")
 async def clause_outline(call: Call, arguments: ClauseOutline) -> Outline:
     """The tree of sections. The whole is long: start with `depth` 1, then go `under` a chapter."""
-    opened = await open_edition(call, arguments.spec, arguments.edition)
+    if arguments.under:
+        opened, top = await open_clause(call, arguments.under, arguments.spec, arguments.edition)
+    else:
+        opened, top = await open_edition(call, arguments.spec, arguments.edition), None
     snapshot = opened.snapshot
-    top = snapshot.resolve(arguments.under) if arguments.under else None
     first = top.depth + 1 if top else 0
     last = first + arguments.depth - 1 if arguments.depth else None
     roots: list[Node] = []

@@ -1,5 +1,6 @@
 """Who refers to a clause, and what it refers to."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, get_args
 
@@ -12,9 +13,8 @@ from ...stores.specs.model import Clause, ExternalRef
 from ...stores.specs.sources.edition import Edition
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .clauses import ClauseName, clause_named, named_by_url
 from .indexes import derived, paced
-from .opening import EditionName, SpecName, open_edition
+from .opening import ClauseName, EditionName, SpecName, open_clause, open_companion
 
 _STRENGTH = {kind: at for at, kind in enumerate(get_args(LinkKind))}
 
@@ -66,27 +66,24 @@ _Labelled = list[tuple[str, Clause, list[Site]]]
 async def spec_crossrefs(call: Call, arguments: Crossrefs) -> References:
     """What a clause calls or cites (`outgoing`) and who calls or cites it (`incoming`), with the
     kind and step of each link."""
-    opened = await open_edition(
-        call, *named_by_url(arguments.id, arguments.spec, arguments.edition)
-    )
-    clause = clause_named(opened, arguments.id)
+    opened, clause = await open_clause(call, arguments.id, arguments.spec, arguments.edition)
     home = await _document(call, opened)
     wants_out, wants_in = arguments.direction != "in", arguments.direction != "out"
     label = opened.edition if opened.is_proposal else opened.spec
     leaving = _labelled(label, outgoing(home, clause)) if wants_out else []
     arriving = _labelled(label, incoming(home, clause)) if wants_in else []
 
-    across, warnings = None, ()
+    others, warnings = [], ()
     if arguments.include_cross_spec or (
         arguments.include_cross_spec is None and opened.is_proposal
     ):
         try:
-            across = await _other_spec(call, opened)
+            others = await _other_specs(call, opened)
         except Refusal as refusal:
             if arguments.include_cross_spec:
                 raise
             warnings = (f"Links into ECMA-262 are left out. {refusal.message}",)
-    if across:
+    for across in others:
         other = await _document(call, across)
         if wants_out:
             leaving += _labelled(across.spec, Crossing(home, other).outgoing(clause))
@@ -104,7 +101,7 @@ async def spec_crossrefs(call: Call, arguments: Crossrefs) -> References:
         incoming_total=len(arriving) if wants_in else None,
         incoming=page(arriving) if wants_in else None,
         external=opened.snapshot.marked(clause).external_refs if wants_out else (),
-        cross_edition=across.edition if across else None,
+        cross_edition=others[0].edition if others else None,
         warnings=warnings,
     )
 
@@ -114,14 +111,14 @@ async def _document(call: Call, opened: Edition) -> Document:
     return Document(opened.snapshot, graph, None if opened.is_proposal else opened.spec)
 
 
-async def _other_spec(call: Call, opened: Edition) -> Edition:
-    """The edition of the same year, or `main` beside a draft, if it is at hand. Else the latest."""
+async def _other_specs(call: Call, opened: Edition) -> list[Edition]:
+    """A proposal stands on ECMA-262, and may call into ECMA-402 whichever it says it extends."""
     spec = "402" if opened.spec == "262" and not opened.is_proposal else "262"
-    companion = opened.edition if opened.edition.startswith("es20") else "main"
-    try:
-        return await open_edition(call, spec, companion, fetch=False)
-    except Refusal:
-        return await open_edition(call, spec, "latest")
+    others = [await open_companion(call, opened, spec, fetch=True)]
+    if opened.is_proposal:
+        with contextlib.suppress(Refusal):  # `freshness` shows which specs were read.
+            others.append(await open_companion(call, opened, "402", fetch=opened.spec == "402"))
+    return others
 
 
 def _arrivals(crossing: Crossing, target: Clause) -> Iterator[Edges]:

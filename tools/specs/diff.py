@@ -12,6 +12,7 @@ from ...stores.specs.diff.compare import Comparison, Pairing, Status, modified_i
 from ...stores.specs.ecmarkup.steps import every_step
 from ...stores.specs.model import Clause, Content
 from ...stores.specs.sources.edition import Edition
+from ...stores.specs.sources.names import named_by_url
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .indexes import INLINE_CLAUSES
@@ -89,7 +90,8 @@ async def spec_diff(call: Call, arguments: Diff) -> ClauseDiff | Listing:
         raise Refusal(
             "invalid_argument", "Give `id` for one clause or `under` for a list, not both."
         )
-    new = await open_edition(call, arguments.spec, arguments.to)
+    spec, _ = named_by_url(arguments.id or arguments.under or "", arguments.spec, arguments.to)
+    new = await open_edition(call, spec, arguments.to)
     # A fork or a proposal says for itself which spec it is to be compared with.
     old = await open_edition(call, new.spec, arguments.from_)
     if arguments.id is None:

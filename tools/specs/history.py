@@ -13,7 +13,7 @@ from ...stores.specs.sources.edition import Edition
 from ...stores.specs.sources.names import Slot
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .opening import EditionName, SpecName, library, open_edition
+from .opening import EditionName, SpecName, library, open_clause
 
 _TAG = re.compile(r"\[?(normative|editorial|markup|layering|meta)(?:\]|\s*[:(])", re.IGNORECASE)
 _PULL_REQUEST = re.compile(r"\(#([0-9]{1,9})\)|^Merge pull request #([0-9]{1,9})")
@@ -62,8 +62,7 @@ class History(Answer, frozen=True, kw_only=True):
 async def spec_history(call: Call, arguments: HistoryArguments) -> History:
     """Commits that changed a clause's own text, newest first, across renames, and its first
     edition. Give two of their shas to spec_diff to see a change."""
-    edition = await open_edition(call, arguments.spec, arguments.edition)
-    clause = edition.snapshot.resolve(arguments.id)
+    edition, clause = await open_clause(call, arguments.id, arguments.spec, arguments.edition)
     trail = await Histories.of(call.runtime).trail(edition, clause, call.session.env, call.progress)
     presence = await first_edition(library(call, fetch=False), edition, clause)
     steps = trail.steps if trail else ()

@@ -1,15 +1,29 @@
-"""What every spec tool begins with: the arguments that name an edition, and opening it."""
+"""What every spec tool begins with: the arguments that name a clause, and opening its edition."""
 
+import contextlib
+import re
 from typing import Annotated
 
+from msgspec import Meta
+
+from ...stores.base.refusal import Refusal
+from ...stores.base.text import quoted
+from ...stores.specs.model import Clause
+from ...stores.specs.snapshot import Abroad
 from ...stores.specs.sources.edition import Edition, Summary
 from ...stores.specs.sources.library import Library
+from ...stores.specs.sources.names import LATEST, MAIN, SPECS, Spec, is_yearly, named_by_url
 from ..call import Call
 from ..declaration import about
 
 SpecName = Annotated[str, about("262 or 402")]
 EditionName = Annotated[str, about("esYYYY, latest, main, local or proposal-NAME")]
 CommitName = Annotated[str | None, about("A commit")]
+ClauseName = Annotated[
+    str, Meta(min_length=1), about("Id, old id, aoid, built-in name, section number or URL")
+]
+
+_OF_INTL = re.compile(r"\bintl\b", re.IGNORECASE)
 
 
 def library(call: Call, *, fetch: bool = True) -> Library:
@@ -23,6 +37,58 @@ async def open_edition(
     opened = await library(call, fetch=fetch).open(spec, edition, at)
     call.cite(opened.stamp, opened.version)
     return opened
+
+
+async def open_clause(
+    call: Call, name: str, spec: str, edition: str, at: str | None = None
+) -> tuple[Edition, Clause]:
+    """Open the edition and find the clause. A miss says where else the clause may be."""
+    if at is None:
+        spec, edition = named_by_url(name, spec, edition)
+    opened = await open_edition(call, spec, edition, at)
+    try:
+        return opened, opened.snapshot.resolve(name)
+    except Refusal as miss:
+        if miss.reason != "no_such_clause":
+            raise
+        if opened.is_proposal:
+            remedy = "A proposal has only what it adds or changes: for the rest, omit `edition`."
+        elif opened.spec == "262" and _OF_INTL.search(name):
+            remedy = "Intl is in ECMA-402: pass `spec: 402`."
+        else:
+            raise
+        message = f"No clause is called {quoted(name)} here. {remedy}"
+        raise Refusal(miss.reason, message, **miss.details) from None
+
+
+async def open_companion(call: Call, opened: Edition, spec: Spec, *, fetch: bool) -> Edition:
+    """A spec's edition of the same year, or `main` beside a draft, if at hand. Else its latest."""
+    try:
+        edition = opened.edition if is_yearly(opened.edition) else MAIN
+        return await open_edition(call, spec, edition, fetch=False)
+    except Refusal:
+        return await open_edition(call, spec, LATEST, fetch=fetch)
+
+
+async def labels_abroad(call: Call, opened: Edition, *clauses: Clause) -> Abroad | None:
+    """Labels for the clauses' references into other documents. A label is not worth a fetch."""
+    if opened.spec == "262" and not opened.is_proposal:
+        return None
+    unknown = {name for clause in clauses for name in opened.snapshot.foreign_ids(clause)}
+    homes: dict[str, Edition] = {}
+    for spec in SPECS if opened.is_proposal else SPECS[:1]:
+        if unknown - homes.keys():
+            with contextlib.suppress(Refusal):  # The reference then shows its id.
+                other = await open_companion(call, opened, spec, fetch=False)
+                homes = {name: other for name in unknown if other.snapshot.holder(name)} | homes
+
+    def label(name: str, titled: bool) -> str | None:
+        if home := homes.get(name):
+            shown = home.snapshot.targets.label(name, None, titled=titled)
+            return f"{shown} (ECMA-{home.spec} {home.edition})"
+        return None
+
+    return label
 
 
 async def summaries(call: Call) -> list[Summary]:

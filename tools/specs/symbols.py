@@ -1,15 +1,17 @@
 """Where slots, intrinsics and enums are defined."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ...stores.specs import symbols
+from ...stores.base.text import nearest
+from ...stores.specs import intrinsics, symbols
 from ...stores.specs.symbols import Evidence, NotationKind, index_symbols
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .indexes import derived, paced
-from .opening import EditionName, SpecName, open_edition
+from .opening import EditionName, SpecName, labels_abroad, open_edition
 
 #: A slot such as `[[Value]]` has a dozen definitions, and quoting each means decoding its clause.
 _QUOTED_DEFINITIONS = 3
@@ -39,6 +41,7 @@ class Resolution(Answer, frozen=True):
     name: str
     total: int
     hits: list[SymbolHit]
+    suggestions: Sequence[str] = ()
 
 
 @tool("Resolve notation")
@@ -63,7 +66,8 @@ async def spec_symbol_resolve(call: Call, arguments: SymbolResolve) -> Resolutio
         )
         for at, hit in enumerate(call.window(ranked, arguments.limit))
     ]
-    return Resolution(notation, *symbols.classify(notation), len(ranked), hits)
+    suggestions = () if ranked else nearest(notation, index.users)
+    return Resolution(notation, *symbols.classify(notation), len(ranked), hits, suggestions)
 
 
 class WellKnownIntrinsics(Arguments, frozen=True):
@@ -108,18 +112,21 @@ async def spec_well_known_intrinsics(call: Call, arguments: WellKnownIntrinsics)
     opened = await open_edition(call, arguments.spec, arguments.edition)
     snapshot = opened.snapshot
     index = await derived(call, snapshot, index_symbols)
-    listed = symbols.listed_intrinsics(snapshot)
+    abroad = await labels_abroad(call, opened, *intrinsics.holders(snapshot))
+    listed = intrinsics.listed(snapshot, abroad)
     source = "table" if listed else "heuristic"
     wanted = arguments.filter.strip(" %").casefold()
+    respelt = symbols.path(arguments.filter.strip()).casefold() if "." in wanted else ""
     matching = [
         intrinsic
-        for intrinsic in listed or symbols.mentioned_intrinsics(index)
+        for intrinsic in listed or intrinsics.mentioned(index)
         if wanted in intrinsic.name.casefold()
+        or (respelt and respelt in symbols.path(intrinsic.name).casefold())
     ]
     hits: list[IntrinsicHit] = []
     for intrinsic in call.window(matching, arguments.limit):
         defining = None
-        if found := symbols.defining_clause(snapshot, index, intrinsic):
+        if found := intrinsics.defining_clause(snapshot, index, intrinsic):
             clause, evidence = found
             defining = DefiningClause(clause.id, clause.title, clause.number, evidence)
         hits.append(

@@ -7,11 +7,11 @@ from msgspec import Meta
 
 from ...stores.specs.ecmarkup.marks import write_out
 from ...stores.specs.indexing import each
-from ...stores.specs.tables import find_table, index_tables
+from ...stores.specs.tables import find_table, index_tables, read_table
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .indexes import derived
-from .opening import EditionName, SpecName, open_edition
+from .opening import EditionName, SpecName, labels_abroad, open_edition
 
 
 class Tables(Arguments, frozen=True):
@@ -49,7 +49,8 @@ async def spec_tables(call: Call, arguments: Tables) -> TableAnswer:
     opened = await open_edition(call, arguments.spec, arguments.edition)
     snapshot = opened.snapshot
     if arguments.id:
-        clause, table = find_table(snapshot, arguments.id)
+        clause, count = find_table(snapshot, arguments.id)
+        table = read_table(snapshot, clause, count, await labels_abroad(call, opened, clause))
         head = (table.id or "", table.label, table.caption, clause.id, table.columns)
         return TableAnswer(opened.spec, "get", Whole(*head, len(table.rows), table.rows))
 

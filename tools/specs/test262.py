@@ -81,6 +81,9 @@ async def test262_search(call: Call, arguments: SearchTests) -> Hits:
             esids=(*ids, *search.esids),
             esid_prefix=search.esid_prefix if typed_id else clause.id,
         )
+    elif "." in search.esid_prefix and not search.esid_prefix.startswith(("sec-", "prod-")):
+        # A built-in that is in neither spec yet has tests already, under the id that it will get.
+        search = msgspec.structs.replace(search, esids=(*search.esids, f"sec-{search.esid_prefix}"))
 
     def ask(index: Index) -> tuple[Found, Unreadable | None, str | None]:
         found = index.search(search, call.skip, arguments.limit)

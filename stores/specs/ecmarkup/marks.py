@@ -31,6 +31,7 @@ IN_SOURCE = re.compile(rb"\xef\xb7[\x90-\x94]|&#(?:[xX]0*[fF][dD][dD][0-4]|0*649
 
 _UNSAFE_IN_TARGET = re.compile(r'["\\\x00-\x1f]')
 _MARK = re.compile(f'{OPEN}([^{BODY}"]*){BODY}({CLOSE})?|{CLOSE}')
+_UNLABELLED = re.compile(f'{OPEN}[{ID}{TITLE_OF_ID}]([^{BODY}"]*){BODY}{CLOSE}')
 
 
 def mark(target: str, text: str = "") -> str:
@@ -42,6 +43,11 @@ def write_out(text: str, label: Callable[[str], str] = lambda target: "") -> str
     if OPEN not in text:
         return text
     return _MARK.sub(lambda found: label(found[1]) if found[2] else "", text)
+
+
+def unlabelled_ids(text: str) -> list[str]:
+    """The ids that the empty references point at."""
+    return _UNLABELLED.findall(text)
 
 
 def spans(text: str) -> Iterator[tuple[str | None, str]]:

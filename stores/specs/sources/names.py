@@ -27,6 +27,17 @@ _YEARLY = re.compile(r"es[0-9]{4}")
 _PROPOSAL = re.compile(r"proposal-[A-Za-z0-9][A-Za-z0-9._-]{0,90}")
 _FOLDER = re.compile(r"ecma(262|402)-([a-z0-9][a-z0-9._-]*)")
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}|HEAD(?:[~^][0-9]{0,5}){0,8}")
+_PAGE = re.compile(
+    r"""(?:https?://)?
+        (?: tc39\.(?:es|github\.io)/ (?: ecma(?P<spec>262|402) (?:/(?:es)?(?P<year>20\d\d))?
+                                      | (?P<proposal>proposal-[\w.-]+) )
+          | (?: (?P<host>262|402)\.ecma-international\.org
+              | (?:www\.)?ecma-international\.org/ecma-(?P<folder>262|402) )
+            (?:/(?P<ordinal>\d{1,2})\b)? )""",
+    re.VERBOSE | re.ASCII,
+)
+#: The year before each spec's first edition would have been, had there been one a year.
+_YEAR_ZERO = {"262": 2009, "402": 2013}
 # Fewer digits could be a year, or a word.
 _SHORTEST_COMMIT_AS_EDITION = 7
 
@@ -139,6 +150,21 @@ def public_page(spec: Spec, edition: str) -> str | None:
     if is_yearly(edition):
         return f"https://tc39.es/ecma{spec}/{edition.removeprefix('es')}/"
     return f"https://tc39.es/ecma{spec}/" if edition == MAIN else None
+
+
+def named_by_url(name: str, spec: str, edition: str) -> tuple[str, str]:
+    """A public page says which spec it is in, and which edition unless another was asked for."""
+    page = _PAGE.match(name.strip())
+    if page is None:
+        return spec, edition
+    asked = edition_named(edition)
+    if page["proposal"]:
+        return spec, page["proposal"] if asked == LATEST else edition
+    if asked not in (LATEST, MAIN) and not is_yearly(asked):
+        return spec, edition
+    spec = page["spec"] or page["host"] or page["folder"]
+    year = page["year"] or (page["ordinal"] and _YEAR_ZERO[spec] + int(page["ordinal"]))
+    return spec, f"es{year}" if year and asked == LATEST else edition
 
 
 def without_credentials(text: str) -> str:

@@ -281,6 +281,8 @@ def no_such_edition(slot: Slot, known: Sequence[str]) -> Refusal:
     message = f"ECMA-{slot.spec} has no edition {quoted(slot.edition or '')}."
     if editions:
         message += f" It has: {', '.join(editions)}."
+    if not is_yearly(slot.name):
+        message += " A proposal is named `proposal-NAME`."
     suggestions = nearest(slot.edition or "", editions, 3) or editions[-2:]
     return Refusal("no_such_edition", message, suggestions=suggestions)
 

@@ -4,14 +4,14 @@ import pickle
 import re
 
 import msgspec
-import pytest
 from groundwire.stores.base.refusal import Refusal
+from groundwire.stores.specs import intrinsics
 from groundwire.stores.specs.crossrefs import Document, build_graph, incoming, outgoing
 from groundwire.stores.specs.ecmarkup import marks
 from groundwire.stores.specs.passages import passages
 from groundwire.stores.specs.productions import index_grammar
 from groundwire.stores.specs.snapshot import Changes
-from groundwire.stores.specs.symbols import index_symbols, listed_intrinsics
+from groundwire.stores.specs.symbols import index_symbols
 from groundwire.stores.specs.tables import index_tables
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -66,7 +66,7 @@ def everything(snapshot):
         "clauses": snapshot.clauses,
         "content": [snapshot.content(clause) for clause in snapshot.clauses],
         "links": [(outgoing(document, c), incoming(document, c)) for c in snapshot.clauses],
-        "intrinsics": listed_intrinsics(snapshot),
+        "intrinsics": intrinsics.listed(snapshot),
         # Encoded, so that the order of their entries counts too.
         "indexes": [
             msgspec.json.encode(snapshot.derived(build), order=None)

@@ -1,7 +1,7 @@
+from groundwire.stores.specs.parsing import Parse
 from groundwire.stores.specs.search.index import build_search_index
 from groundwire.stores.specs.search.query import read_query
 from groundwire.stores.specs.search.ranking import Ranking
-from groundwire.stores.specs.parsing import Parse
 from hypothesis import given
 from hypothesis import strategies as st
 from support.upstream import clause, steps

@@ -107,6 +107,9 @@ async def test_an_annex_replaces_steps_and_quotes_productions(toy):
         ("Names", "sec-blocks"),
         ("table-7", "sec-well-known-intrinsic-objects"),
         ("sec-intro", "sec-intro"),
+        *((name, "sec-tonumber") for name in ("? ToNumber(x)", "1.2 ToNumber ( value )")),
+        *((name, "sec-tonumber") for name in ("spec.html#sec-tonumber", "ecma262#sec-numberof")),
+        ("table 1", "sec-well-known-intrinsic-objects"),
     ],
 )
 async def test_names(toy, name, expected):
@@ -119,6 +122,8 @@ async def test_names(toy, name, expected):
         ("https://tc39.es/ecma402/#sec-collate", ("402", "es2025")),
         ("https://tc39.es/ecma262/2024/#sec-set", ("262", "es2024")),
         ("https://262.ecma-international.org/15.0/index.html#sec-set", ("262", "es2024")),
+        ("https://www.ecma-international.org/ecma-262/15.0/#sec-tonumber", ("262", "es2024")),
+        ("https://tc39.es/proposal-crates/#sec-crate", ("262", "proposal-crates")),
     ],
 )
 async def test_a_url_names_its_spec_and_edition(toy, url, expected):
@@ -133,6 +138,7 @@ async def test_a_url_names_its_spec_and_edition(toy, url, expected):
         ("clause_get", {"id": "halve"}, "no_such_clause", "sec-number-halve"),
         ("clause_get", {"id": "constructor"}, "no_such_clause", None),
         ("clause_get", {"id": "__proto__"}, "no_such_clause", None),
+        ("clause_get", {"id": "1.3 ToNumber"}, "no_such_clause", "sec-tonumber"),
         ("clause_get", {"id": "1.9"}, "no_such_clause", None),
         ("clause_get", {"id": "https://tc39.es/ecma262/"}, "no_such_clause", None),
         ("clause_get", {"id": "x" * 1_000_000}, "argument_too_long", None),
@@ -171,10 +177,47 @@ async def test_lists(toy, arguments, numbers):
     assert ([hit["number"] for hit in answer["hits"]], answer["total"]) == (numbers, len(numbers))
 
 
-@pytest.mark.parametrize("tool", ["clause_get", "spec_crossrefs"])
+@pytest.mark.parametrize("tool", ["clause_get", "spec_crossrefs", "spec_history"])
 async def test_a_miss_on_intl_names_the_other_spec(toy, tool):
     assert "`spec: 402`" in (await toy.refused(tool, id="Intl.Collator"))["message"]
     assert "`spec: 402`" not in (await toy.refused(tool, id="Intl.Collator", spec=402))["message"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument", "more"),
+    [
+        ("spec_history", "id", {"edition": "2025"}),
+        ("clause_outline", "under", {}),
+        ("clause_list", "section", {}),
+        ("spec_diff", "id", {"to": "es2025"}),
+    ],
+)
+async def test_every_tool_takes_the_spec_from_a_url(toy, tool, argument, more):
+    answer = await toy.ask(tool, **{argument: "https://tc39.es/ecma402/#sec-collate"}, **more)
+    assert answer["freshness"][0]["subject"] == "402/es2025"
+
+
+async def test_a_reference_into_a_spec_shows_its_label_once_that_spec_is_here(inline):
+    async def text():
+        return (await inline.ask("clause_get", id="Crate", edition="local"))["body"][0]["text"]
+
+    cites = (
+        '<emu-xref href="#sec-boxes"></emu-xref>, <emu-xref href="#sec-collate" title></emu-xref>'
+    )
+    proposal = PROPOSAL.replace("</h1>", f"</h1><p>{cites}</p>").replace("? To", "Collate() + To")
+    write(inline.sandbox.project, {"spec.emu": proposal})
+    assert await text() == "#sec-boxes, #sec-collate"
+    write(inline.sandbox.vendor / "ecma262-es2025", TOY)
+    assert await text() == "3 (ECMA-262 es2025), #sec-collate"
+    write(inline.sandbox.vendor, {"ecma402-main/spec/index.html": INTL})
+    assert await text() == "3 (ECMA-262 es2025), Collate ( a, b ) (ECMA-402 main)"
+    edges = (await inline.ask("spec_crossrefs", id="Crate", edition="local"))["outgoing"]
+    assert sites(edges)["sec-collate"] == ["xref", "call 1"]
+
+
+async def test_an_unknown_symbol_gets_suggestions(toy):
+    answer = await toy.ask("spec_symbol_resolve", notation="[[held]]")
+    assert (answer["hits"], answer["suggestions"][0]) == ([], "[[Held]]")
 
 
 async def test_a_limited_list_goes_on_with_its_cursor(toy):
@@ -249,7 +292,10 @@ async def test_only_the_asked_direction_is_given_with_its_total(toy):
 async def test_references_across_documents(toy, arguments, way, expected):
     answer = await toy.ask("spec_crossrefs", include_cross_spec=True, **arguments)
     assert [f"{edge['spec']} {edge['id']}" for edge in answer[way]] == expected
-    assert (answer["cross_edition"], len(answer["freshness"])) == ("es2025", 2)
+    assert (answer["cross_edition"], len(answer["freshness"])) == (
+        "es2025",
+        2 + ("edition" in arguments),
+    )
 
 
 async def test_a_proposal_says_when_it_cannot_reach_the_language(inline):

@@ -133,3 +133,32 @@ async def test_the_grammar_is_the_definitions(real):
     assert digits["rhs"] == [f"`{digit}`" for digit in range(10)]
     groups = (await real.ask("spec_sdo_index", filter="ForInOfStatement :", limit=500))["groups"]
     assert {key.count(" : ") for key in groups} == {1}
+
+
+@pytest.mark.parametrize(
+    ("notation", "edition", "expected"),
+    [
+        ("%Array.prototype%", "es2019", "sec-properties-of-the-array-prototype-object"),
+        ("%ArrayPrototype%", "es2025", "sec-properties-of-the-array-prototype-object"),
+        ("%ObjProto_toString%", "es2025", "sec-object.prototype.tostring"),
+        ("%Promise_all%", "es2025", "sec-promise.all"),
+        ("%TypeError.prototype%", "es2025", "sec-properties-of-the-nativeerror-prototype-objects"),
+        ("%Int8ArrayPrototype%", "es2019", "sec-properties-of-typedarray-prototype-objects"),
+        ("PromiseState", "es2025", "sec-properties-of-promise-instances"),
+    ],
+)
+async def test_a_symbol_is_found_under_any_of_its_names(real, notation, edition, expected):
+    answer = await real.ask("spec_symbol_resolve", notation=notation, edition=edition)
+    assert (answer["hits"][0]["id"], "defined_by" in answer["hits"][0]) == (expected, True)
+
+
+async def test_every_intrinsic_of_an_old_edition_has_its_clause(real):
+    answer = await real.ask("spec_well_known_intrinsics", edition="es2019", limit=500)
+    assert len(answer["hits"]) > 80
+    assert [hit["name"] for hit in answer["hits"] if not hit["defining_clause"]] == []
+
+
+async def test_a_word_that_two_clauses_bear_picks_neither(real):
+    failure = await real.refused("clause_get", id="constructor")
+    assert "sec-constructor" in failure["suggestions"]
+    await real.ask("clause_get", id="#constructor")
