@@ -242,9 +242,11 @@ class Oracle(Store):
                     raise Refusal("compiler_crashed", message).for_now() from None
                 crashed = True
             except Refusal as refusal:
+                # Node forgets neither a module that loaded nor one that failed to.
+                if refusal.reason in ("compiler_changed", "broken_typescript"):
+                    child.end()
                 if refusal.reason != "compiler_changed":
                     raise
-                child.end()
 
     def _running(self) -> OracleChild:
         if self._child is None or self._child.ended:

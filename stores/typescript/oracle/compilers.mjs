@@ -70,10 +70,9 @@ export class Compilers {
           "`npm install --save-dev typescript` if the project does not depend on it yet.",
       );
     }
-    // Filed before loading: Node also remembers a module that failed, until that is reinstalled.
-    this.#given.set(folder, found);
     const compiler = this.#loaded.get(found.manifest) ?? (await this.#load(found));
     this.#loaded.set(found.manifest, compiler);
+    this.#given.set(folder, found);
     return compiler;
   }
 
