@@ -15,6 +15,8 @@ import psutil
 from groundwire.daemon.client import Client, attached
 
 GROUNDWIRE = str(Path(sys.executable).with_name("groundwire"))
+# Without bytecode, every start would compile our source.
+_NOT_INHERITED = ("GROUNDWIRE_", "CLAUDE_", "PYTHONDONTWRITEBYTECODE")
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
@@ -50,7 +52,7 @@ class Bench:
         self.options = options
         """By flag name. An area skips the rows whose options were not given."""
         self.env = {
-            **{k: v for k, v in os.environ.items() if not k.startswith(("GROUNDWIRE_", "CLAUDE_"))},
+            **{k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)},
             "GROUNDWIRE_HOME": str(scratch / "home"),
             "GROUNDWIRE_OFFLINE": "1",
         }

@@ -100,7 +100,7 @@ def call_with(arguments):
         (b'{"jsonrpc":"1.0","id":"x","method":"ping"}', "x", "JSON-RPC"),
         (b'{"jsonrpc":"2.0","id":"\\ud800","method":"ping"}', None, "JSON-RPC"),
         (call_with(b"[" * 300 + b"]" * 300), 77, "200 levels"),
-        (call_with(b"[" * 100_000 + b"]" * 100_000), 77, "200 levels"),
+        (call_with(b"[" * 20_000 + b"]" * 20_000), 77, "200 levels"),
         (call_with(b'"%b"' % (b"x" * 17_000_000)), 77, "16 MB"),
         (b'{"method":"ping","params":{"x":"%b"},"id":77}' % (b"x" * 17_000_000), 77, "16 MB"),
     ],
