@@ -47,7 +47,7 @@ class Watches:
         A directory that does not exist is awaited at its nearest ancestor that does.
         """
         if directories:
-            self._wanted[hint] = frozenset(map(_nearest_existing, directories))
+            self._wanted[hint] = _nearest_existing(directories)
         else:
             self._wanted.pop(hint, None)
         if self._union() != self._watched:
@@ -61,7 +61,7 @@ class Watches:
                 await self._asked.wait()
             self._watched = self._union()
             with anyio.CancelScope() as self._outdated:
-                existing = set(map(_nearest_existing, self._watched))
+                existing = set(_nearest_existing(self._watched))
                 await self._watch("directories", existing, self._hint, recursive=False)
 
     async def tree(self, root: str, listener: Listener) -> None:
@@ -170,10 +170,16 @@ async def _set_when_cancelled(stop: anyio.Event) -> None:
         stop.set()
 
 
-def _nearest_existing(directory: str) -> str:
-    while not os.path.isdir(directory) and (parent := os.path.dirname(directory)) != directory:
-        directory = parent
-    return directory
+def _nearest_existing(directories: Collection[str]) -> frozenset[str]:
+    """Each directory, or its nearest ancestor that exists. None is looked at twice."""
+    seen, pending, existing = set(directories), list(directories), list[str]()
+    for directory in pending:  # It grows as the loop goes.
+        if os.path.isdir(directory):
+            existing.append(directory)
+        elif (parent := os.path.dirname(directory)) not in seen:
+            seen.add(parent)
+            pending.append(parent)
+    return frozenset(existing)
 
 
 def _directories_under(root: str) -> set[str]:

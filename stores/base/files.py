@@ -6,6 +6,7 @@ import os
 from collections.abc import AsyncGenerator
 from pathlib import Path
 
+from .limits import MAX_NESTING
 from .refusal import Refusal
 from .text import quoted
 
@@ -15,6 +16,8 @@ def inside(root: Path, given: str, *, reason: str = "outside_root") -> Path:
 
     It need not exist.
     """
+    if given.count("/") > MAX_NESTING:
+        raise Refusal(reason, f"{quoted(given)} nests past the limit of {MAX_NESTING} levels.")
     try:
         path = Path(os.path.realpath(root / given))
     except ValueError as error:

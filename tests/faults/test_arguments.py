@@ -128,6 +128,7 @@ PAST_A_LIMIT = {
     "a wide message": ("changes", lambda: {"subjects": [[]] * 3 * MEGABYTE}, "100,000 values"),
     "a long name": ("changes", lambda: {"a" * 15 * MEGABYTE: 1}, "no argument"),
     "deep nesting": ("changes", lambda: {"subjects": nested(300)}, "200 levels"),
+    "a deep path": ("tcg_validate", lambda: {"file": "a/" * 900, "content": ""}, "200 levels"),
     "a long message": ("tcg_validate", lambda: {"content": "a" * 17 * MEGABYTE}, "16 MB"),
     "a large spec": ("clause_get", lambda: {"id": AT, "edition": "es2020"}, "64 MB"),
     "a deep spec": ("clause_get", lambda: {"id": AT, "edition": "es2021"}, "200"),

@@ -126,7 +126,7 @@ class DevServer:
         self.project = Path(project)
         self.generation = generation
         self.id = str(uuid.uuid4())
-        self.process = subprocess.Popen(["sleep", "600"])
+        self.process = subprocess.Popen(["sleep", "3600"])
         per_boot = GENERATIONS[generation][3]
         self.root = self.project / "node_modules/.taujs"
         self.folder = self.root / "boots" / self.id if per_boot else self.root
