@@ -14,7 +14,7 @@ from ..watchers.flight import sole
 from .arguments import read_arguments
 from .call import Call
 from .declaration import Tool
-from .paging import Cursor, paginate, seal, size
+from .paging import Cursor, first_page, paginate, seal, size
 
 log = structlog.get_logger()
 
@@ -57,7 +57,7 @@ def failure(call: Call, refusal: Refusal) -> Outcome:
     data = _encode({**head, **refusal.details, **head})
     ending = _ending(call)
     if len(data) + size(ending) > MAX_ANSWER_BYTES:
-        data = _encode({**head, **_pages(data, ending)[0], **head, "truncated": True})
+        data = _encode({**head, **_truncated(data, ending), **head})
     return Outcome(_joined(data, ending), failed=True)
 
 
@@ -83,12 +83,15 @@ async def _answer(tool: Tool, call: Call, given: dict[str, Any]) -> Outcome:
     following = None if call.step is None else (call.skip + call.step, 0)
     too_long = len(data) + size(ending) + _CURSOR_BYTES > MAX_ANSWER_BYTES
     if too_long and all(given.get(name) is None for name in _LIMITS):
-        pages, part = _pages(data, ending), cursor.part if cursor else 0
-        if part >= len(pages):
-            raise _expired()
-        data = _encode(pages[part] if tool.paged else {**pages[0], "truncated": True})
-        if part + 1 < len(pages):
-            following = (call.skip, part + 1)
+        if tool.paged:
+            pages, part = _pages(data, ending), cursor.part if cursor else 0
+            if part >= len(pages):
+                raise _expired()
+            data = _encode(pages[part])
+            if part + 1 < len(pages):
+                following = (call.skip, part + 1)
+        else:
+            data = _encode(_truncated(data, ending))
     if following and tool.paged:
         ending["next_cursor"] = str(Cursor(*following, seal(arguments, 6), seal(call.versions, 10)))
     return Outcome(_joined(data, ending), failed=False)
@@ -104,8 +107,15 @@ def _ending(call: Call) -> dict[str, Any]:
 
 
 def _pages(data: bytes, ending: dict[str, Any]) -> list[dict[str, Any]]:
-    room = MAX_ANSWER_BYTES - min(size(ending), MAX_ANSWER_BYTES // 2) - 2 * _CURSOR_BYTES
-    return paginate(msgspec.json.decode(data), room)
+    return paginate(msgspec.json.decode(data), _room(ending))
+
+
+def _truncated(data: bytes, ending: dict[str, Any]) -> dict[str, Any]:
+    return {**first_page(msgspec.json.decode(data), _room(ending)), "truncated": True}
+
+
+def _room(ending: dict[str, Any]) -> int:
+    return MAX_ANSWER_BYTES - min(size(ending), MAX_ANSWER_BYTES // 2) - 2 * _CURSOR_BYTES
 
 
 def _joined(data: bytes, ending: dict[str, Any]) -> bytes:

@@ -11,6 +11,7 @@ from page to page. Where a cut falls inside an item, the item reappears on the n
 import hashlib
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 import msgspec
@@ -20,6 +21,7 @@ from ..stores.base.refusal import Refusal
 CONTINUES = "…[continues]"
 _SMALL_SHARE = 24
 _LEAST_ROOM = 400
+_MOST_NESTED = 16
 
 
 class Cursor(NamedTuple):
@@ -51,17 +53,50 @@ def size(value: object) -> int:
 
 def paginate(answer: dict[str, Any], room: int) -> list[dict[str, Any]]:
     """The answer as pages of at most `room` bytes, each saying where it stands."""
-    totals = {
-        name: len(cast(list[Any], value))
-        for name, value in answer.items()
-        if isinstance(value, list | tuple) and size(cast(object, value)) > room // _SMALL_SHARE
-    }
+    totals = _totals(answer, answer, room)
     room -= size(totals) + 64
     pages = list(_split_object(answer, room, room))
     return [
         {**page, "page": {"number": number, "of": len(pages), "totals": totals}}
         for number, page in enumerate(pages, 1)
     ]
+
+
+def first_page(answer: dict[str, Any], room: int) -> dict[str, Any]:
+    """The beginning of an answer that has no cursor, at a cost that does not grow with the rest."""
+    opening = _opening(answer, room)
+    totals = _totals(answer, opening, room)
+    room -= size(totals) + 64
+    return {**next(_split_object(opening, room, room)), "page": {"number": 1, "totals": totals}}
+
+
+def _opening(value: Any, room: int) -> Any:
+    """`value`, with each list ending at the first item that no page could reach."""
+    if isinstance(value, dict):
+        return {name: _opening(each, room) for name, each in cast(dict[str, Any], value).items()}
+    if not isinstance(value, list | tuple):
+        return value
+    items: list[Any] = []
+    left = room
+    for item in cast(list[Any], value):
+        items.append(_opening(item, room))
+        if (left := left - size(items[-1]) - 1) < 0:
+            break
+    return items
+
+
+def _totals(whole: dict[str, Any], opening: dict[str, Any], room: int) -> dict[str, int]:
+    """The length of each list that may be cut. One in a nested object is named by its path."""
+    totals: dict[str, int] = {}
+    for name, value in opening.items():
+        if size(value) <= room // _SMALL_SHARE:
+            continue
+        if isinstance(value, dict):
+            inner = _totals(whole[name], cast(dict[str, Any], value), room).items()
+            totals |= {f"{name}.{path}": total for path, total in islice(inner, _MOST_NESTED)}
+        elif isinstance(value, list | tuple):
+            totals[name] = len(whole[name])
+    return totals
 
 
 def _split(value: Any, first: int, rest: int) -> list[Any]:
