@@ -3,8 +3,10 @@
 /**
  * @typedef {"name" | "propertyName" | "expression" | "argumentExpression" | "type" | "typeName"
  *   | "argument" | "literal" | "moduleSpecifier" | "exportClause" | "declarationList"
- *   | "initializer" | "condition" | "incrementor" | "exclamationToken" | "postfixToken"} Child
- * @typedef {"modifiers" | "arguments" | "declarations" | "elements" | "types" | "members"} Children
+ *   | "initializer" | "condition" | "incrementor" | "exclamationToken" | "postfixToken"
+ *   | "left" | "right" | "importClause" | "namedBindings"} Child
+ * @typedef {"modifiers" | "arguments" | "declarations" | "elements" | "types"
+ *   | "members" | "properties"} Children
  *
  * @typedef {object} Shape
  * @property {number} kind
@@ -38,6 +40,8 @@ export class Walk {
   exportLists = new Map();
   /** @type {{source: string, line: number}[]} */
   envReads = [];
+  /** The names by which the file knows `process`. */
+  processNames = new Set(["process"]);
   /** @type {{symbol: string, start: number, quotesSpec: boolean}[]} */
   errorUnions = [];
   /** @type {{kind: string, line: number, detail: string}[]} */

@@ -4,6 +4,7 @@
 // name, child fields, positions and `forEachChild`.
 
 import { citationsIn, commentsIn, directiveIn, leadOf, scopeIn } from "./facts-comments.mjs";
+import { envAccess, envBinding, envImport } from "./facts-environment.mjs";
 import { childrenOf, Walk } from "./facts-walk.mjs";
 
 /** @import { Comment } from "./facts-comments.mjs" */
@@ -25,10 +26,15 @@ const VISITORS = {
   PropertyDeclaration: definiteAssignment,
   VariableDeclaration: (walk, node) => {
     definiteAssignment(walk, node);
-    if (isProcess(walk, node.initializer)) envBinding(walk, node.name);
+    envBinding(walk, node.name, node.initializer);
   },
+  Parameter: (walk, node) => envBinding(walk, node.name, node.initializer),
+  BinaryExpression: (walk, node) => envBinding(walk, node.left, node.right),
 
-  ImportDeclaration: (walk, node) => walk.imported(node.moduleSpecifier, node),
+  ImportDeclaration: (walk, node) => {
+    walk.imported(node.moduleSpecifier, node);
+    envImport(walk, node);
+  },
   ImportType: (walk, node) => walk.imported(node.argument?.literal, node),
   ExternalModuleReference: (walk, node) => walk.imported(node.expression, node),
   CallExpression: (walk, node) => {
@@ -42,7 +48,10 @@ const VISITORS = {
     const locals = node.exportClause?.elements?.map((each) => each.propertyName ?? each.name);
     walk.exported(node, locals ?? []);
   },
-  ExportAssignment: (walk, node) => walk.exported(node, [node.expression]),
+  ExportAssignment: (walk, node) => {
+    if (walk.identifier(node.expression)) walk.exported(node, [node.expression]);
+    else walk.declare("const", node, undefined);
+  },
 
   PropertyAccessExpression: envAccess,
   ElementAccessExpression: envAccess,
@@ -175,39 +184,6 @@ function definiteAssignment(walk, node) {
   if (walk.is(node.exclamationToken ?? node.postfixToken, "ExclamationToken")) {
     walk.escape("non_null", node.name ?? node);
   }
-}
-
-/** @type {(walk: Walk, node: Node) => string | undefined} */
-function memberName(walk, node) {
-  return walk.is(node, "PropertyAccessExpression")
-    ? node.name?.text
-    : walk.string(node.argumentExpression);
-}
-
-/** @type {(walk: Walk, node: Node | undefined) => boolean} */
-function isProcess(walk, node) {
-  if (node === undefined) return false;
-  const isGlobal = /^global(?:This)?$/.test(walk.identifier(node.expression) ?? "");
-  return (isGlobal ? memberName(walk, node) : walk.identifier(node)) === "process";
-}
-
-/** @type {Visitor} */
-function envAccess(walk, node) {
-  const owner = node.expression;
-  if (owner === undefined || memberName(walk, node) !== "env") return;
-  if (isProcess(walk, owner)) {
-    walk.envReads.push({ source: "process.env", line: walk.line(node) });
-  } else if (walk.is(owner, "MetaProperty") && owner.name?.text === "meta") {
-    walk.envReads.push({ source: "import.meta.env", line: walk.line(node) });
-  }
-}
-
-/** @type {(walk: Walk, pattern: Node | undefined) => void} */
-function envBinding(walk, pattern) {
-  const binding = pattern?.elements?.find(
-    (each) => (each.propertyName ?? each.name)?.text === "env",
-  );
-  if (binding) walk.envReads.push({ source: "process.env", line: walk.line(binding) });
 }
 
 /** @type {Visitor} */
