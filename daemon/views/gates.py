@@ -52,6 +52,7 @@ def _lines(report: Report) -> Iterator[Line]:
             yield from (*_each("wrote", report.written), *_drift(report.drift))
         case AdoptReport():
             yield from _each("accepted", (*report.findings, *report.orphans))
+            yield from _each("accepted unparsed", report.unparsed)
         case ConformReport():
             yield from _conform(report)
         case FreezeReport():

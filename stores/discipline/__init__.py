@@ -4,8 +4,8 @@ Each gate is one async function from a `Project` to a report. Tools and `groundw
 same function and differ only in how they show its report.
 
 Invariants:
-- A file that was not parsed makes its gate red, and what a baseline or an index records about
-  that file is kept.
+- A file that was not parsed makes its gate red until someone accepts it by name, and what a
+  baseline or an index records about that file is kept.
 - Policies, baselines, indexes and registries keep the formats of typescript-ai-native.
-- Every write is atomic, lies inside the root, and is made under the project's lock.
+- Every write is atomic and lies inside the root. One that records anything holds the lock.
 """

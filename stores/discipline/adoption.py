@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from ..base.refusal import Refusal
 from ..base.text import counted, quoted
@@ -16,7 +16,6 @@ from .conform.ratchet import DEFAULT_BASELINE, render_baseline
 from .conform.scope import Scope
 from .documents import from_json, from_toml, pretty_json
 from .editing import Table, append, edited
-from .extraction import unparsed_in
 from .policy import (
     CONFORM_POLICY,
     DEFAULT_CELLS_DIR,
@@ -27,7 +26,7 @@ from .policy import (
     TypeScriptPolicy,
 )
 from .project import Project
-from .reports import Report, not_checked
+from .reports import Report
 from .specmap.gate import specmap_write
 from .testing.gate import DEFAULT_TESTS_BASELINE
 from .tree import INSTALLED_PACKAGES, Tree
@@ -70,6 +69,8 @@ class InitReport(Report, frozen=True, kw_only=True):
 class AdoptReport(Report, frozen=True, kw_only=True):
     findings: list[str]
     orphans: list[str]
+    #: The files that the specmap now carries although they do not parse.
+    unparsed: list[str]
 
 
 class _Package(Struct, frozen=True):
@@ -84,6 +85,14 @@ class _Dispositions(Struct, frozen=True):
     dispositioned: tuple[Disposition, ...] = ()
 
 
+class _OtherLanguages(Struct, frozen=True):
+    rust: dict[str, Any] | None = None
+    go: dict[str, Any] | None = None
+
+
+K = TypeVar("K", _Dispositions, _OtherLanguages)
+
+
 async def init(
     project: Project, *, namespace: str | None = None, force: bool = False
 ) -> InitReport:
@@ -96,7 +105,7 @@ async def init(
     async with project.lock():
         tree = project.tree()
         policies = {
-            CONFORM_POLICY: _conform_policy(tree),
+            CONFORM_POLICY: _conform_policy(tree, project.read(CONFORM_POLICY)),
             SPECMAP_POLICY: _specmap_policy(tree, namespace, project.read(SPECMAP_POLICY)),
         }
         files = policies | _RECORDS
@@ -115,60 +124,68 @@ async def init(
 
 
 async def adopt(project: Project) -> AdoptReport:
-    """Accept every present finding and orphan, and write the index, so that only new ones fail."""
-    unparsed = unparsed_in((await project.conform()).facts) or (await project.specmap()).unparsed
-    if unchecked := not_checked(unparsed):
-        raise Refusal("unparsed_files", unchecked)
-    async with project.lock():
-        orphans = [orphan.symbol for orphan in (await project.specmap()).orphans]
-        if orphans:
-            _carry_as_debt(project, orphans)
-    findings = (await conform_freeze(project)).added
-    if project.tree().specmap_policy():
+    """Accept all that conform and the specmap object to now, so that only what is new fails."""
+    # Both are read before anything is written, since either policy may be refused.
+    await project.conform()
+    has_specmap = (await project.specmap()).checks_orphans
+    orphans: list[str] = []
+    unparsed: list[str] = []
+    if has_specmap:
+        # This goes first, as it refuses to replace an index whose edges would be lost.
         await specmap_write(project)
+        async with project.lock():
+            # An unparsed file shows its orphans only once it is accepted.
+            unparsed = [each.file for each in (await project.specmap()).unparsed]
+            _carry_as_debt(project, unparsed, "Files that do not parse")
+            orphans = [each.symbol for each in (await project.specmap()).orphans]
+            _carry_as_debt(project, orphans, "Exports that cite no spec unit")
+    findings = (await conform_freeze(project, accept_unparsed=True)).added
     return AdoptReport(
         ok=True,
         message=f"Accepted {counted(len(findings), 'finding')} and "
         f"{counted(len(orphans), 'orphan')}. Review the changed files and commit them.",
         findings=findings,
         orphans=orphans,
+        unparsed=unparsed,
     )
 
 
-def _carry_as_debt(project: Project, orphans: list[str]) -> None:
+def _carry_as_debt(project: Project, symbols: list[str], what: str) -> None:
+    if not symbols:
+        return
     data = project.read(DEFAULT_DEBT_REGISTRY) or _EMPTY_REGISTRY
     taken = {debt.id for debt in from_json(DEFAULT_DEBT_REGISTRY, data, DebtRegistry).entries}
     name = next(name for number in count(1) if (name := f"DBT-{number:04}") not in taken)
     # Decoded again without a type, to keep the keys that no gate reads.
     registry = from_json(DEFAULT_DEBT_REGISTRY, data, dict[str, Any])
-    title = f"Exports that cite no spec unit: see `dispositioned` in {SPECMAP_POLICY}"
+    title = f"{what}: see `dispositioned` in {SPECMAP_POLICY}"
     registry["entries"].append(Debt(name, "P3", title, "open", ()))
 
-    def list_orphans(policy: Table) -> None:
-        for symbol in orphans:
+    def list_symbols(policy: Table) -> None:
+        for symbol in symbols:
             append(policy, "dispositioned", {"symbol": symbol, "debt": name})
 
     project.write(DEFAULT_DEBT_REGISTRY, pretty_json(registry))
-    project.write(SPECMAP_POLICY, edited(project.read(SPECMAP_POLICY) or b"", list_orphans))
+    project.write(SPECMAP_POLICY, edited(project.read(SPECMAP_POLICY) or b"", list_symbols))
 
 
-def _conform_policy(tree: Tree) -> bytes:
-    def list_cells(policy: Table) -> None:
+def _conform_policy(tree: Tree, earlier: bytes | None) -> bytes:
+    others = _salvaged(CONFORM_POLICY, earlier, _OtherLanguages)
+
+    def fill(policy: Table) -> None:
+        if tree.is_folder(DEFAULT_CELLS_DIR):
+            policy["typescript"]["cells_dir"] = DEFAULT_CELLS_DIR
         typescript = TypeScriptPolicy(cells_dir=DEFAULT_CELLS_DIR)
-        policy["typescript"]["cells_dir"] = DEFAULT_CELLS_DIR
         if cells := Scope(tree, ConformPolicy(typescript=typescript)).cell_names():
             reason = "written before the project adopted the discipline"
             policy["typescript"]["exempt"] = [{"unit": name, "reason": reason} for name in cells]
+        policy.update({name: table for name, table in asdict(others).items() if table})
 
-    data = _CONFORM.encode()
-    return edited(data, list_cells) if tree.is_folder(DEFAULT_CELLS_DIR) else data
+    return edited(_CONFORM.encode(), fill)
 
 
 def _specmap_policy(tree: Tree, namespace: str, earlier: bytes | None) -> bytes:
-    carried: tuple[Disposition, ...] = ()
-    # Replacing a policy that no longer parses is what `force` is for.
-    with suppress(Refusal):
-        carried = from_toml(SPECMAP_POLICY, earlier or b"", _Dispositions).dispositioned
+    carried = _salvaged(SPECMAP_POLICY, earlier, _Dispositions).dispositioned
 
     def fill(policy: Table) -> None:
         policy["namespace"] = namespace
@@ -178,6 +195,14 @@ def _specmap_policy(tree: Tree, namespace: str, earlier: bytes | None) -> bytes:
             policy["external_specs"] = installed
 
     return edited(_SPECMAP.encode(), fill)
+
+
+def _salvaged(name: str, earlier: bytes | None, shape: type[K]) -> K:
+    """What outlasts a reset. Replacing a policy that no longer parses is what `force` is for."""
+    try:
+        return from_toml(name, earlier or b"", shape)
+    except Refusal:
+        return shape()
 
 
 def _installed_specs(tree: Tree) -> Iterator[dict[str, str]]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ..base.files import inside
 from ..base.refusal import Refusal
 from ..base.text import quoted
+from ..base.workspace import manifest
 from ..typescript.timeline import headline
 from .conform.scope import Scope
 from .editing import Table, append, edited
@@ -19,7 +20,6 @@ from .reports import Output, Report
 from .specmap.citations import URI_FORM, parse_uri
 from .specmap.drift import Drift
 from .specmap.gate import specmap_write
-from .specmap.survey import sources_under
 from .testing.fastloop import DEFAULT_BUDGET_SECONDS, no_cells_dir, run_cell
 from .testing.runner import find_suite
 from .tree import GENERATED, INSTALLED_PACKAGES, joined
@@ -56,6 +56,7 @@ _VITEST = {
     "imports": 'import { expect, test } from "vitest";',
     "assertion": 'expect(cell.{function}()).toBeTypeOf("string")',
 }
+_COMMONJS = 'its files are ES modules. Set `"type": "module"` in package.json.'
 
 
 class CellReport(Report, frozen=True, kw_only=True):
@@ -70,8 +71,7 @@ async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
     if parse_uri(spec_uri) is None or "*/" in spec_uri or not spec_uri.isprintable():
         raise Refusal("invalid_argument", f"{quoted(spec_uri)} is not of the form {URI_FORM}.")
     async with project.lock():
-        tree = project.tree()
-        scope = Scope(tree, tree.conform_policy())
+        scope = project.scope()
         cells_dir = _cells_dir(scope)
         folder = joined(cells_dir, cell)
         _check_name(cell, folder, scope)
@@ -87,7 +87,7 @@ async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
                 await project.run([prettier, "--write", f"./{folder}"], 60)
             run = await run_cell(project, folder, DEFAULT_BUDGET_SECONDS, DEFAULT_BUDGET_SECONDS)
             if not run.ok:
-                cause = run.fault or run.failures[0].error or "see its output"
+                cause = _COMMONJS if _is_commonjs(scope) else run.fault or run.failures[0].error
                 message = f"The new cell's test failed, so the cell was removed: {cause}"
                 raise Refusal("rolled_back", message, output=run.output)
             project.write(CONFORM_POLICY, policy)
@@ -98,7 +98,7 @@ async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
     written, notices = [*files, CONFORM_POLICY], list[str]()
     drift: list[Drift] = []
     try:
-        if tree.specmap_policy():
+        if scope.tree.specmap_policy():
             index = await specmap_write(project)
             written, drift = [*written, "specmap.json"], index.drift
             notices += (each.message for each in index.warnings if each.file == written[0])
@@ -120,7 +120,7 @@ def _cells_dir(scope: Scope) -> str:
     """A project with no code yet has no layout to guess wrong, and gets the usual one."""
     if (named := scope.typescript.cells_dir) is not None:
         return named
-    if scope.typescript.roots != ("src",) or sources_under(scope.tree, ["src"]):
+    if scope.typescript.roots != ("src",) or scope.tree.sources(["src"]):
         raise no_cells_dir()
     return DEFAULT_CELLS_DIR
 
@@ -158,8 +158,12 @@ def _scaffold(scope: Scope, folder: str, cell: str, uri: str) -> dict[str, str]:
 def _gate(policy: Table, cell: str, cells_dir: str, scope: Scope) -> None:
     typescript = policy.setdefault("typescript", {})
     typescript.setdefault("cells_dir", cells_dir)
-    if cell not in (*scope.typescript.gated, *(each.unit for each in scope.typescript.exempt)):
+    if cell not in scope.typescript.listed:
         append(typescript, "gated", cell)
+
+
+def _is_commonjs(scope: Scope) -> bool:
+    return manifest(scope.tree.reader, scope.tree.root).type == "commonjs"
 
 
 def _first_missing(folder: Path) -> Path:

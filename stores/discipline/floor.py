@@ -127,8 +127,7 @@ async def floor(
     seconds: float = TIME_LIMIT_SECONDS,
     on_step: Callable[[Step, Report | None], None] = lambda _step, _report: None,
 ) -> FloorReport:
-    tree = project.tree()
-    scope = Scope(tree, tree.conform_policy())
+    scope = project.scope()
     disabled = {each.step: each.reason for each in scope.typescript.floor_disable}
     checks = _Checks(project, scope, seconds)
     steps: list[Step] = []

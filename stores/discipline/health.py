@@ -6,12 +6,11 @@ from msgspec import Struct
 from ..base.files import inside
 from ..base.text import counted
 from ..typescript.facts import FileFacts
-from .conform.rules import is_test_file
 from .documents import pretty_json
 from .extraction import unparsed_in
+from .policy import is_test_file
 from .project import Project, check_replaceable
 from .reports import Report, Unparsed, not_checked
-from .specmap.survey import sources_under
 
 DEFAULT_HEALTH_REPORT = "discipline/health/latest-typescript.json"
 
@@ -64,7 +63,7 @@ async def health(project: Project, *, out: str = DEFAULT_HEALTH_REPORT) -> Healt
         survey = await project.specmap()
         backlog = sorted(survey.orphans + survey.dispositioned, key=lambda o: (o.file, o.line))
         orphans = [f"{orphan.symbol} ({orphan.file}:{orphan.line})" for orphan in backlog]
-    sources = await anyio.to_thread.run_sync(sources_under, tree, policy.typescript.roots)
+    sources = await anyio.to_thread.run_sync(tree.sources, policy.typescript.roots)
     paths = [path for path in sources if not policy.typescript.excludes(path)]
     facts = await project.store.extractor.of_files(tree, paths)
     measured = _measure(facts, policy.max_file_lines, orphans)

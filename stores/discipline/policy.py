@@ -47,6 +47,10 @@ def is_under(path: str, folder: str) -> bool:
     return folder == "." or path.startswith(f"{folder}/")
 
 
+def is_test_file(path: str) -> bool:
+    return ".test." in path or ".spec." in path or "__tests__" in path
+
+
 def folder_of(root: str) -> str:
     """The folder that holds a root, which may be written `dir/*`."""
     return "." if root == "*" else root.removesuffix("/*")
@@ -93,6 +97,11 @@ class TypeScriptPolicy(_Table, frozen=True):
     def __post_init__(self) -> None:
         self._require("seam", r"[^./\\\0]+", "is a file's name, with no folder or extension")
         self._normalise("roots", "cells_dir", "composition_root")
+
+    @property
+    def listed(self) -> tuple[str, ...]:
+        """The cells that are gated or exempt."""
+        return (*self.gated, *(exemption.unit for exemption in self.exempt))
 
     def excludes(self, path: str) -> bool:
         return any(part in path for part in self.exclude_substrings)

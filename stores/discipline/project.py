@@ -20,6 +20,7 @@ from ..base.stamp import Stamp
 from ..base.text import clip, quoted
 from ..base.workspace import packages
 from ..typescript.store import Oracle
+from .conform.scope import Scope
 from .conform.survey import ConformSurvey
 from .documents import from_json
 from .extraction import Survey
@@ -100,6 +101,10 @@ class Project:
         """The files as they are now, for reading that is too cheap to keep."""
         return Tree(self.root)
 
+    def scope(self) -> Scope:
+        tree = self.tree()
+        return Scope(tree, tree.conform_policy())
+
     async def conform(self) -> ConformSurvey:
         return await self._current(self.store.conform)
 
@@ -126,8 +131,12 @@ class Project:
 
     def find_program(self, name: str) -> str | None:
         """The project's own, or the one that its workspace hoists. Never one from PATH."""
-        paths = (folder / "node_modules/.bin" / name for folder in (self.root, self.workspace))
-        return next((str(path) for path in paths if path.exists()), None)
+        for folder in (self.root, *self.root.parents):
+            if (path := folder / "node_modules/.bin" / name).exists() and (
+                folder.is_relative_to(self.workspace) or self.root in packages(Reader(), folder)
+            ):
+                return str(path)
+        return None
 
     def program(self, name: str, package: str | None = None) -> str:
         if path := self.find_program(name):
@@ -136,11 +145,16 @@ class Project:
         raise Refusal("program_missing", f"The project has no `{name}`. Run `{recipe}`.")
 
     async def run(self, argv: Sequence[str], seconds: float) -> Output:
+        return self.abridge(argv, await self.run_unabridged(argv, seconds))
+
+    async def run_unabridged(self, argv: Sequence[str], seconds: float) -> children.Finished:
         inherited = self.session.env.items()
         env = {name: value for name, value in inherited if name not in _NOT_INHERITED}
-        finished = await children.run(
+        return await children.run(
             argv, cwd=self.root, env=env | {"NO_COLOR": "1"}, timeout=seconds, keep=1 << 24
         )
+
+    def abridge(self, argv: Sequence[str], finished: children.Finished) -> Output:
         command = clip(shlex.join([Path(argv[0]).name, *argv[1:]]), 300)
         return output_of(command, finished, self._output_limit)
 

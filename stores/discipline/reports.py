@@ -55,8 +55,12 @@ def not_checked(unparsed: list[Unparsed]) -> str | None:
         return None
     return (
         f"{counted(len(unparsed), 'file')} could not be parsed and went unchecked, "
-        f"starting with {unparsed[0].file}: fix or exclude each."
+        f"starting with {unparsed[0].file}: fix each, or accept it with `groundwire ts adopt`."
     )
+
+
+def still_unparsed(accepted: Unparsed) -> str:
+    return f"{accepted.file} does not parse, as accepted, so only parts of it are checked."
 
 
 def output_of(command: str, finished: Finished, most: int) -> Output:

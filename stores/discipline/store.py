@@ -17,9 +17,10 @@ from ..base.stamp import Stamp, timestamp
 from ..base.text import counted
 from ..typescript.store import Oracle
 from .changes import SUBJECT, conform_change, specmap_change
+from .conform.context import Context, read_context
 from .conform.ratchet import DEFAULT_BASELINE, file_of, parse_baseline
 from .conform.scope import Scope
-from .conform.survey import Context, context_of, survey_conform
+from .conform.survey import survey_conform
 from .extraction import Extractor, Survey
 from .specmap.survey import survey_specmap
 from .tree import Tree
@@ -72,7 +73,7 @@ def _read_rulebook(tree: Tree) -> Rulebook:
     scope = Scope(tree, tree.conform_policy())
     entries = sorted(tree.parsed(DEFAULT_BASELINE, _parse_default_baseline) or (), key=file_of)
     accepted = {file: frozenset(own) for file, own in groupby(entries, file_of)}
-    return Rulebook(scope, context_of(scope), accepted)
+    return Rulebook(scope, read_context(scope), accepted)
 
 
 _parse_default_baseline = partial(parse_baseline, DEFAULT_BASELINE)

@@ -15,6 +15,7 @@ from .policy import (
     SPECMAP_POLICY,
     ConformPolicy,
     SpecmapPolicy,
+    folder_of,
     parse_conform_policy,
     parse_specmap_policy,
 )
@@ -81,6 +82,11 @@ class Tree:
     def subfolders(self, folder: str) -> list[str]:
         entries = self.reader.listing(self.absolute(folder))
         return [name for name, kind, _ in entries if kind == "directory"]
+
+    def sources(self, roots: Iterable[str]) -> list[str]:
+        """As the specmap and the health report see them, which no conform policy narrows."""
+        enters = unless_named({*GENERATED, INSTALLED_PACKAGES})
+        return self.files(map(folder_of, roots), is_source, enters)
 
     def files(
         self, folders: Iterable[str], wanted: Callable[[str], bool], enters: Callable[[str], bool]

@@ -1,18 +1,19 @@
 """What tsconfig.json and package.json say about where bare specifiers lead.
 
-A broken or missing file declares nothing here: reporting it is the compiler's job.
+A missing file declares nothing, and a broken one is a refusal.
 """
 
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Generic, TypeVar, cast
 
-import msgspec
 from msgspec import Struct
 
+from ..base.refusal import Refusal
 from ..base.text import decode
 from .conform.cells import Alias
+from .documents import from_json
 from .tree import Tree, joined
 
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
@@ -30,40 +31,61 @@ class _Reference(Struct, frozen=True):
 
 
 class _Config(Struct, frozen=True, rename="camel"):
-    """The keys of both kinds of file."""
+    extends: str | list[str] | None = None
+    compiler_options: _Options | None = None
+    references: list[_Reference] | None = None
 
-    extends: str | list[str] = []
-    compiler_options: _Options = _Options()
-    references: list[_Reference] = []
-    imports: dict[str, Any] = {}
+
+class _Manifest(Struct, frozen=True):
+    name: object = None
+    imports: object = None
+    exports: object = None
+
+
+F = TypeVar("F", _Config, _Manifest)
 
 
 def is_single_project(tree: Tree) -> bool:
     """Whether plain `tsc` checks everything. It ignores project references."""
-    return tree.exists("tsconfig.json") and not _read(tree, "tsconfig.json").references
+    try:
+        return tree.exists("tsconfig.json") and not _read(tree, "tsconfig.json", _Config).references
+    except Refusal:
+        return False
 
 
 def aliases_declared_in(tree: Tree, folder: str) -> tuple[Alias, ...]:
     """Exact names first, then the longest prefix, as the compiler chooses."""
+    imports = _read(tree, joined(folder, "package.json"), _Manifest).imports
+    subpaths = cast(dict[str, object], imports) if isinstance(imports, dict) else {}
     found = [
         Alias(pattern, joined(folder, target))
-        for pattern, targets in _read(tree, joined(folder, "package.json")).imports.items()
+        for pattern, targets in subpaths.items()
         for target in _strings(targets)
         if target.startswith("./")
     ]
     config = joined(folder, "tsconfig.json")
-    references = (_beside(config, each.path) for each in _read(tree, config).references)
-    for path in (config, *references):
+    references = _read(tree, config, _Config).references or ()
+    for path in (config, *(_beside(config, each.path) for each in references)):
         found += _path_aliases(
             tree, path if path.endswith(".json") else f"{path}/tsconfig.json", folder
         )
     return tuple(sorted(found, key=lambda a: ("*" in a.pattern, -a.pattern.find("*"))))
 
 
+def aliases_of_package(tree: Tree, folder: str) -> tuple[Alias, ...]:
+    """With no `exports` to hide them, all of a package's files can be imported by its name."""
+    try:
+        manifest = _read(tree, joined(folder, "package.json"), _Manifest)
+    except Refusal:
+        return ()  # `aliases_declared_in` reports it.
+    is_open = isinstance(manifest.name, str) and manifest.exports is None
+    return (Alias(f"{manifest.name}/*", f"{folder}/*"),) if is_open else ()
+
+
 def _path_aliases(tree: Tree, path: str, folder: str) -> Iterator[Alias]:
     base_url, paths, declared_in = None, None, path
     for file in reversed(list(_lineage(tree, path, set()))):
-        options = _read(tree, file).compiler_options
+        options = _read(tree, file, _Config).compiler_options or _Options()
         if options.base_url is not None:
             base_url = _place(options.base_url, posixpath.dirname(file), folder)
         if options.paths is not None:
@@ -81,7 +103,7 @@ def _lineage(tree: Tree, path: str, seen: set[str]) -> Iterator[str]:
         return
     seen.add(path)
     yield path
-    for name in reversed(list(_strings(_read(tree, path).extends))):
+    for name in reversed(list(_strings(_read(tree, path, _Config).extends))):
         stem = _beside(path, name) if name.startswith(".") else f"node_modules/{name}"
         candidates = (stem, f"{stem}.json", f"{stem}/tsconfig.json")
         files = (each for each in candidates if tree.reader.kind(tree.absolute(each)) == "file")
@@ -114,16 +136,19 @@ def _strings(value: object) -> Iterator[str]:
                 pass
 
 
-def _read(tree: Tree, path: str) -> _Config:
+def _read(tree: Tree, path: str, shape: type[F]) -> F:
     try:
-        return tree.reader.derive(tree.absolute(path), _parse)
+        return tree.reader.derive(tree.absolute(path), _Parser(path, shape))
     except (OSError, ValueError):
-        return _Config()
+        return shape()
 
 
-def _parse(data: bytes) -> _Config:
-    text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", decode(data)))
-    try:
-        return msgspec.json.decode(text, type=_Config)
-    except (msgspec.DecodeError, RecursionError):
-        return _Config()
+class _Parser(Struct, Generic[F], frozen=True):
+    name: str
+    shape: type[F]
+
+    def __call__(self, data: bytes) -> F:
+        # A comment leaves its line breaks, so that a refusal names the right line.
+        text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), decode(data))
+        text = _TRAILING_COMMA.sub(r"\1", text)
+        return from_json(self.name, text.encode() if text.strip() else b"{}", self.shape)

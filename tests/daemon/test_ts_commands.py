@@ -75,6 +75,35 @@ def test_adopt_is_the_one_step_from_red_to_green(ts, sandbox):
     ts("specmap --gate", 1)
 
 
+def test_adopt_accepts_a_file_that_does_not_parse_and_goes_on_checking_it(ts, sandbox):
+    def write(text):
+        write_files(sandbox.project, {"src/a.ts": text, "src/fixtures/broken.ts": "}{"})
+
+    ts("init --namespace shop")
+    write("export let a: any;\n%%%")
+    ts("conform freeze")
+    ts("conform check", 1)
+    ts("adopt")
+    for gate in ("conform check", "specmap --check"):
+        assert "src/a.ts does not parse" in ts(gate).stderr
+    write("export let a: any, b: any;\n%%%")
+    ts("conform check", 1)
+    ts("specmap --gate", 1)
+
+    write("export let a: any;")
+    assert "dropped unparsed-file|src/a.ts" in ts("conform freeze").stderr
+    assert "src/a.ts owes nothing" in ts("specmap --check").stderr
+
+
+def test_a_package_named_as_the_root_runs_the_programs_that_its_workspace_hoists(ts, sandbox):
+    link_packages(sandbox.project, "prettier")
+    files = {"package.json": {}, "src/a.ts": "let   a"}
+    write_files(sandbox.project, {"package.json": {"workspaces": ["member"]}})
+    for folder, words in (("member", "src/a.ts"), ("stranger", "has no `prettier`")):
+        write_files(sandbox.project / folder, files)
+        assert words in ts(f"floor --path {folder}", 1).stderr
+
+
 def test_trace_answers_on_stdout_wherever_the_root_is_named(ts, sandbox, monkeypatch):
     ts("init --namespace shop")
     write_files(sandbox.project, {"src/a.ts": f"/** @implements {CART} */\nexport let sum;"})

@@ -37,6 +37,9 @@ class Cells(Struct, frozen=True):
     def names(self) -> list[str]:
         return [name for name in self.aliases if name]
 
+    def __contains__(self, name: str) -> bool:
+        return name != "" and name in self.aliases
+
     def path_of(self, cell: str) -> str:
         return posixpath.normpath(f"{self.folder}/{cell}")
 
@@ -60,19 +63,17 @@ class Cells(Struct, frozen=True):
         cell, inside = self._split(target)
         if not cell or cell == home or self.is_seam(target):
             return None
-        return cell if inside or cell in self.aliases else None
+        return cell if inside or cell in self else None
 
     def _resolve(self, importer: str, home: str, specifier: str) -> str | None:
         if specifier.split("/")[0] in (".", ".."):
             return posixpath.normpath(posixpath.join(posixpath.dirname(importer), specifier))
-        for alias in self.aliases.get(home, self.aliases[""]):
-            if (target := alias.apply(specifier)) is None:
-                continue
-            target = posixpath.normpath(target)
-            # `baseUrl` maps package names too, and those lead to no real cell.
-            if alias.pattern != "*" or (self._split(target)[0] or None) in self.aliases:
-                return target
-        return None
+        aliases = self.aliases.get(home, self.aliases[""])
+        mapped = [(a.pattern, target) for a in aliases if (target := a.apply(specifier))]
+        # Only the strongest pattern counts, with all its fallbacks. `*` maps package names too.
+        strongest = next((pattern for pattern, _ in mapped if pattern != "*"), "*")
+        targets = (posixpath.normpath(target) for pattern, target in mapped if pattern == strongest)
+        return next((each for each in targets if self._split(each)[0] in self), None)
 
     def _split(self, path: str) -> tuple[str, str]:
         if not is_under(path, self.folder) or path.startswith("../"):
@@ -83,7 +84,7 @@ class Cells(Struct, frozen=True):
 
 def check_roster(policy: TypeScriptPolicy, cells: list[str], folders: list[str]) -> None:
     """Refuse unless each cell is listed once, and each listed name is one of the folders."""
-    listed = Counter([*policy.gated, *(exemption.unit for exemption in policy.exempt)])
+    listed = Counter(policy.listed)
     place = policy.cells_dir or "`cells_dir`, which is not set"
     faults = [
         *(f"cell `{name}` is neither gated nor exempt" for name in cells if name not in listed),

@@ -4,16 +4,29 @@ import posixpath
 from collections import Counter
 
 import anyio.to_thread
+import msgspec
 
+from ...base.files import inside
 from ...base.refusal import Refusal
 from ...base.text import counted, nearest, quoted
+from ...base.worker import Worker
 from ..extraction import unparsed_in
 from ..project import Project
-from ..reports import Report, Unparsed, not_checked, verdict
-from .ratchet import DEFAULT_BASELINE, file_of, judge, parse_baseline, render_baseline
+from ..reports import Report, Unparsed, not_checked, still_unparsed, verdict
+from .ratchet import (
+    DEFAULT_BASELINE,
+    file_of,
+    judge,
+    parse_baseline,
+    render_baseline,
+    unparsed_entry,
+)
 from .rules import Finding
-from .sarif import REPORT, render_report
+from .sarif import REPORT, render_report, write_report
 from .survey import ConformSurvey
+
+# A report of more findings than this takes longer to render than a worker takes to start.
+_MOST_RENDERED_HERE = 2000
 
 
 class ConformReport(Report, frozen=True, kw_only=True):
@@ -40,69 +53,98 @@ class FreezeReport(Report, frozen=True, kw_only=True):
 async def conform_check(
     project: Project, *, scope: str | None = None, baseline: str = DEFAULT_BASELINE
 ) -> ConformReport:
-    accepted = read_baseline(project, baseline)
+    accepted = _read_baseline(project, baseline)
     survey = await project.conform()
     prefix = _prefix(project, survey, scope)
-    facts = {path: each for path, each in survey.facts.items() if path.startswith(prefix)}
-    findings = [finding for finding in survey.findings if finding.file.startswith(prefix)]
-    in_scope = frozenset(entry for entry in accepted if file_of(entry).startswith(prefix))
-    judged, sarif = await anyio.to_thread.run_sync(
-        lambda: (judge(findings, in_scope), render_report(findings))
-    )
-    async with project.lock():
-        project.write(REPORT, sarif, durable=False)
+    findings = survey.findings
+    if prefix:
+        findings = [finding for finding in findings if finding.file.startswith(prefix)]
+        accepted = frozenset(entry for entry in accepted if file_of(entry).startswith(prefix))
+    await _write_sarif(project, findings)
+    return await anyio.to_thread.run_sync(_checked, survey, prefix, findings, accepted)
 
-    unparsed = unparsed_in(facts)
-    unknown = {each.file for each in unparsed}
+
+async def conform_freeze(
+    project: Project, *, baseline: str = DEFAULT_BASELINE, accept_unparsed: bool = False
+) -> FreezeReport:
+    """A file that does not parse is usually half typed, so it is accepted only on request."""
+    async with project.lock():
+        accepted = _read_baseline(project, baseline)
+        survey = await project.conform()
+        entries, report = await anyio.to_thread.run_sync(
+            _frozen, survey, accepted, project.relative(baseline), accept_unparsed
+        )
+        project.write(baseline, entries)
+    return report
+
+
+def _checked(
+    survey: ConformSurvey, prefix: str, findings: list[Finding], accepted: frozenset[str]
+) -> ConformReport:
+    facts = {path: each for path, each in survey.facts.items() if path.startswith(prefix)}
+    judged, broken = judge(findings, accepted), unparsed_in(facts)
+    unparsed = [each for each in broken if unparsed_entry(each.file) not in accepted]
+    carried = [each for each in broken if unparsed_entry(each.file) in accepted]
     new = f"{counted(len(judged.new), 'new finding')}: fix each as its message says."
+    parsed = counted(len(facts) - len(broken), "file")
     outcome = verdict(
         {"new_findings": new if judged.new else None, "unparsed_files": not_checked(unparsed)},
-        f"No new finding in {counted(len(facts), 'file')}; {len(judged.baselined):,} baselined.",
+        f"No new finding in {parsed}; {len(judged.baselined):,} baselined.",
     )
     return ConformReport(
         ok=outcome.ok,
         reason=outcome.reason,
         message=outcome.message,
-        notices=survey.notices,
+        notices=(*survey.notices, *map(still_unparsed, carried)),
         files=len(facts),
         baselined=len(judged.baselined),
         by_rule=Counter(finding.rule for finding in findings),
         sarif=REPORT,
         unparsed=unparsed,
         new=judged.new,
-        stale=[entry for entry in judged.stale if file_of(entry) not in unknown],
+        stale=[entry for entry in judged.stale if survey.disproves(entry)],
         acknowledged=judged.acknowledged,
     )
 
 
-async def conform_freeze(project: Project, *, baseline: str = DEFAULT_BASELINE) -> FreezeReport:
-    async with project.lock():
-        accepted = read_baseline(project, baseline)
-        survey = await project.conform()
-        unparsed = unparsed_in(survey.facts)
-        unknown = {each.file for each in unparsed}
-        live = [f for f in survey.findings if f.justification is None and f.file not in unknown]
-        kept = frozenset(entry for entry in accepted if file_of(entry) in unknown)
-        entries = kept.union(finding.fingerprint for finding in live)
-        project.write(baseline, render_baseline(entries))
-    judged = judge(live, accepted - kept)
-    notices = [*survey.notices, *filter(None, [not_checked(unparsed)])]
-    return FreezeReport(
+def _frozen(
+    survey: ConformSurvey, accepted: frozenset[str], baseline: str, accept_unparsed: bool
+) -> tuple[bytes, FreezeReport]:
+    broken = {unparsed_entry(each.file): each for each in unparsed_in(survey.facts)}
+    waiting = [entry for entry in broken if entry not in accepted]
+    admitted, unparsed = (waiting, []) if accept_unparsed else ([], [broken[e] for e in waiting])
+    unknown = {each.file for each in unparsed}
+    live = [f for f in survey.findings if f.justification is None and f.file not in unknown]
+    judged = judge(live, accepted)
+    dropped = [entry for entry in judged.stale if survey.disproves(entry)]
+    entries = {*(f.fingerprint for f in live), *admitted, *set(judged.stale).difference(dropped)}
+    added = [*(finding.fingerprint for finding in judged.new), *admitted]
+    return render_baseline(entries), FreezeReport(
         ok=True,
         message=f"The baseline accepts {counted(len(entries), 'finding')}: "
-        f"{len(judged.new):,} added, {len(judged.stale):,} dropped.",
-        notices=tuple(notices),
-        baseline=project.relative(baseline),
+        f"{len(added):,} added, {len(dropped):,} dropped.",
+        notices=(*survey.notices, *filter(None, [not_checked(unparsed)])),
+        baseline=baseline,
         entries=len(entries),
         unparsed=unparsed,
-        added=[finding.fingerprint for finding in judged.new],
-        dropped=judged.stale,
+        added=added,
+        dropped=dropped,
     )
 
 
-def read_baseline(project: Project, path: str = DEFAULT_BASELINE) -> frozenset[str]:
+def _read_baseline(project: Project, path: str) -> frozenset[str]:
     data = project.read(path)
     return frozenset() if data is None else parse_baseline(path, data)
+
+
+async def _write_sarif(project: Project, findings: list[Finding]) -> None:
+    """With no lock: the report depends on no earlier one, and a check must not wait for a test."""
+    if len(findings) <= _MOST_RENDERED_HERE:
+        report = await anyio.to_thread.run_sync(render_report, findings)
+        project.write(REPORT, report, durable=False)
+    else:
+        worker, path = Worker(project.session.settings.home), inside(project.root, REPORT)
+        await worker.run(write_report, path, msgspec.msgpack.encode(findings))
 
 
 def _prefix(project: Project, survey: ConformSurvey, scope: str | None) -> str:

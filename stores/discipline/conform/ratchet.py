@@ -41,31 +41,48 @@ def render_baseline(fingerprints: Iterable[str]) -> bytes:
     return pretty_json(_Baseline(1, tuple(sorted(set(fingerprints)))))
 
 
+def rule_of(fingerprint: str) -> str:
+    return fingerprint.partition("|")[0]
+
+
 def file_of(fingerprint: str) -> str:
     return fingerprint.partition("|")[2].partition("|")[0]
 
 
+def unparsed_entry(file: str) -> str:
+    """The entry that accepts a file's not parsing. What the parser recovers is still checked."""
+    return f"unparsed-file|{file}"
+
+
 def judge(findings: Iterable[Finding], baseline: frozenset[str]) -> Judgement:
     verdict = Judgement([], [], [], [])
-    unmatched: defaultdict[str, list[tuple[int, Finding]]] = defaultdict(list)
+    inexact: list[Finding] = []
     for finding in findings:
         if finding.justification is not None:
             verdict.acknowledged.append(finding)
-        elif finding.fingerprint in baseline:
-            verdict.baselined.append(finding)
         else:
+            (verdict.baselined if finding.fingerprint in baseline else inexact).append(finding)
+
+    unused = sorted(baseline.difference(finding.fingerprint for finding in verdict.baselined))
+    files = set(map(file_of, unused))
+    moved: defaultdict[str, list[tuple[int, Finding]]] = defaultdict(list)
+    for finding in inexact:
+        if files and file_of(finding.fingerprint) in files:
             kind, position = _split(finding.fingerprint)
-            unmatched[kind].append((position, finding))
-    for candidates in unmatched.values():
+            moved[kind].append((position, finding))
+        else:
+            verdict.new.append(finding)
+    for candidates in moved.values():
         candidates.sort()
 
-    for entry in sorted(baseline - {finding.fingerprint for finding in verdict.baselined}):
+    for entry in unused:
         kind, position = _split(entry)
-        if candidates := unmatched.get(kind):
+        if candidates := moved.get(kind):
             verdict.baselined.append(candidates.pop(_nearest(candidates, position))[1])
         else:
             verdict.stale.append(entry)
-    verdict.new.extend(sorted(each for rest in unmatched.values() for _, each in rest))
+    verdict.new.extend(each for rest in moved.values() for _, each in rest)
+    verdict.new.sort()
     return verdict
 
 

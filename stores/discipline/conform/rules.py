@@ -8,16 +8,14 @@ from msgspec import Struct
 
 from ...base.text import clip
 from ...typescript.facts import EscapeKind, FileFacts
-from ..policy import ConformPolicy
+from ..policy import ConformPolicy, is_test_file
 from .cells import Cells
 
-_TEST_PATH = re.compile(r"\.test\.|\.spec\.|__tests__")
+ISOLATION = "ts-cell-isolation"
+SUPPRESSIONS = "lint-suppression-needs-reason"
+
 _GUIDE = "discipline://typescript-ai-native-lang/guide"
 _SURFACE_FORM = "discipline://rust-ai-native-lang/guide#surface-form"
-
-
-def is_test_file(path: str) -> bool:
-    return _TEST_PATH.search(path) is not None
 
 
 class Suppression(Struct, frozen=True):
@@ -65,7 +63,7 @@ class Rule(Struct, frozen=True):
     check: Callable[[Subject], Iterator[Breach]]
 
 
-class Finding(Struct, frozen=True, order=True, omit_defaults=True):
+class Finding(Struct, frozen=True, order=True, omit_defaults=True, gc=False):
     rule: str
     file: str
     line: int
@@ -239,7 +237,7 @@ RULES = (
         _escapes,
     ),
     Rule(
-        "ts-cell-isolation",
+        ISOLATION,
         f"{_GUIDE}#cells",
         "A cell imports another only through its seam.",
         _imports_past_seams,
@@ -270,7 +268,7 @@ RULES = (
         _sweeps,
     ),
     Rule(
-        "lint-suppression-needs-reason",
+        SUPPRESSIONS,
         "discipline://org.vibevm.ai-native/core-ai-native/mechanisms/ENGINE-CONFORM-v0.1#rules",
         "A silenced linter result carries its reason.",
         _suppressions,

@@ -2,10 +2,13 @@
 
 import posixpath
 from collections.abc import Iterable
+from pathlib import Path
 from urllib.parse import quote, unquote
 
+import msgspec
 from msgspec import Struct, field
 
+from ...base.files import write_atomically
 from ..documents import from_json, pretty_json
 from .rules import RULES, Finding, Suppression
 
@@ -96,6 +99,12 @@ def render_report(findings: Iterable[Finding]) -> bytes:
             "runs": [{"tool": {"driver": driver}, "results": list(map(_result, findings))}],
         }
     )
+
+
+def write_report(path: Path, packed: bytes) -> None:
+    """A worker's job. The findings come as MessagePack, which is far quicker than a pickle."""
+    findings = msgspec.msgpack.decode(packed, type=list[Finding])
+    write_atomically(path, render_report(findings), durable=False)
 
 
 def _result(finding: Finding) -> dict[str, object]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ...typescript.facts import FileFacts, Item, Marker
-from ..conform.rules import is_test_file
+from ..policy import is_test_file
 from .model import CodeItem, Edge, IndexWarning, Verb
 from .units import ANCHOR
 

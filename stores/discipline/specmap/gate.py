@@ -3,6 +3,7 @@
 from ...base.refusal import Refusal
 from ...base.text import counted
 from ..documents import pretty_json
+from ..policy import SPECMAP_POLICY
 from ..project import Project
 from ..reports import Report, Unparsed, Verdict, not_checked, verdict
 from .citations import Orphan
@@ -27,12 +28,12 @@ async def specmap_check(project: Project, *, orphans_only: bool = False) -> Spec
     survey = await project.specmap()
     faults: dict[str, str | None] = {"unparsed_files": not_checked(survey.unparsed)}
     if orphans_only:
-        return _report(survey, verdict(faults | _orphans(survey), "No export is an orphan."), [])
+        return _report(survey, verdict(faults | _orphans(survey), _no_orphan(survey)), [])
     if survey.unusable:
         faults[survey.unusable.reason] = f"{survey.unusable.message} {_REWRITE}"
     if survey.drift:
         faults["index_out_of_date"] = f"{INDEX} is out of date. {_REWRITE}"
-    outcome = verdict(faults | _orphans(survey), f"{INDEX} is current, and no export is an orphan.")
+    outcome = verdict(faults | _orphans(survey), f"{INDEX} is current. {_no_orphan(survey)}")
     return _report(survey, outcome, survey.drift)
 
 
@@ -43,6 +44,13 @@ async def specmap_write(project: Project) -> SpecmapReport:
         if unchecked and survey.unusable and survey.unusable.reason == "index_unreadable":
             message = f"{unchecked} {INDEX} is damaged too, so what it says of them would be lost."
             raise Refusal("unparsed_files", message)
+        if survey.overlooked:
+            message = (
+                f"No source file lies under `scan_roots`, so {INDEX} would lose every edge, "
+                f"such as those of {survey.overlooked}. "
+                f"Correct {SPECMAP_POLICY}, or delete the index."
+            )
+            raise Refusal("no_sources", message)
         project.write(INDEX, pretty_json(survey.index))
     remarks = filter(None, (f"Wrote {INDEX}.", unchecked, *_orphans(survey).values()))
     return _report(survey, Verdict(None, " ".join(remarks)), survey.drift)
@@ -61,6 +69,12 @@ def _orphans(survey: SpecmapSurvey) -> dict[str, str | None]:
         "or its file `@scope spec://…`."
     )
     return {"orphans": message if survey.orphans else None}
+
+
+def _no_orphan(survey: SpecmapSurvey) -> str:
+    if not survey.checks_orphans:
+        return "Orphans were not checked."
+    return f"No export is an orphan in {counted(len(survey.facts), 'file')}."
 
 
 def _report(survey: SpecmapSurvey, outcome: Verdict, drift: list[Drift]) -> SpecmapReport:

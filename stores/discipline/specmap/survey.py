@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 import anyio.to_thread
+from msgspec.structs import replace
 
 from ...base.refusal import Refusal
 from ...typescript.facts import FileFacts
 from ..documents import from_json
 from ..extraction import Extractor, Survey, unparsed_in
-from ..policy import SPECMAP_POLICY, SpecmapPolicy, folder_of
-from ..reports import Unparsed
-from ..tree import GENERATED, INSTALLED_PACKAGES, Tree, is_source, unless_named
+from ..policy import SPECMAP_POLICY, SpecmapPolicy
+from ..reports import Unparsed, still_unparsed
+from ..tree import Tree
 from .citations import DROPPED_EDGE_CODES, Citations, Orphan, citations_in
 from .drift import Drift, drift_between
 from .index import build_index
@@ -29,6 +30,10 @@ _EMPTY = Specmap([], [], 0, [], [], [])
 class SpecmapSurvey(Survey, frozen=True, kw_only=True):
     citations: dict[str, Citations]
     index: Specmap
+    #: Whether there is a policy, without which nothing is an orphan.
+    checks_orphans: bool
+    #: A file that has edges in the committed index and still exists, where no source was found.
+    overlooked: str | None
     external: list[Unit]
     #: Why the committed index cannot be compared, where it cannot.
     unusable: Refusal | None
@@ -38,18 +43,13 @@ class SpecmapSurvey(Survey, frozen=True, kw_only=True):
     unparsed: list[Unparsed]
 
 
-def sources_under(tree: Tree, roots: Iterable[str]) -> list[str]:
-    enters = unless_named({*GENERATED, INSTALLED_PACKAGES})
-    return tree.files(map(folder_of, roots), is_source, enters)
-
-
 async def survey_specmap(
     tree: Tree, extractor: Extractor, previous: SpecmapSurvey | None
 ) -> SpecmapSurvey:
     compiler = await extractor.oracle.version()
     policy = tree.specmap_policy()
     roots = (policy or _WITHOUT_POLICY).scan_roots
-    paths = await anyio.to_thread.run_sync(sources_under, tree, roots)
+    paths = await anyio.to_thread.run_sync(tree.sources, roots)
     facts = await extractor.of_files(tree, paths)
     return await anyio.to_thread.run_sync(_assemble, tree, policy, compiler, facts, previous)
 
@@ -70,7 +70,11 @@ def _assemble(
         for path, each in facts.items()
     }
     unparsed = unparsed_in(facts)
-    citations |= _recorded(committed, [each.file for each in unparsed])
+    carried = {each.symbol for each in policy.dispositioned}
+    for path, recorded in _recorded(committed, [each.file for each in unparsed]).items():
+        # A half-typed file may only seem to have orphans. One accepted as it is has its own.
+        orphans = citations_in(path, facts[path]).orphans if path in carried else []
+        citations[path] = replace(recorded, orphans=orphans)
     documents = own_documents(tree, policy)
     unparsed += _keep_units(documents, committed)
     external = external_units(tree, policy)
@@ -87,25 +91,30 @@ def _assemble(
         if cited.orphans and written and path.partition("/")[0] not in policy.exempt
         for orphan in cited.orphans
     ]
-    carried = {each.symbol for each in policy.dispositioned}
     if written is None:
         tree.notices.append(f"There is no {SPECMAP_POLICY}, so orphans are not checked.")
     elif not index.code_items:
         tree.notices.append(f"No code under {', '.join(policy.scan_roots)} cites the spec.")
-    for symbol in sorted(carried - {orphan.symbol for orphan in uncited}):
-        tree.notices.append(f"{symbol} is no longer an orphan: remove it from `dispositioned`.")
+    tree.notices += (still_unparsed(each) for each in unparsed if each.file in carried)
+    owing = {*(orphan.symbol for orphan in uncited), *(each.file for each in unparsed)}
+    unknown = {each.file for each in unparsed} - carried
+    for symbol in sorted(carried - owing):
+        if symbol.partition("::")[0] not in unknown:
+            tree.notices.append(f"{symbol} owes nothing now: remove it from `dispositioned`.")
     return SpecmapSurvey(
         compiler=compiler,
         facts=facts,
         notices=tuple(tree.notices),
         citations=citations,
         index=index,
+        checks_orphans=written is not None,
+        overlooked=None if facts else next(filter(tree.exists, _by_file(committed.edges)), None),
         external=external,
         unusable=unusable,
         drift=[] if unusable else drift_between(committed, index),
         orphans=[orphan for orphan in uncited if orphan.symbol not in carried],
         dispositioned=[orphan for orphan in uncited if orphan.symbol in carried],
-        unparsed=unparsed,
+        unparsed=[each for each in unparsed if each.file in unknown],
     )
 
 

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from ...base.refusal import Refusal
 from ...base.text import counted, nearest, quoted
-from ..conform.scope import Scope
 from ..policy import CONFORM_POLICY
 from ..project import Project
 from ..reports import Output, Report, verdict
@@ -40,8 +39,7 @@ async def fast_loop(
     budget_secs: int = DEFAULT_BUDGET_SECONDS,
     enforce_budget: bool = False,
 ) -> LoopReport:
-    tree = project.tree()
-    scope = Scope(tree, tree.conform_policy())
+    scope = project.scope()
     folder, names = scope.typescript.cells_dir, scope.cell_names()
     if folder is None:
         raise no_cells_dir()

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from ...base.refusal import Refusal
 from ...base.text import clip, counted
-from ..conform.scope import Scope
 from ..documents import from_json
 from ..project import TIME_LIMIT_SECONDS, Project
 from ..reports import Output, Report, verdict
@@ -63,9 +62,8 @@ def read_tests_baseline(project: Project, path: str = DEFAULT_TESTS_BASELINE) ->
 
 
 async def run_whole_suite(project: Project, seconds: float) -> Run:
-    tree = project.tree()
     project.progress("running the tests")
-    return await run_tests(project, Scope(tree, tree.conform_policy()).roots(), seconds, whole=True)
+    return await run_tests(project, project.scope().roots(), seconds, whole=True)
 
 
 def judge_run(run: Run, entries: list[Entry]) -> TestReport:

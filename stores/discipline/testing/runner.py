@@ -9,19 +9,20 @@ import anyio.to_thread
 from msgspec import Struct
 
 from ...base.refusal import Refusal
-from ...base.text import counted, decode
+from ...base.text import counted
 from ...base.workspace import manifest
 from ..project import Project
 from ..reports import Output
 from ..tree import INSTALLED_PACKAGES, Tree, unless_named
-from .results import Result, parse_tap, parse_vitest
+from .results import Result, parse_node, parse_vitest
 
 _TEST_FILE = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?\Z")
 _FRAMEWORK = re.compile(rb"""(?:from|import|require)\s*\(?\s*["'](node:test|vitest)["']""")
 # Vitest counts errors thrown outside any test in its summary, and leaves them out of its report.
-_UNHANDLED = re.compile(r"^ +Errors +\d+ errors?\n +Start at", re.MULTILINE)
+_UNHANDLED = re.compile(rb"^ +Errors +\d+ errors?\n +Start at", re.MULTILINE)
 _NODE_RUNS = (".ts", ".mts", ".cts")
 _OLDEST_NODE = (22, 6)
+_REPORTER = Path(__file__).with_name("reporter.mjs")
 
 
 class Suite(Struct, frozen=True):
@@ -80,9 +81,9 @@ async def run_tests(
         )
     with tempfile.TemporaryDirectory(prefix="groundwire-") as scratch:
         if suite.node:
-            report = Path(scratch, "node.tap")
+            report = Path(scratch, "node.jsonl")
             argv = await _node_command(project, suite, report)
-            await _record(run, project, argv, seconds, report, _read_tap)
+            await _record(run, project, argv, seconds, report, parse_node)
             if not (run.results or run.faults):
                 run.faults.append(f"Node reported no test, not even for {suite.node[0]}.")
         if suite.vitest or (whole and suite.prefers_vitest):
@@ -100,7 +101,8 @@ async def _record(
     report: Path,
     parse: Callable[[bytes, str], Iterable[Result]],
 ) -> None:
-    output = await project.run(argv, seconds)
+    finished = await project.run_unabridged(argv, seconds)
+    output = project.abridge(argv, finished)
     run.output.append(output)
     if output.timed_out:
         run.faults.append(f"The tests were stopped after {seconds:g} s.")
@@ -112,12 +114,8 @@ async def _record(
     results = await anyio.to_thread.run_sync(lambda: list(parse(data, root)))
     run.results.extend(results)
     explained = (0, 1) if any(result.status == "failed" for result in results) else (0,)
-    if output.exit_code not in explained or _UNHANDLED.search(output.stdout):
+    if output.exit_code not in explained or _UNHANDLED.search(finished.stdout):
         run.faults.append(f"The test runner failed outside any test (status {output.exit_code}).")
-
-
-def _read_tap(data: bytes, root: str) -> Iterable[Result]:
-    return parse_tap(decode(data), root)
 
 
 async def _node_command(project: Project, suite: Suite, report: Path) -> list[str]:
@@ -134,7 +132,7 @@ async def _node_command(project: Project, suite: Suite, report: Path) -> list[st
         *("node", "--test"),
         *(() if strips_types else ["--experimental-strip-types"]),
         *("--test-reporter=spec", "--test-reporter-destination=stdout"),
-        *("--test-reporter=tap", f"--test-reporter-destination={report}"),
+        *(f"--test-reporter={_REPORTER.as_uri()}", f"--test-reporter-destination={report}"),
         *(f"./{_literal(file)}" for file in suite.node),
     ]
 

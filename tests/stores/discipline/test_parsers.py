@@ -18,7 +18,6 @@ from groundwire.stores.discipline.specmap.dialect import NAMESPACE, DialectError
 from groundwire.stores.discipline.specmap.markdown import markdown_passages
 from groundwire.stores.discipline.specmap.units import document_of
 from groundwire.stores.discipline.specmap.xmlspec import xml_passages
-from groundwire.stores.discipline.testing.results import parse_tap
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -106,15 +105,6 @@ def test_xml_is_read_or_refused(body):
 def test_xml_outside_the_dialect_is_refused_with_the_cause(text, words):
     with pytest.raises(DialectError, match=words):
         xml_passages(text)
-
-
-@given(
-    soup(
-        "\n", "  ", "ok 1 - a", "not ok 2 - b", " # SKIP", "# Subtest: s", "---", "...", "error: |-"
-    )
-)
-def test_tap_gives_at_most_one_result_for_each_test_point(text):
-    assert len(list(parse_tap(text, "/root"))) <= text.count("ok ")
 
 
 PARSERS = [

@@ -5,6 +5,7 @@ import sys
 
 import anyio
 import pytest
+from groundwire.stores.base.files import locked
 from support.discipline import BASELINE, CELLS, NEW_PROJECT
 from support.toolchain import link_compiler
 
@@ -60,6 +61,41 @@ async def test_freezing_keeps_the_entries_of_a_file_that_does_not_parse(project)
     assert frozen["unparsed"][0]["file"] == "src/a.ts"
     assert project.json(BASELINE)["findings"] == [f"{ANY}#1"]
     assert (await project.refused("conform_check"))["reason"] == "unparsed_files"
+
+
+SILENCED = {
+    "ruleId": "eqeqeq",
+    "locations": [{"physicalLocation": {"artifactLocation": {"uri": "src/cells/a/x.ts"}}}],
+    "suppressions": [{}],
+}
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        ({"lint.sarif": None}, "lint.sarif does not exist"),
+        ({"lint.sarif": "{"}, "was skipped"),
+        ({"reports/lint.sarif": None}, "holds no SARIF"),
+        ({"tsconfig.json": '/*\n*/ {\n"compilerOptions" {}}'}, "(line 3)"),
+    ],
+)
+async def test_freezing_keeps_the_entries_of_a_rule_whose_input_is_lost(project, damage, words):
+    project.write(
+        {
+            "conform.toml": f'sarif_reports = ["lint.sarif", "reports"]\n{CELLS}',
+            "lint.sarif": {"runs": [{"results": [SILENCED]}]},
+            "reports/lint.sarif": {"runs": [{"results": [SILENCED]}]},
+            "tsconfig.json": {"compilerOptions": {"paths": {"@b/*": ["./src/cells/b/*"]}}},
+            "src/cells/a/x.ts": 'import "@b/inner";',
+            "src/cells/b/index.ts": "let a: any;",
+        }
+    )
+    assert (await project.ask("conform_freeze"))["entries"] == 4
+    project.write(damage | {"src/cells/b/index.ts": ""})
+    checked, frozen = await project.ask("conform_check"), await project.ask("conform_freeze")
+    assert words in checked["notices"][0]
+    mended = ["ts-unsafe-in-domain|src/cells/b/index.ts|any_type#1"]
+    assert (checked["stale"], frozen["dropped"], frozen["entries"]) == (mended, mended, 3)
 
 
 async def test_without_a_compiler_nothing_is_judged_or_written(project):
@@ -257,7 +293,7 @@ async def test_sarif_in_and_out(project):
     answer = await project.refused("conform_check")
     fingerprint = "lint-suppression-needs-reason|src/a b.ts|ESLint:eqeqeq#1"
     assert [finding["fingerprint"] for finding in answer["new"]] == [fingerprint]
-    assert len(answer["notices"]) == 2
+    assert len(answer["notices"]) == 3
 
     (run,) = project.json(SARIF)["runs"]
     acknowledged, live = run["results"]
@@ -285,10 +321,17 @@ async def test_concurrent_freezes_take_turns(project):
 
 
 async def test_a_long_red_answer_is_cut_and_gives_its_total(project):
-    project.write({"src/a.ts": "a!;\n" * 500})
+    project.write({"src/a.ts": "a!;" * 3000})
     answer = await project.refused("conform_check")
     assert answer["truncated"]
-    assert 0 < len(answer["new"]) < answer["page"]["totals"]["new"] == 500
+    assert 0 < len(answer["new"]) < answer["page"]["totals"]["new"] == 3000
+    assert len(project.json(SARIF)["runs"][0]["results"]) == 3000
+
+
+async def test_a_check_does_not_wait_for_a_writer(project):
+    project.write({"src/a.ts": ""})
+    async with locked(project.root):
+        await project.ask("conform_check")
 
 
 async def test_validate_gives_the_verdict_of_the_gate(project):

@@ -65,6 +65,11 @@ async def test_the_suite_runs_once_and_the_baseline_judges_it(project, body, ver
     assert project.text("runs") == "x"
 
 
+async def test_a_cut_report_of_a_step_gives_its_total(project):
+    project.write({"conform.toml": only("conform"), "src/a.ts": "a!;" * 500})
+    assert (await project.refused("floor"))["page"]["totals"] == {"reports.conform.new": 500}
+
+
 async def test_missing_programs_are_red_with_their_recipes(project):
     project.write({"conform.toml": only("prettier", "eslint", "test-gate"), "src/a.ts": ""})
     answer = await project.refused("floor", keep_going=True)

@@ -57,11 +57,17 @@ FINDINGS = [
     (".ts", 'import "@cells/b/inner";\nimport "@cells/b";', ["@cells/b/inner#1"]),
     (".ts", 'import "#cells/b/inner.ts";\nimport "#cells/b/index.ts";', ["#cells/b/inner.ts#1"]),
     (".ts", 'import "cells/b/inner";\nimport "cells/npm/x";', ["cells/b/inner#1"]),
+    (".ts", 'import "~/cells/b/inner";\nimport "~/cells/b";\nimport "~/core/x";', ["~/cells/b/inner#1"]),
+    (".ts", 'import "@shop/b/inner";\nimport "@shop/b";', ["@shop/b/inner#1"]),
     # The environment
     (".ts", 'process.env.A.length;\nprocess.env["B"];', ["process.env#1", "process.env#2"]),
     (".ts", "const { A, B } = process.env;\nconst { env } = process;", ["process.env#1", "process.env#2"]),
     (".ts", "globalThis.process.env.A;\nimport.meta.env.B;", ["process.env#1", "import.meta.env#2"]),
     (".ts", "job.process.env.A; import.meta.url; let e: typeof process.env;", []),
+    (".ts", 'import p, { env as e } from "node:process";\np.env.A;\nrequire("process").env;', ["process.env#1", "process.env#2", "process.env#3"]),
+    (".ts", 'import * as q from "process";\nimport { env } from "./own";\nq["env"];', ["process.env#3"]),
+    (".ts", "(process satisfies P).env;\n(globalThis)?.process?.env;\n(import.meta).env;", ["process.env#1", "process.env#2", "import.meta.env#3"]),
+    (".ts", "({ env } = process);\nfunction f({ env } = process) {}\nlet { env: e } = import.meta;", ["process.env#1", "process.env#2", "import.meta.env#3"]),
     (".spec.ts", "process.env.A;", []),
     # Error unions
     (".ts", 'type PayError = { kind: "a" } | { _tag: "b" };\ntype E = { tag: 1 } | { tag: 2 };', ["PayError", "E"]),
@@ -92,10 +98,14 @@ async def test_findings(project):
             "package.json": {"imports": {"#cells/*": {"default": "./src/cells/*"}}},
             "tsconfig.json": '{"extends": "./config/base", /* "a": 1 */ }',
             "config/base.json": {
-                "compilerOptions": {"baseUrl": "../src", "paths": {"@cells/*": ["cells/*"]}}
+                "compilerOptions": {
+                    "baseUrl": "../src",
+                    "paths": {"@cells/*": ["cells/*"], "~/*": ["../generated/*", "*"]},
+                }
             },
             "src/main.ts": 'process.env.A;\nimport "./cells/b/inner";',
             "src/cells/b/index.ts": "",
+            "src/cells/b/package.json": {"name": "@shop/b"},
         }
         | {name: text.encode() for name, (_, text, _) in zip(names, FINDINGS, strict=True)}
     )
@@ -133,6 +143,8 @@ TAGS = [
     (f"export const {{ v, /** @implements {CART} */ x: [w] }} = o;", [("", "implements", 1, None, None)], [], ["v", "w"]),
     (f"export const v = 1,\n  /** @implements {CART} */\n  w = 2;", [("w", "implements", 2, None, None)], [], ["v"]),
     ("export default function () {}", [], [], ["default"]),
+    ("export default { a: () => 1 };", [], [], ["default"]),
+    (f"/** @implements {CART} */\nexport default () => 1;", [("", "implements", 1, None, None)], [], []),
     ("export function f(): void;\nexport function f() {}", [], [], ["f"]),
     ('export { a } from "./a"; export * from "./b"; import c from "./c"; export { c };', [], [], []),
     (f"/**\n * @deviates {CART}\n * @see x\n */\nlet a;", [], ["deviates-missing-reason"], []),

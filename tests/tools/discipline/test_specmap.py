@@ -181,6 +181,7 @@ async def test_orphans(shop, policy, orphans):
     shop.write(
         {path: f"export let {name};" for path, name in sources.items()} | {"specmap.toml": policy}
     )
+    (shop.root / "specmap.json").unlink()
     await shop.ask("specmap_write")
     answer = await shop.call("specmap_check")
     assert [orphan["symbol"] for orphan in answer["orphans"]] == orphans
@@ -297,3 +298,12 @@ async def test_trace(shop):
 
     assert len((await shop.refused("trace_explain", target="um"))["suggestions"]) == 2
     assert (await shop.refused("trace_explain", target=CART + "s"))["suggestions"][0] == CART
+
+
+@pytest.mark.parametrize("policy", [None, SPECMAP.replace('"src"', '"scr"')])
+async def test_a_policy_that_finds_no_source_does_not_empty_the_index(shop, policy):
+    await shop.ask("specmap_write")
+    before = shop.text("specmap.json")
+    shop.write({"specmap.toml": policy})
+    assert (await shop.refused("specmap_write"))["reason"] == "no_sources"
+    assert shop.text("specmap.json") == before

@@ -80,6 +80,36 @@ async def test_a_failure_is_never_hidden_by_its_namesake(project, second, entrie
     assert answer["ok"] == (not failing)
 
 
+async def test_a_known_failure_hides_no_crash_of_its_file(project):
+    pause = "await new Promise((done) => setTimeout(done, 300));"
+    endings = {
+        "exits": f"test('exits', async () => {{ {pause} process.exit(1); }}); test('next');",
+        "leaks": "test('leaks', () => { setTimeout(() => { throw 1; }, 50); });",
+        "throws": f"{pause} throw 1;",
+    }
+    project.write(
+        {
+            **{
+                f"src/{name}.test.ts": node_tests(f"test('known {name}', {FAIL}); {ending}")
+                for name, ending in endings.items()
+            },
+            "src/quits.test.ts": node_tests(
+                f"test('quits', async () => {{ {pause} process.exit(0); }});"
+            ),
+            TESTS_BASELINE: registry(*(known(f"known {name}") for name in endings)),
+        }
+    )
+    failing = [each["test"] for each in (await project.refused("test_gate"))["newly_failing"]]
+    assert sorted(failing) == ["exits", "next", "quits", "src/leaks.test.ts", "src/throws.test.ts"]
+
+
+async def test_an_entry_is_not_judged_by_a_namesake_in_another_file(project):
+    body = f"test('works', {PASS}); test('two\\nlines', {FAIL}); test('\\ud800', {PASS});"
+    entries = known("works", file="src/gone.test.ts"), known(r"two\\nlines")
+    project.write({"src/a.test.ts": node_tests(body), TESTS_BASELINE: registry(*entries)})
+    assert (await project.ask("test_gate"))["not_run"] == ["works"]
+
+
 async def test_a_file_that_crashes_is_red_and_its_output_is_bounded(project):
     noisy = "console.log('\\x1b[2J' + 'x'.repeat(1e6)); process.stdin.resume(); throw 1;"
     project.write({"src/a.test.ts": noisy, TESTS_BASELINE: registry()})

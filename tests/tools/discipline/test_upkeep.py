@@ -56,6 +56,14 @@ async def test_force_resets_the_policies_and_keeps_what_was_recorded(project):
     assert (specmap["namespace"], len(specmap["dispositioned"])) == ("org/new", 1)
 
 
+async def test_force_leaves_the_policies_of_other_languages(project):
+    project.write({"conform.toml": 'max_file_lines = 9\n[[rust.exempt]]\nunit = "a"\n[go]\nx = 1'})
+    await project.ask("init", force=True)
+    policy = tomllib.loads(project.text("conform.toml"))
+    assert policy["max_file_lines"] == 600
+    assert (policy["rust"], policy["go"]) == ({"exempt": [{"unit": "a"}]}, {"x": 1})
+
+
 POLICY = '# Ours.\r\n[typescript]\r\ncells_dir = "src/cells"\r\nseam = "api" # Not index.\r\n'
 
 
@@ -99,6 +107,7 @@ async def test_add_cell_leaves_nothing_when_its_test_cannot_pass(project):
     project.write({"conform.toml": POLICY.encode(), "package.json": {"type": "commonjs"}})
     answer = await project.refused("codemod_add_cell", cell="cart", spec_uri=CART)
     assert answer["reason"] == "rolled_back"
+    assert '"type": "module"' in answer["message"]
     assert "import" in answer["output"][0]["stdout"]
     assert not (project.root / "src").exists()
     assert project.text("conform.toml") == POLICY
