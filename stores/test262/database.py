@@ -18,7 +18,7 @@ from .model import Changes, Entry, State
 from .terms import COLUMNS, terms_of
 
 # Part of the file's name. Raise it when the schema, `Entry` or the terms change.
-VERSION = 1
+VERSION = 2
 
 # It is a cache: a power cut may lose the last update, which the next scan makes again.
 _PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 0;"
@@ -97,7 +97,11 @@ class Writer:
     def apply(self, readings: Iterable[Reading], removed: Collection[str]) -> Changes:
         added: list[Reading] = []
         modified: list[tuple[int, Reading]] = []
-        for reading in sorted(readings, key=lambda reading: reading.entry.path):
+        readings = sorted(readings, key=lambda reading: reading.entry.path)
+        if not self._sql.execute("SELECT 1 FROM tests").fetchone():
+            self._fill(readings)
+            return Changes(added=tuple(reading.entry.path for reading in readings))
+        for reading in readings:
             query = "SELECT id, digest FROM tests WHERE path = ?"
             match self._sql.execute(query, (reading.entry.path,)).fetchone():
                 case (row_id, reading.digest):
@@ -143,11 +147,14 @@ class Writer:
         self._sql.execute(_WRITE_TERMS, ("delete", row_id, *terms_of(decode_entry(entry))))
 
     def _insert(self, rows: Iterable[tuple[int, Reading]]) -> None:
-        for row_id, reading in rows:
-            entry = reading.entry
-            row = (entry.path, msgspec.json.encode(entry), reading.digest, reading.signature)
-            self._sql.execute("INSERT INTO tests VALUES (?, ?, ?, ?, ?)", (row_id, *row))
-            self._sql.execute(_WRITE_TERMS, (None, row_id, *terms_of(entry)))
+        rows, encode = list(rows), msgspec.json.encode
+        tests = ((at, r.entry.path, encode(r.entry), r.digest, r.signature) for at, r in rows)
+        self._sql.executemany("INSERT INTO tests VALUES (?, ?, ?, ?, ?)", tests)
+        self._sql.executemany(_WRITE_TERMS, ((None, at, *terms_of(r.entry)) for at, r in rows))
+
+    def _fill(self, readings: Iterable[Reading]) -> None:
+        """Into an empty index, in order of path."""
+        self._insert(zip(itertools.count(_SPACING, _SPACING), readings))
 
     def _place(self, paths: Iterable[str]) -> list[int] | None:
         """Ids for new paths, spread between their neighbours', or None if some do not fit."""
@@ -173,4 +180,4 @@ class Writer:
         readings.sort(key=lambda reading: reading.entry.path)
         self._sql.execute("DELETE FROM tests")
         self._sql.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
-        self._insert(zip(itertools.count(_SPACING, _SPACING), readings))
+        self._fill(readings)

@@ -68,24 +68,24 @@ def _load(text: str) -> object:
     import yaml
 
     stack: list[list[Any]] = [[]]
-    for event in yaml.parse(text, Loader=yaml.CBaseLoader):  # pyright: ignore[reportUnknownMemberType]
-        match event:
-            case yaml.ScalarEvent():
-                stack[-1].append(event.value.strip("\n "))
-            case yaml.SequenceStartEvent() | yaml.MappingStartEvent():
-                if len(stack) > MAX_NESTING:
-                    raise yaml.YAMLError(f"it nests more than {MAX_NESTING} levels deep")
-                stack.append([])
-            case yaml.SequenceEndEvent():
-                items = stack.pop()
-                stack[-1].append(items)
-            case yaml.MappingEndEvent():
-                items = stack.pop()
-                stack[-1].append(dict(zip(map(str, items[::2]), items[1::2], strict=True)))
-            case yaml.AliasEvent():
-                raise yaml.YAMLError("it uses an alias; quote a value that starts with *")
-            case _:
-                pass
+    # Not `yaml.parse` and `match`, which double the cost of the suite's million events.
+    loader: Any = yaml.CBaseLoader(text)
+    for event in iter(loader.get_event, None):
+        kind = event.__class__
+        if kind is yaml.ScalarEvent:
+            stack[-1].append(event.value.strip("\n "))
+        elif kind is yaml.SequenceStartEvent or kind is yaml.MappingStartEvent:
+            if len(stack) > MAX_NESTING:
+                raise yaml.YAMLError(f"it nests more than {MAX_NESTING} levels deep")
+            stack.append([])
+        elif kind is yaml.SequenceEndEvent:
+            items = stack.pop()
+            stack[-1].append(items)
+        elif kind is yaml.MappingEndEvent:
+            items = stack.pop()
+            stack[-1].append(dict(zip(map(str, items[::2]), items[1::2], strict=True)))
+        elif kind is yaml.AliasEvent:
+            raise yaml.YAMLError("it uses an alias; quote a value that starts with *")
     return stack[0][0] if stack[0] else {}
 
 

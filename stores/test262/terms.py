@@ -35,6 +35,7 @@ def _coded(kind: str, value: str) -> str:
     return f"{_MARK}{kind}{_MARK}{value.lower().encode(errors='replace').hex()}"
 
 
+@functools.lru_cache(_REMEMBERED)
 def tag(kind: Kind, value: str = "") -> str:
     return _coded(kind, value)
 
@@ -45,18 +46,24 @@ def value_of(term: str) -> str:
 
 def terms_of(entry: Entry) -> tuple[str, str, str, str]:
     """The text of each of `COLUMNS` for one test."""
-    path = _WORD.findall(entry.path)
+    folder, _, file = entry.path.rpartition("/")
     fields = (entry.description, entry.esid, entry.es5id, entry.es6id, *entry.features)
-    prose = [_WORD.findall(field) for field in fields if field]
-    humps = map(_humps, sorted(set(path).union(*prose)))
+    words, humps = zip(*map(_cut, (folder, file, *filter(None, fields))), strict=True)
     operators = (_coded("op", found) for found in _OPERATOR.findall(entry.description or ""))
     return (
-        " ".join(path).lower(),
+        " ".join(words[:2]),
         # The mark keeps a phrase from running on from one field into the next.
-        f" {_MARK} ".join(" ".join(words) for words in prose).lower(),
-        " ".join(humps).lower(),
+        f" {_MARK} ".join(words[2:]),
+        " ".join(humps),
         " ".join((*_tags(entry), *operators)),
     )
+
+
+@functools.lru_cache(_REMEMBERED)
+def _cut(text: str) -> tuple[str, str]:
+    """Its words, and their humps. Neighbouring tests share a folder, an esid and features."""
+    words = _WORD.findall(text)
+    return " ".join(words).lower(), " ".join(map(_humps, words)).lower()
 
 
 @functools.lru_cache(_REMEMBERED)
