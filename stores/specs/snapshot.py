@@ -15,7 +15,7 @@ from ..base.refusal import Refusal
 from ..base.text import quoted
 from .ecmarkup import marks
 from .ecmarkup.grammar import alternatives
-from .ecmarkup.outline import outline
+from .ecmarkup.outline import Parts, outline, same_outline
 from .ecmarkup.parts import Draft
 from .ecmarkup.scan import Piece, fingerprint
 from .ecmarkup.steps import relabel
@@ -67,10 +67,11 @@ class Snapshot:
     ) -> None:
         """Its indexes start from those of `previous`."""
         #: What a later parse can reuse. The first of each is the document's own.
-        self.parts = (pieces, drafts)
+        self.parts: Parts = (pieces, drafts)
         self.flaws = pieces[0].flaws
-        self.by_id = outline(pieces, drafts)
-        self.clauses = tuple(self.by_id.values())
+        kept = previous and same_outline(previous.clauses, previous.parts, self.parts)
+        self.by_id: dict[str, Clause] = kept or outline(pieces, drafts)
+        self.clauses: tuple[Clause, ...] = tuple(self.by_id.values())
         self.targets = Targets(self.by_id, drafts)
         self.names = Names(self.clauses, self.targets)
         self._drafts = drafts

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ...base.limits import MAX_NESTING
 from ..model import Clause
 from .parts import Draft
 from .scan import TOO_DEEP, Piece, bad_source
+
+Parts = tuple[Sequence[Piece], Sequence[Draft]]
 
 _EXPLICIT_NUMBER = re.compile(r"\s*((?:\d{1,9}\.)*)(\d{1,9})\s*", re.ASCII)
 
@@ -89,6 +93,32 @@ def outline(pieces: Sequence[Piece], drafts: Sequence[Draft]) -> dict[str, Claus
                 raise bad_source(pieces[at + 1].file, pieces[at + 1].line, TOO_DEEP)
             families[at] = _Family(clause, draft)
     return clauses
+
+
+def same_outline(
+    clauses: Sequence[Clause], before: Parts, after: Parts
+) -> dict[str, Clause] | None:
+    """The outline of `after`, if it is that of `before` but for the clauses' text and lines.
+
+    That is so after most saves, and takes a third of the time that numbering does.
+    """
+    (old_pieces, old_drafts), (pieces, drafts) = before, after
+    if len(pieces) != len(old_pieces) or drafts[0].slots != old_drafts[0].slots:
+        return None
+    kept: dict[str, Clause] = {}
+    rows = zip(clauses, old_pieces[1:], old_drafts[1:], pieces[1:], drafts[1:], strict=True)
+    for clause, old_piece, old_draft, piece, draft in rows:
+        if draft is not old_draft:
+            text = {"digest": draft.digest, "algorithm_count": draft.algorithm_count}
+            if replace(old_draft, content=draft.content, anchors=draft.anchors, **text) != draft:
+                return None
+            clause = replace(clause, **text)
+        if piece is not old_piece:
+            if piece.parent != old_piece.parent:
+                return None
+            clause = replace(clause, file=piece.file, line=piece.line, end_line=piece.end_line)
+        kept[clause.id] = clause
+    return kept
 
 
 def _distinct(ids: list[str]) -> list[str]:

@@ -79,7 +79,7 @@ class Files:
         self._folder = folder
 
     def entry(self) -> str | None:
-        return find_entry(lambda path: self._reader.note(self._folder / path))
+        return find_entry(lambda path: self._reader.kind(self._folder / path))
 
     def read(self, path: str) -> bytes:
         if path not in self.texts:
