@@ -4,19 +4,18 @@ An HTML parser gives no positions and no errors, and one unclosed `<p>` makes it
 clause. This scan knows only the clause tags, imports, and the places where a tag is not a tag.
 """
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from html import unescape
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...base.limits import MAX_NESTING
 from ...base.refusal import Refusal
+from .tags import attributes, imported_path, next_token
 
 Read = Callable[[str], bytes]
 
@@ -27,19 +26,6 @@ MAX_IMPORTS_OF_A_FILE = 100
 TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
 
 _PLACEHOLDER = f"<{SUBCLAUSE}></{SUBCLAUSE}>".encode()
-_TOKEN = re.compile(
-    rb"""<(?: (?P<slash>/?) emu-(?P<element>clause|annex|intro|import) (?![\w-])
-                  (?P<rest> (?: [^<>"']++ | "[^"]*+" | '[^']*+' )*+ > )?
-            | (?P<opaque> !-- | (?:script|style)(?![\w-]) )
-            | (?<![^\n]<) <{6}[ ] )""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_OPAQUE_ENDS = {
-    b"!--": re.compile(rb"-->"),
-    b"script": re.compile(rb"</script", re.IGNORECASE),
-    b"style": re.compile(rb"</style", re.IGNORECASE),
-}
-_HREF = re.compile(rb"""\shref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 
 
 class Flaw(Struct, frozen=True, array_like=True, gc=False):
@@ -146,12 +132,7 @@ class _Scanner:
         closed: list[tuple[_Open, int]] = []
         taken, at, line = 0, 0, 1
 
-        while token := _TOKEN.search(data, at):
-            if opaque := token["opaque"]:
-                end = _OPAQUE_ENDS[opaque.lower()].search(data, token.start() + 2)
-                if end:
-                    at = end.end()
-                    continue
+        while token := next_token(data, at):
             line = self.take(data[taken : token.start()], path, line)
             if not token["rest"]:
                 raise bad_source(path, line, _unfinished(token))
@@ -266,9 +247,8 @@ class _Scanner:
         return family[0]
 
     def follow(self, tag: bytes, importer: str, line: int) -> None:
-        found = _HREF.search(tag)
-        href = unescape(b"".join(found.groups(b"")).decode(errors="replace")) if found else ""
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(importer), href))
+        href = attributes(tag).get("href", "")
+        path = imported_path(importer, href)
         self.irregular += 1
         self.imports[path] += 1
         problem = None

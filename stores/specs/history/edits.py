@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 
 import msgspec
 
-from ...base.text import decode
-from .versions import Sources, attributes
+from ..ecmarkup.tags import attributes
+from .versions import Sources
 
 _COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
 _STEP = re.compile(rb"\n([ \t]*+)(?:[0-9]++\.|\*) ")
@@ -55,7 +55,7 @@ def _forebears(removed: Sources, added: Sources) -> dict[str, tuple[str, ...]]:
     likenesses = [(like, _unique(removed, like), _unique(added, like)) for like in (_body, _title)]
     found: dict[str, tuple[str, ...]] = {}
     for name, source in added.items():
-        oldids = attributes(decode(source.partition(b">")[0])).get("oldids", "").split(",")
+        oldids = attributes(source.partition(b">")[0]).get("oldids", "").split(",")
         if declared := tuple(old for old in map(str.strip, oldids) if old in removed):
             found[name] = declared
         for like, olds, news in likenesses:

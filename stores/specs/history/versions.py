@@ -1,9 +1,9 @@
 """Versions of one source file, cut at their clause tags.
 
 A history reads thousands of versions of a 3 MB file, each nearly the same as the last, and must
-keep up with git. So this does not use the parser's scan, which validates and hashes every byte.
-A version takes whole runs of spans over from its neighbour, by comparing memory, and only what
-differs is looked into. Old commits need not be well formed.
+keep up with git. The parser's scan hashes every byte of each, which alone takes longer than git
+does. So this finds tags as the scan does, but takes whole runs of spans over from a neighbouring
+version by comparing memory, and looks only into what differs. Old commits need not be well formed.
 """
 
 import itertools
@@ -11,11 +11,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...base.text import decode
+from ..ecmarkup.tags import TOKEN, attributes, next_token
 
-_BOUNDARY = re.compile(rb"<(?:!--.*?-->|(/?emu-(?:clause|annex|intro))(?=[\s>]))", re.DOTALL | re.I)
-_TAG = re.compile(rb"""<(/?)([\w-]+)((?:[^>"']++|"[^"]*+"|'[^']*+')*+)>?""")
-_ATTRIBUTE = re.compile(r"""([\w-]++)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")
 _NO_TEXT = re.compile(rb"(?:\s++|<!--.*?-->)*+", re.DOTALL)
 
 Sources = dict[str, bytes]
@@ -35,10 +32,6 @@ class Span(NamedTuple):
 def outside_clauses(path: str) -> str:
     """Stands for an id where a file's text is in no clause: an imported table, say."""
     return f"<{path}>"
-
-
-def attributes(tag: str) -> dict[str, str]:
-    return {name.lower(): "".join(value) for name, *value in _ATTRIBUTE.findall(tag)}
 
 
 class Version:
@@ -101,7 +94,7 @@ class Version:
             else:
                 stride = (further - end) // 4
                 stride = stride or int(further - end > 1)
-        has_grown = end > first and at < len(data) and not _is_boundary(data, at)
+        has_grown = end > first and at < len(data) and not _is_clause_tag(TOKEN.match(data, at))
         return end - has_grown
 
     def _after(self, span: Span, expected: int) -> int:
@@ -133,17 +126,18 @@ def _openings(spans: Iterable[Span]) -> Sources:
     return _sources("", (span for span in spans if span.opens is not None))
 
 
-def _is_boundary(data: bytes, at: int) -> bool:
-    found = _BOUNDARY.match(data, at)
-    return bool(found and found[1])
+def _is_clause_tag(token: re.Match[bytes] | None) -> bool:
+    return bool(token and token["rest"] and token["element"].lower() != b"import")
 
 
 def _span_at(data: bytes, at: int) -> tuple[Span, int]:
-    later = (tag.start() for tag in _BOUNDARY.finditer(data, at) if tag[1] and tag.start() > at)
-    raw = data[at : next(later, len(data))]
-    tag = _TAG.match(raw) if _is_boundary(data, at) else None
-    if tag and not tag[1]:
-        unnamed = "sec-intro" if tag[2].lower() == b"emu-intro" else ""
-        return Span(attributes(decode(tag[3])).get("id", unnamed), False, raw), len(raw)
-    text = raw[tag.end() :] if tag else raw
+    tag = first if _is_clause_tag(first := TOKEN.match(data, at)) else None
+    later = next_token(data, tag.end() if tag else at)
+    while later and not _is_clause_tag(later):
+        later = None if later["opaque"] else next_token(data, later.end())
+    raw = data[at : later.start() if later else len(data)]
+    if tag and not tag["slash"]:
+        unnamed = "sec-intro" if tag["element"].lower() == b"intro" else ""
+        return Span(attributes(tag["rest"]).get("id", unnamed), False, raw), len(raw)
+    text = raw[len(tag[0]) :] if tag else raw
     return Span(None, tag is not None, b"" if _NO_TEXT.fullmatch(text) else text), len(raw)

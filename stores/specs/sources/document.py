@@ -1,7 +1,6 @@
 """Finding an ecmarkup document among files, and parsing it without holding up other calls."""
 
 import os
-import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,10 +10,10 @@ import anyio
 from ....watchers.footprint import Reader
 from ...base.files import inside
 from ...base.refusal import Refusal
-from ...base.text import decode
 from ...base.worker import Worker
 from ..ecmarkup.parts import Draft
 from ..ecmarkup.scan import Piece, Read, bad_source
+from ..ecmarkup.tags import imports_in
 from ..parsing import Parse
 from ..snapshot import Snapshot
 
@@ -27,7 +26,6 @@ INLINE_BUDGET = 100_000
 # A worker takes as long to start as to parse about a third of this.
 _BYTES_PER_WORKER = 1_000_000
 
-_IMPORT = re.compile(rb"""<emu-import\s[^<>]*?href\s*=\s*["']?([^"'\s>]+)""", re.IGNORECASE)
 _ECMARKUP = re.compile(rb"<emu-(?:clause|intro|annex|import)\b", re.IGNORECASE)
 
 
@@ -44,13 +42,6 @@ def no_document(place: object) -> Refusal:
 def is_ecmarkup(text: bytes) -> bool:
     """UTF-16 counts, so that the parser gets to say what is wrong with it."""
     return _ECMARKUP.search(text.replace(b"\0", b"")) is not None
-
-
-def imports_in(path: str, text: bytes) -> list[str]:
-    """The files that some text of the file `path` imports."""
-    beside = posixpath.dirname(path)
-    hrefs = map(decode, _IMPORT.findall(text))
-    return [posixpath.normpath(posixpath.join(beside, href)) for href in hrefs]
 
 
 def reachable(entry: str, read: Read) -> dict[str, bytes]:

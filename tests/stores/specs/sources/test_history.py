@@ -107,6 +107,17 @@ async def test_history_follows_a_clause_wherever_it_goes(inline, sandbox):
     assert (answer["uncommitted"], again) == ("renamed", commits)
 
 
+async def test_history_reads_tags_as_the_parser_does(inline, sandbox):
+    script = "<script>'<emu-clause id=other>'</script>"
+    text = f'<emu-clause id="a&amp;b"><h1>A</h1>{script}<emu-import href="a b.html"></emu-clause>'
+    fork = Repository(sandbox.project)
+    fork.commit("Begin", {"spec.html": text, "a b.html": "<p>One</p>"})
+    fork.edit("Change the import", "a b.html", "One", "Two")
+    fork.edit("Change the end", "spec.html", "</emu-clause>", "<p>End</p></emu-clause>")
+    _, commits = await history(inline, "a&b", edition="local")
+    assert [subject for _, subject in commits] == ["Change the end", "Change the import", "Begin"]
+
+
 async def test_a_clause_that_cannot_be_followed_has_no_complete_history(inline, sandbox):
     unnamed = "<emu-clause><h1>Unnamed</h1></emu-clause>"
     shouted = '<EMU-CLAUSE ID="sec-loud"><H1>Loud</H1></EMU-CLAUSE>'
@@ -166,7 +177,7 @@ _PARTS = st.sampled_from(
     [
         *(f'<emu-clause id="{name}">' for name in "abcdef"),
         *["</emu-clause>", "</emu-clause>\n", "\n  ", "<p>x</p>", "<p>y</p>"],
-        "<!-- <emu-clause id=z> -->",
+        *["<!-- <emu-clause id=z> -->", "<script>'<emu-clause id=y>'</script>"],
     ]
 )
 _EDITS = st.tuples(st.integers(0, 40), st.integers(0, 4), st.lists(_PARTS, max_size=3))
