@@ -73,6 +73,9 @@ async def run_tests(
 ) -> Run:
     """`whole` lets Vitest's own configuration say where the tests are."""
     suite = await anyio.to_thread.run_sync(find_suite, project.tree(), folders)
+    offered = suite
+    if whole and suite.uses_vitest:
+        offered = await anyio.to_thread.run_sync(find_suite, project.tree(), ["."])
     run = Run([], [], [], [])
     if suite.unrun:
         run.notices.append(
@@ -86,9 +89,9 @@ async def run_tests(
             await _record(run, project, argv, seconds, report, parse_node)
             if not (run.results or run.faults):
                 run.faults.append(f"Node reported no test, not even for {suite.node[0]}.")
-        if suite.vitest or (whole and suite.prefers_vitest):
+        if offered.vitest or (whole and suite.prefers_vitest):
             report = Path(scratch, "vitest.json")
-            argv = _vitest_command(project, suite, report, [] if whole else folders)
+            argv = _vitest_command(project, offered, report, [] if whole else folders)
             await _record(run, project, argv, seconds, report, parse_vitest)
     return run
 

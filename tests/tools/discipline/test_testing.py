@@ -203,6 +203,21 @@ async def test_fast_loop(project):
     assert (await project.refused("fast_loop", cell="../a"))["reason"] == "no_such_cell"
 
 
+async def test_vitest_runs_where_its_only_tests_lie_outside_the_roots(project):
+    project.install("vitest")
+    project.write(
+        {
+            "package.json": {"type": "module", "devDependencies": {"vitest": "*"}},
+            "src/a.test.ts": node_tests(f"test('node', {PASS});"),
+            "scripts/b.test.ts": node_tests(f"test('not ours to run', {FAIL});"),
+            "test/c.test.ts": f'import {{ test }} from "vitest"; test("outside", {FAIL});',
+            TESTS_BASELINE: registry(),
+        }
+    )
+    answer = await project.refused("test_gate")
+    assert [failure["test"] for failure in answer["newly_failing"]] == ["outside"]
+
+
 async def test_vitest_runs_its_tests_and_node_runs_its_own(project):
     vitest = 'import { describe, test } from "vitest";\n'
     project.write(
