@@ -5,11 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import msgspec
-import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import InlineTable
 
-from . import jsonc
+from ...stores.base import jsonc, toml
 from .catalog import Host
 
 SERVER_NAME = "groundwire"
@@ -30,26 +28,9 @@ class Syntax(msgspec.Struct, frozen=True):
     assign: Callable[[str, Sequence[str], object], str]
 
 
-def _assign_toml(text: str, path: Sequence[str], value: object) -> str:
-    # tomlkit ends the lines that it adds with LF, whatever the file uses.
-    crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
-    document = tomlkit.parse(text.replace("\r\n", "\n") if crlf else text)
-    table: Any = document
-    for key in path[:-1]:
-        if key not in table:
-            table[key] = tomlkit.table(is_super_table=True)
-        table = table[key]
-    if isinstance(table, InlineTable) and isinstance(value, dict):
-        inline = tomlkit.inline_table()
-        inline.update(value)  # pyright: ignore[reportUnknownMemberType, reportUnknownArgumentType]
-        value = inline
-    table[path[-1]] = value
-    return document.as_string().replace("\n", "\r\n") if crlf else document.as_string()
-
-
 SYNTAX_OF_SUFFIX = {
     ".json": Syntax(jsonc.loads, jsonc.assign),
-    ".toml": Syntax(tomllib.loads, _assign_toml),
+    ".toml": Syntax(tomllib.loads, toml.assign),
 }
 
 

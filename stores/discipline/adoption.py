@@ -11,11 +11,11 @@ from msgspec.structs import asdict
 
 from ..base.refusal import Refusal
 from ..base.text import counted, quoted
+from ..base.toml import Table, append, edited
 from .conform.gate import conform_freeze
 from .conform.ratchet import DEFAULT_BASELINE, render_baseline
 from .conform.scope import Scope
 from .documents import from_json, from_toml, pretty_json
-from .editing import Table, append, edited
 from .policy import (
     CONFORM_POLICY,
     DEFAULT_CELLS_DIR,
@@ -166,7 +166,7 @@ def _carry_as_debt(project: Project, symbols: list[str], what: str) -> None:
             append(policy, "dispositioned", {"symbol": symbol, "debt": name})
 
     project.write(DEFAULT_DEBT_REGISTRY, pretty_json(registry))
-    project.write(SPECMAP_POLICY, edited(project.read(SPECMAP_POLICY) or b"", list_symbols))
+    project.edit(SPECMAP_POLICY, list_symbols)
 
 
 def _conform_policy(tree: Tree, earlier: bytes | None) -> bytes:
@@ -181,7 +181,7 @@ def _conform_policy(tree: Tree, earlier: bytes | None) -> bytes:
             policy["typescript"]["exempt"] = [{"unit": name, "reason": reason} for name in cells]
         policy.update({name: table for name, table in asdict(others).items() if table})
 
-    return edited(_CONFORM.encode(), fill)
+    return edited(_CONFORM, fill).encode()
 
 
 def _specmap_policy(tree: Tree, namespace: str, earlier: bytes | None) -> bytes:
@@ -194,7 +194,7 @@ def _specmap_policy(tree: Tree, namespace: str, earlier: bytes | None) -> bytes:
         if installed := list(_installed_specs(tree)):
             policy["external_specs"] = installed
 
-    return edited(_SPECMAP.encode(), fill)
+    return edited(_SPECMAP, fill).encode()
 
 
 def _salvaged(name: str, earlier: bytes | None, shape: type[K]) -> K:

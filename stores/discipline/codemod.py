@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,10 +12,10 @@ from msgspec.structs import replace
 from ..base.files import inside
 from ..base.refusal import Refusal
 from ..base.text import quoted
+from ..base.toml import Table, append
 from ..base.workspace import manifest
 from ..typescript.timeline import headline
 from .conform.scope import Scope
-from .editing import Table, append, edited
 from .policy import CONFORM_POLICY, DEFAULT_CELLS_DIR
 from .project import Project
 from .reports import Output, Report
@@ -76,13 +78,11 @@ async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
         folder = joined(cells_dir, cell)
         _check_name(cell, folder, scope)
         files = _scaffold(scope, folder, cell, spec_uri)
-        policy = edited(
-            project.read(CONFORM_POLICY) or b"", lambda table: _gate(table, cell, cells_dir, scope)
-        )
-        made = _first_missing(inside(project.root, folder))
+        path = inside(project.root, folder)
+        made = list(takewhile(lambda parent: not parent.exists(), path.parents))
         try:
-            for path, text in files.items():
-                project.write(path, text.encode())
+            for name, text in files.items():
+                project.write(name, text.encode())
             if prettier := project.find_program("prettier"):
                 await project.run([prettier, "--write", f"./{folder}"], 60)
             run = await run_cell(project, folder, DEFAULT_BUDGET_SECONDS, DEFAULT_BUDGET_SECONDS)
@@ -90,9 +90,11 @@ async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
                 cause = _COMMONJS if _is_commonjs(scope) else run.fault or run.failures[0].error
                 message = f"The new cell's test failed, so the cell was removed: {cause}"
                 raise Refusal("rolled_back", message, output=run.output)
-            project.write(CONFORM_POLICY, policy)
+            # The policy is read again, since someone may have edited it while the test ran.
+            latest = project.scope()
+            project.edit(CONFORM_POLICY, lambda table: _gate(table, cell, cells_dir, latest))
         except BaseException:
-            shutil.rmtree(made, ignore_errors=True)
+            _remove(path, made)
             raise
 
     written, notices = [*files, CONFORM_POLICY], list[str]()
@@ -166,9 +168,12 @@ def _is_commonjs(scope: Scope) -> bool:
     return manifest(scope.tree.reader, scope.tree.root).type == "commonjs"
 
 
-def _first_missing(folder: Path) -> Path:
-    """The outermost folder that making this one would create."""
-    return next(path for path in (folder, *folder.parents) if path.parent.exists())
+def _remove(cell: Path, made: list[Path]) -> None:
+    """The folders made on the way to the cell go too, unless something else has arrived in them."""
+    shutil.rmtree(cell, ignore_errors=True)
+    with suppress(OSError):
+        for folder in made:
+            folder.rmdir()
 
 
 async def _type_errors(project: Project, files: list[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
+from ..base import jsonc
 from ..base.refusal import Refusal
 
 T = TypeVar("T")
@@ -31,6 +32,13 @@ def from_json(name: str, data: bytes, shape: type[T]) -> T:
         if offset := re.search(r"\(byte (\d+)\)", str(error)):
             line = data.removeprefix(BOM_UTF8).count(b"\n", 0, int(offset[1])) + 1
             raise malformed(name, str(error).replace(offset[0], f"(line {line})")) from error
+        raise malformed(name, error) from error
+
+
+def from_jsonc(name: str, data: bytes, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(jsonc.loads(text_of(data)), shape)
+    except ValueError as error:
         raise malformed(name, error) from error
 
 

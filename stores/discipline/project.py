@@ -11,7 +11,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from ...watchers.footprint import Reader, read_file
-from ..base import children
+from ..base import children, toml
 from ..base.files import inside, locked, write_atomically
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime
@@ -22,7 +22,7 @@ from ..base.workspace import packages
 from ..typescript.store import Oracle
 from .conform.scope import Scope
 from .conform.survey import ConformSurvey
-from .documents import from_json
+from .documents import from_json, text_of
 from .extraction import Survey
 from .policy import CONFORM_POLICY, SPECMAP_POLICY
 from .reports import Output, output_of
@@ -128,6 +128,9 @@ class Project:
         """A file that already has these bytes is left alone, so that no watcher wakes."""
         if self.read(path) != data:
             write_atomically(inside(self.root, path), data, durable=durable)
+
+    def edit(self, policy: str, edit: Callable[[toml.Table], None]) -> None:
+        self.write(policy, toml.edited(text_of(self.read(policy) or b""), edit).encode())
 
     def find_program(self, name: str) -> str | None:
         """The project's own, or the one that its workspace hoists. Never one from PATH."""

@@ -4,21 +4,15 @@ A missing file declares nothing, and a broken one is a refusal.
 """
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import Generic, TypeVar, cast
 
 from msgspec import Struct
 
 from ..base.refusal import Refusal
-from ..base.text import decode
 from .conform.cells import Alias
-from .documents import from_json
+from .documents import from_jsonc
 from .tree import Tree, joined
-
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?(?:\*/|\Z)")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
 
 
 class _Options(Struct, frozen=True, rename="camel"):
@@ -148,7 +142,4 @@ class _Parser(Struct, Generic[F], frozen=True):
     shape: type[F]
 
     def __call__(self, data: bytes) -> F:
-        # A comment leaves its line breaks, so that a refusal names the right line.
-        text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), decode(data))
-        text = _TRAILING_COMMA.sub(r"\1", text)
-        return from_json(self.name, text.encode() if text.strip() else b"{}", self.shape)
+        return from_jsonc(self.name, data, self.shape)

@@ -76,7 +76,7 @@ SILENCED = {
         ({"lint.sarif": None}, "lint.sarif does not exist"),
         ({"lint.sarif": "{"}, "was skipped"),
         ({"reports/lint.sarif": None}, "holds no SARIF"),
-        ({"tsconfig.json": '/*\n*/ {\n"compilerOptions" {}}'}, "(line 3)"),
+        ({"tsconfig.json": '/*\n*/ {\n"compilerOptions" {}}'}, "line 3"),
     ],
 )
 async def test_freezing_keeps_the_entries_of_a_rule_whose_input_is_lost(project, damage, words):

@@ -113,6 +113,23 @@ async def test_add_cell_leaves_nothing_when_its_test_cannot_pass(project):
     assert project.text("conform.toml") == POLICY
 
 
+@pytest.mark.parametrize("module_type", ["module", "commonjs"])
+async def test_add_cell_loses_nothing_that_is_saved_while_it_runs(project, module_type):
+    meanwhile = "#!/bin/sh\necho '# Saved.' >> conform.toml; echo > src/saved.ts"
+    project.write(
+        {
+            "conform.toml": "",
+            "package.json": {"type": module_type},
+            "node_modules/.bin/prettier": meanwhile,
+        }
+    )
+    (project.root / "node_modules/.bin/prettier").chmod(0o755)
+    answer = await project.call("codemod_add_cell", cell="cart", spec_uri=CART)
+    assert answer["ok"] == (project.root / "src/cells").exists() == (module_type == "module")
+    assert "# Saved." in project.text("conform.toml")
+    assert (project.root / "src/saved.ts").exists()
+
+
 async def test_add_cell_does_not_guess_the_layout_of_existing_code(project):
     project.write({"conform.toml": "", "src/a.ts": ""})
     answer = await project.refused("codemod_add_cell", cell="cart", spec_uri=CART)

@@ -1,4 +1,4 @@
-"""Set one value in JSON with comments, leaving every other character where it was."""
+"""JSON with comments: reading it, and setting one value while every other character stays."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ...stores.base.limits import MAX_NESTING
+from .limits import MAX_NESTING
 
 _TOKEN = re.compile(
     r"""(?P<blank>\s+|//[^\r\n]*|/\*.*?\*/)

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from groundwire.daemon.hosts import jsonc
+from groundwire.stores.base import jsonc
 from hypothesis import given
 from hypothesis import strategies as st
 
