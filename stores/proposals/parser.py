@@ -64,6 +64,8 @@ class _Cell(msgspec.Struct, frozen=True):
 
 def parse_page(page: Page, text: str) -> tuple[Proposal, ...]:
     """Give the page's proposals in order, or refuse a page whose rows cannot all be placed."""
+    if not text.strip():  # As an editor leaves it between truncating and writing.
+        raise _unreadable(page, 1, "the file is empty.")
     environment: dict[str, Any] = {"references": {}}
     proposals: list[Proposal] = []
     for heading, line, row in _rows(page, text, environment):

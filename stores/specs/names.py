@@ -26,11 +26,17 @@ def _first(bearers: Mapping[str, Sequence[Clause]], key: str) -> Sequence[Clause
     return next((bearers[key] for key in keys if key in bearers), ())
 
 
+def _titled(bearers: Sequence[Clause], name: str) -> list[Clause]:
+    """Those whose whole title this is, parameters and all."""
+    whole = name.replace(" ", "")
+    return [c for c in bearers if whole.endswith(")") and c.title.replace(" ", "") == whole]
+
+
 def _meant(bearers: Sequence[Clause], name: str) -> Sequence[Clause]:
     """Overloads are told apart by their whole titles. `Array ( . . . )` only points at `Array`."""
-    titled = [clause for clause in bearers if clause.title == name and name.endswith(")")]
     real = [clause for clause in bearers if not clause.title.replace(" ", "").endswith("(...)")]
-    return titled or real or bearers
+    heads_the_rest = real and real[-1].index < real[0].end
+    return _titled(bearers, name) or (real[:1] if heads_the_rest else real) or bearers
 
 
 class Names:
@@ -87,7 +93,7 @@ class Names:
                 return tuple(dict.fromkeys((*rivals, target.clause)))
         if is_link or not name:
             return ()
-        return self._named(name) or self._as_cited(name)
+        return self._as_cited(name) or self._named(name)
 
     def _as_cited(self, name: str) -> Sequence[Clause]:
         """As the text itself writes it: `? ToNumber(x)`, `7.1.4 ToNumber`, `Table 5`, `@@match`."""
@@ -110,7 +116,8 @@ class Names:
             return (clause,)
         key = spelling(name)
         if clause := self.operations.get(key):
-            return (clause,)
+            # `Set ( [ iterable ] )` is the constructor, though `Set` is an operation.
+            return _titled(self._by_title.get(key, ()), name) or (clause,)
         if bearers := _first(self._by_title, key):
             return _meant(bearers, name)
         if clause := self.terms.get(name):

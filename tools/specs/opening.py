@@ -85,7 +85,7 @@ async def labels_abroad(call: Call, opened: Edition, *clauses: Clause) -> Abroad
     def label(name: str, titled: bool) -> str | None:
         if home := homes.get(name):
             shown = home.snapshot.targets.label(name, None, titled=titled)
-            return f"{shown} (ECMA-{home.spec} {home.edition})"
+            return f"{shown} of ECMA-{home.spec} {home.edition}"
         return None
 
     return label

@@ -132,7 +132,12 @@ async def test_a_save_is_seen_by_the_next_call_and_told_in_the_feed(inline, chec
 
 @pytest.mark.parametrize(
     ("good", "bad", "line"),
-    [("| [The `a", "\n| [The `a", 9), ("### Stage 2", "### Later", 14)],
+    [
+        ("| [The `a", "\n| [The `a", 9),
+        ("### Stage 2", "### Later", 14),
+        (PROPOSALS["README.md"], "", 1),
+    ],
+    ids=["blank line", "unknown stage", "empty"],
 )
 async def test_a_save_that_would_lose_rows_is_stale_with_its_line(
     inline, checkout, good, bad, line

@@ -208,9 +208,9 @@ async def test_a_reference_into_a_spec_shows_its_label_once_that_spec_is_here(in
     write(inline.sandbox.project, {"spec.emu": proposal})
     assert await text() == "#sec-boxes, #sec-collate"
     write(inline.sandbox.vendor / "ecma262-es2025", TOY)
-    assert await text() == "3 (ECMA-262 es2025), #sec-collate"
+    assert await text() == "3 of ECMA-262 es2025, #sec-collate"
     write(inline.sandbox.vendor, {"ecma402-main/spec/index.html": INTL})
-    assert await text() == "3 (ECMA-262 es2025), Collate ( a, b ) (ECMA-402 main)"
+    assert await text() == "3 of ECMA-262 es2025, Collate ( a, b ) of ECMA-402 main"
     edges = (await inline.ask("spec_crossrefs", id="Crate", edition="local"))["outgoing"]
     assert sites(edges)["sec-collate"] == ["xref", "call 1"]
 

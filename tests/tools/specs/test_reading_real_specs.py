@@ -44,6 +44,9 @@ async def test_text_survives(real, name, edition, text):
         ("7.1.4", "sec-tonumber"),
         ("Array.prototype.at", "sec-array.prototype.at"),
         ("Promise.all", "sec-promise.all"),
+        ("Set", "sec-set-o-p-v-throw"),
+        ("Set([iterable])", "sec-set-iterable"),
+        ("13.1.1 Static Semantics: Early Errors", "sec-identifiers-static-semantics-early-errors"),
         ("Map.prototype.size", "sec-get-map.prototype.size"),
         ("TypedArray.prototype.at", "sec-%typedarray%.prototype.at"),
         ("Array[Symbol.species]", "sec-get-array-%symbol.species%"),
@@ -156,6 +159,11 @@ async def test_every_intrinsic_of_an_old_edition_has_its_clause(real):
     answer = await real.ask("spec_well_known_intrinsics", edition="es2019", limit=500)
     assert len(answer["hits"]) > 80
     assert [hit["name"] for hit in answer["hits"] if not hit["defining_clause"]] == []
+
+
+async def test_a_method_with_overloads_is_the_clause_that_holds_them(real):
+    answer = await real.ask("clause_get", id="TypedArray.prototype.set", edition="es2019")
+    assert len(answer["children"]) == 2
 
 
 async def test_a_word_that_two_clauses_bear_picks_neither(real):
