@@ -1,6 +1,8 @@
 """The top of the command line, and the one place where a refusal becomes an exit code."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -58,3 +60,5 @@ class _Commands(click.Group):
 @click.version_option(VERSION, prog_name="groundwire")
 def groundwire() -> None:
     """Live ground truth about JavaScript for coding agents, served over MCP."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The specs use more than any old locale has.
+        sys.stdout.reconfigure(errors="backslashreplace")

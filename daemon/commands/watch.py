@@ -61,7 +61,7 @@ def _batches(client: Client, subjects: Sequence[str], types: bool) -> Iterator[_
             if clock is None:
                 loaded.clear()
                 if types:
-                    client.ask("tcg_diagnostics", {"limit": 1})
+                    _follow_types(client)
                 _load(client, subjects or ["local"], loaded)
             given = {"since": clock, "wait_ms": _WAIT_MS if clock else 0, "subjects": subjects}
             batch = msgspec.convert(client.ask("changes", given), _Batch)
@@ -71,11 +71,20 @@ def _batches(client: Client, subjects: Sequence[str], types: bool) -> Iterator[_
             yield batch
             clock, failures = None if batch.fresh_instance else batch.clock, 0
             _load(client, [event.subject for event in batch.events], loaded)
+            if types and "typescript" in batch.not_covered:  # The compiler was idle for long.
+                _follow_types(client)
         except Refusal as refusal:
             failures += 1
             if refusal.reason != "protocol_error" or failures > _PATIENCE:
                 raise
             time.sleep(0.2 * failures)  # The relay starts a new daemon at the next call.
+
+
+def _follow_types(client: Client) -> None:
+    """Any check makes the daemon follow type errors. One that read no source could not start."""
+    answer, failed = client.call("tcg_diagnostics")
+    if failed and "freshness" not in answer:
+        raise Refusal(answer["reason"], answer["message"])
 
 
 def _load(client: Client, subjects: Sequence[str], loaded: set[str]) -> None:

@@ -32,9 +32,11 @@ def print_status(report: Report) -> None:
             (
                 plain(row.stamp.subject, "bold"),
                 state(row.stamp),
-                plain(origin(row.stamp)),
-                plain(", ".join(filter(None, [row.detail, _reload(row.reload_ms)]))),
-                _place(row.place),
+                Text.assemble(
+                    plain(", ".join(filter(None, [row.detail, _reload(row.reload_ms)]))),
+                    plain(f"\n{origin(row.stamp)}, ", "dim"),
+                    _place(row.place),
+                ),
             )
             for row in report.sources
         ],

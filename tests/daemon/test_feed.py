@@ -9,6 +9,7 @@ import pytest
 from groundwire.stores.base.events import Event
 from support import eventually, write
 from support.host import GROUNDWIRE, MODERN, Sandbox
+from support.toolchain import link_compiler
 from support.upstream import language
 
 URI = "tc39://262/local/sec-tonumber"
@@ -122,6 +123,25 @@ def test_watch_prints_plain_lines_when_piped(box, project):
     assert watch.returncode == 0
     assert "one." in lines[-1]
     assert "\x1b" not in "".join(lines)
+
+
+def test_watch_follows_type_errors_as_json(box, tmp_path):
+    write(tmp_path, {"tsconfig.json": "{}", "a.ts": "export const n: number = 1;"})
+    link_compiler(tmp_path, "7")
+    argv = [GROUNDWIRE, "watch", "--types", "--json"]
+    with subprocess.Popen(argv, cwd=tmp_path, env=box.env, stdout=subprocess.PIPE) as watch:
+        try:
+            # The fourth call is the one that waits, after the check, `local` and the clock.
+            eventually(lambda: any(host["calls"] > 3 for host in hosts_in(box, tmp_path)), 100)
+            write(tmp_path, {"a.ts": "export const n: number = true;"})
+            event = json.loads(watch.stdout.readline())
+        finally:
+            watch.terminate()
+    assert (event["subject"], "TS2322" in event["diff"][0]) == ("typescript", True)
+
+
+def hosts_in(box, root):
+    return [host for host in box.status().get("hosts", []) if host["root"] == str(root.resolve())]
 
 
 def test_status_names_what_is_wrong(box, project):
