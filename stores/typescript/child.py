@@ -25,7 +25,8 @@ from .model import Overlays
 REQUEST_SECONDS = 120
 
 _MAIN = Path(__file__).with_name("oracle") / "main.mjs"
-_NODE_FLAGS = ("--max-old-space-size=8192",)
+# Large projects need the high ceiling, under which V8 would keep thrice as much garbage as data.
+_NODE_FLAGS = ("--max-old-space-size=8192", "--heap-growing-percent=40", "--max-semi-space-size=16")
 _STDERR_KEPT = 16_384
 _LAST_WORDS = re.compile(r"^(\w*Error\b|FATAL ERROR|panic:).*", re.MULTILINE)
 

@@ -65,7 +65,7 @@ def file_in_root(call: Call, given: str) -> str:
     if real.is_dir():
         raise Refusal("no_such_file", f"{quoted(given)} is a folder. Name a file.")
     written = Path(os.path.normpath(root / given))
-    keeps_meaning = written.is_relative_to(root) and Path(os.path.realpath(written)) == real
+    keeps_meaning = written != real and written.is_relative_to(root) and written.resolve() == real
     return (written if keeps_meaning else real).relative_to(root).as_posix()
 
 

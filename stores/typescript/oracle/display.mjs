@@ -4,7 +4,7 @@
  * The native API has no hover, and the classic service makes its text for a completion only by
  * computing every completion again.
  */
-import { kindOf, resolveAlias, typeOf } from "./symbols.mjs";
+import { exported, kindOf, resolveAlias, typeOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -55,7 +55,7 @@ export function describeNode(program, node) {
  */
 export function display(program, local, location) {
   const { syntax, checker } = program;
-  const symbol = checker.getExportSymbolOfSymbol(local);
+  const symbol = exported(program, local);
   const kind = kindOf(program, symbol);
   if (kind === "alias") {
     const target = resolveAlias(program, symbol);
@@ -96,7 +96,7 @@ export function display(program, local, location) {
     }
     case "function":
     case "method": {
-      const signatures = checker.getNonNullableType(type).getCallSignatures();
+      const signatures = (optional ? checker.getNonNullableType(type) : type).getCallSignatures();
       if (signatures.length === 0) break;
       const signature = calledSignature(program, symbol, location) ?? signatures[0];
       const others = signatures.length - 1;

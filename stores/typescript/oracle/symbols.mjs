@@ -29,6 +29,18 @@ const KINDS = [
 const DEEPEST_ANY = 6;
 
 /**
+ * Inside its module an export is known by a stand-in. The test spares the native API a round trip.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ */
+export function exported({ syntax, checker }, symbol) {
+  const { ExportValue } = syntax.SymbolFlags;
+  return symbol.flags === 0 || symbol.flags & ExportValue
+    ? checker.getExportSymbolOfSymbol(symbol)
+    : symbol;
+}
+
+/**
  * @param {Program} program
  * @param {ts.Symbol} symbol
  */
@@ -48,7 +60,7 @@ export function meaningOf(program, name) {
   const symbol = syntax.isShorthandPropertyAssignment(name.parent)
     ? checker.getShorthandAssignmentValueSymbol(name.parent)
     : checker.getSymbolAtLocation(name);
-  return symbol && resolveAlias(program, checker.getExportSymbolOfSymbol(symbol));
+  return symbol && resolveAlias(program, exported(program, symbol));
 }
 
 /**
@@ -56,8 +68,8 @@ export function meaningOf(program, name) {
  * @param {ts.Symbol} symbol
  */
 export function kindOf(program, symbol) {
-  const { syntax, checker } = program;
-  const { flags } = checker.getExportSymbolOfSymbol(symbol);
+  const { syntax } = program;
+  const { flags } = exported(program, symbol);
   const kind = KINDS.find(([flag]) => flags & syntax.SymbolFlags[flag])?.[1] ?? "";
   if (kind !== "var") return kind;
   /** @type {ts.Node | undefined} */
@@ -78,7 +90,7 @@ export function kindOf(program, symbol) {
  */
 export function typeOf(program, symbol, location) {
   const { syntax, checker } = program;
-  const target = checker.getExportSymbolOfSymbol(resolveAlias(program, symbol));
+  const target = exported(program, resolveAlias(program, symbol));
   return target.flags & (syntax.SymbolFlags.Value | syntax.SymbolFlags.Alias)
     ? checker.getTypeOfSymbolAtLocation(target, location)
     : checker.getDeclaredTypeOfSymbol(target);
