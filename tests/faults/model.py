@@ -110,6 +110,7 @@ class Tree(Source):
 
     def switch_branch(self):
         git(self.root, "checkout", "--quiet", "--force", self.chance.choice(["main", "one", "two"]))
+        git(self.root, "clean", "--quiet", "--force", "-d")  # Or a moved clause is there twice.
 
     def _at(self, name):
         return self.folder / name
