@@ -57,6 +57,7 @@ async def next_events(inline, clock):
         ({"esid": "IsLooselyEqual"}, ["new", "old"]),
         ({"esid": "https://tc39.es/ecma262/#sec-islooselyequal"}, ["new", "old"]),
         ({"esid": "sec-array.prototype.find"}, ["length", "a-findIndex"]),
+        ({"esid": "Array.prototype.findIndex"}, ["a-findIndex"]),
         ({"esid": "SEC-ARRAY."}, ["a-findIndex", "length"]),
         ({"esid": "sec-array.prototype.find", "query": "calls"}, ["a-findIndex"]),
         ({"query": "regexp-v-flag"}, ["sets", "about"]),

@@ -7,9 +7,11 @@ import weakref
 
 import anyio
 import pytest
+from groundwire.stores.base.refusal import Refusal
 from groundwire.stores.specs.sources import document
 from groundwire.stores.specs.sources.library import Library
 from support import git, write
+from support.ecmarkup import TOY, parsed
 from support.inline import open_inline
 from support.sources import edit, first_step, stamp, until, wrap_git
 from support.upstream import clause, language, method
@@ -138,6 +140,20 @@ async def test_a_flaw_that_is_committed_is_overlooked_and_a_new_one_is_not(inlin
     assert (await stamp(inline, edition="main"))["state"] == "live"
     edit(main / "spec.html", "<h1>Arrays", "<emu-clause id=open><h1>Arrays")
     assert (await stamp(inline, edition="main"))["state"] == "stale"
+
+
+async def test_several_workers_parse_as_one_does_and_refuse_alike(tmp_path, monkeypatch):
+    async def parse(files):
+        read = document.reading({path: text.encode() for path, text in files.items()})
+        return await document.parse_anywhere(tmp_path, "spec.html", read, None)
+
+    monkeypatch.setattr(document, "INLINE_BUDGET", 0)
+    monkeypatch.setattr(document, "_BYTES_PER_WORKER", 100)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    assert (await parse(TOY)).encode() == parsed(TOY).encode()
+    too_deep = "".join(f"<emu-clause id={name}>{'<div>' * 300}</emu-clause>" for name in "ab")
+    with pytest.raises(Refusal, match="nested deeper"):
+        await parse({"spec.html": too_deep})
 
 
 async def test_a_new_process_starts_from_the_cache_and_never_trusts_it(sandbox, main, monkeypatch):
