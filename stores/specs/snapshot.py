@@ -73,6 +73,8 @@ class Snapshot:
         self.by_id: dict[str, Clause] = kept or outline(pieces, drafts)
         self.clauses: tuple[Clause, ...] = tuple(self.by_id.values())
         self.targets = Targets(self.by_id, drafts)
+        if previous and kept:
+            self.targets.carry_over(previous.targets)
         self.names = Names(self.clauses, self.targets)
         self._drafts = drafts
         self._defined: dict[int, dict[str, Production]] = {}

@@ -27,44 +27,44 @@ class Targets:
         self._clauses = clauses
         self._drafts = drafts
 
+    def carry_over(self, earlier: "Targets") -> None:
+        """Take the ids of a document with the same outline, unless an anchor differs."""
+        pairs = zip(self._drafts, earlier._drafts, strict=True)
+        is_alike = all(new is old or new.anchors == old.anchors for new, old in pairs)
+        if is_alike and "_inner" in vars(earlier):
+            self._inner = earlier._inner
+
     @cached_property
-    def _anchored(self) -> list[Target]:
+    def _anchored(self) -> list[tuple[Clause, Anchor]]:
         return [
-            Target(clause, anchor)
+            (clause, anchor)
             for clause, draft in zip(self._clauses.values(), self._drafts[1:], strict=True)
             for anchor in draft.anchors
         ]
 
     def of_kind(self, kind: AnchorKind) -> Iterator[tuple[Clause, Anchor]]:
-        for target in self._anchored:
-            if target.anchor is not None and target.anchor.kind == kind:
-                yield target.clause, target.anchor
+        return (pair for pair in self._anchored if pair[1].kind == kind)
 
     @cached_property
-    def _inner(self) -> dict[str, Target]:
-        """Every id but the clauses' present ones. A present id beats an old one."""
-        found: dict[str, Target] = {}
-        renamed: list[tuple[Target, Anchor]] = []
-        for target in self._anchored:
-            if (anchor := target.anchor) is None:
-                continue
-            if anchor.id:
-                found.setdefault(anchor.id, target)
-            elif anchor.kind == "production":
-                found.setdefault(_production_id(target.clause, anchor), target)
-            if anchor.oldids:
-                renamed.append((target, anchor))
+    def _inner(self) -> dict[str, tuple[str, Anchor | None]]:
+        """Every id but the clauses' present ones, with its clause's. A present id beats an old."""
+        found: dict[str, tuple[str, Anchor | None]] = {}
+        for clause, anchor in self._anchored:
+            if anchor.id or anchor.kind == "production":
+                found.setdefault(anchor.id or _production_id(clause, anchor), (clause.id, anchor))
         for clause in self._clauses.values():
             for oldid in clause.oldids:
-                found.setdefault(oldid, Target(clause))
-        for target, anchor in renamed:
+                found.setdefault(oldid, (clause.id, None))
+        for clause, anchor in self._anchored:
             for oldid in anchor.oldids:
-                found.setdefault(oldid, found.get(anchor.id, target))
+                found.setdefault(oldid, found.get(anchor.id, (clause.id, anchor)))
         return found
 
     def get(self, target_id: str) -> Target | None:
-        clause = self._clauses.get(target_id)
-        return Target(clause) if clause else self._inner.get(target_id)
+        if clause := self._clauses.get(target_id):
+            return Target(clause)
+        inner = self._inner.get(target_id)
+        return inner and Target(self._clauses[inner[0]], inner[1])
 
     def ids_in(self, clause: Clause) -> list[str]:
         """Every id and old id that leads to the clause."""
