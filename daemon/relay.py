@@ -25,6 +25,8 @@ _CHUNK_BYTES = 256 * 1024
 # Past this backlog in one direction the relay stops reading, and the sender waits.
 _BACKLOG_BYTES = 4 * 1024 * 1024
 _NOTED_LINES = 64
+# A dying daemon may still accept a connection. One that cannot start would accept them for ever.
+_MOST_FALSE_STARTS = 3
 
 _DIED = (
     "The groundwire daemon stopped before it answered, and the call was not repeated. "
@@ -63,8 +65,8 @@ class _Link:
         self.outbox = bytearray(opening)
         self.lines = Lines(limit=float("inf"))
         self.welcomed = False
-        self.latest: bytes | None = None
-        """The host's last line."""
+        self.latest: list[bytes] = []
+        """The host's lines until the welcome, and from then on only its last."""
 
 
 class _Relay:
@@ -77,6 +79,7 @@ class _Relay:
         self._host_open = True
         self._to_host = bytearray()
         self._refusal: str | None = None
+        self._false_starts = 0
         self._noted: list[tuple[bool, bytes]] = []
         self._ledger: Ledger | None = None
 
@@ -117,7 +120,7 @@ class _Relay:
             self._host_open = self._host_open and not self._refusal
         elif self._link:
             self._link.outbox += line + b"\n"
-            self._link.latest = line
+            self._link.latest = [line] if self._link.welcomed else [*self._link.latest, line]
 
     def _read_daemon(self, link: _Link) -> None:
         unread = bool(link.outbox)
@@ -134,6 +137,7 @@ class _Relay:
         for line in link.lines.feed(chunk):
             if not link.welcomed:
                 link.welcomed = line == WELCOME
+                link.latest = link.latest[-1:]
                 if line.startswith(REFUSED):
                     self._refusal, self.status = line.removeprefix(REFUSED).decode(), 2
                     _say(self._refusal)
@@ -151,19 +155,21 @@ class _Relay:
         """A call that the daemon never read was never in flight, and goes to the next daemon."""
         link.socket.close()
         self._link = None
-        unsent = link.latest if unread and link.welcomed else None
-        if unsent is not None and (True, unsent) in self._noted:
-            self._noted.remove((True, unsent))
-        else:
-            unsent = None
+        self._false_starts = 0 if link.welcomed else self._false_starts + 1
+        retrying = self._false_starts < _MOST_FALSE_STARTS and not self._refusal
+        unsent: list[bytes] = []
+        for line in link.latest if retrying and (unread or not link.welcomed) else ():
+            if (True, line) in self._noted:
+                self._noted.remove((True, line))
+                unsent.append(line)
         ledger = self._settled()
         errors = ledger.abandon(self._refusal or _DIED)
         self._to_host += errors
         if self._refusal and errors:
             self._host_open = False
-        elif unsent is not None:
-            self._forward(unsent)
-        elif ledger.subscriptions and link.welcomed and self._host_open:
+        for line in unsent:
+            self._forward(line)
+        if retrying and ledger.subscriptions and self._host_open and not self._link:
             self._reconnect()
 
     def _reconnect(self) -> str | None:

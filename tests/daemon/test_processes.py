@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import stat
 import subprocess
 import sys
@@ -12,7 +13,8 @@ import anyio
 import psutil
 import pytest
 from groundwire.daemon import launch, process
-from support import CHECKOUT, eventually, is_gone
+from groundwire.daemon.places import run_folder
+from support import CHECKOUT, eventually, is_gone, write
 from support.host import GROUNDWIRE, LEGACY, Host, Sandbox
 
 
@@ -59,6 +61,25 @@ def test_a_host_outlives_the_daemon(sandbox):
     assert host.ask("changes")["events"] == []
     assert host.unclaimed == []
     assert sandbox.status()["pid"] != pid
+
+
+def test_a_daemon_that_dies_before_it_listens_costs_no_call(sandbox):
+    lock, listener = launch.claim(run_folder(str(sandbox.home)))
+    with socket.socket(fileno=listener) as dying:
+        host = sandbox.attach(protocol=None)
+        sent = [host.send("ping") for _ in range(3)]
+        connection, _ = dying.accept()
+    with connection, connection.makefile("rb") as lines:
+        assert [b"ping" in lines.readline() for _ in range(4)] == [False, True, True, True]
+        os.close(lock)
+    assert [host.response(request)["result"] for request in sent] == [{}, {}, {}]
+
+
+def test_a_daemon_that_cannot_start_is_an_error_and_no_loop(sandbox):
+    write(sandbox.folder, {"broken/trio.py": "raise ImportError('a broken installation')"})
+    host = sandbox.attach(env={"PYTHONPATH": str(sandbox.folder / "broken")}, protocol=None)
+    assert "groundwire logs" in host.response(host.send("ping"))["error"]["message"]
+    assert 1 <= sandbox.run("logs").stdout.count("ImportError: a broken") <= 4
 
 
 def test_a_daemon_whose_home_is_deleted_makes_way(sandbox):
