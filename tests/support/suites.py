@@ -79,7 +79,8 @@ PROPOSALS = {
 
 | Proposal | Author | Champion | <sub>Test262 Feature Flag</sub> | Meeting Notes |
 | --- | --- | --- | --- | --- |
-| [`Map#upsert`][upsert] | Ann Author | Chloé Champion<br />Bo Backer | <sub>[upsert][upsert-tests] \
+| [`Map#upsert`][upsert] | Ann Author | Chloé Champion<br />Bo Backer | <sub>[upsert]\
+[upsert-tests] \
 [plan][plan]</sub> | <sub>&nbsp;-2026-01<br />&nbsp;-[2025&#8209;07][notes]&nbsp;[[2]][more]</sub> |
 | [The `a \\| b` operator] [pipe] | Ann Author | Bo Backer | :question: | [2020-01][undefined] |
 
