@@ -19,10 +19,10 @@ from .watches import Watches
 
 T = TypeVar("T")
 
-# Lost events are made up for on a timer, which may use a thousandth of a core.
-_PATROL_SECONDS = 2.0
-_UNWATCHED_PATROL_SECONDS = 0.4
-_PATROL_SHARE = 0.001
+# Lost events are made up for on a timer: its least period, and the most of a core that it may use.
+# Each source has its own, and a daemon with dozens must still idle below one percent.
+_PATROL = (2.0, 0.0002)
+_UNWATCHED_PATROL = (0.4, 0.001)
 
 
 class Published(msgspec.Struct, Generic[T], frozen=True):
@@ -96,7 +96,7 @@ class Live(Generic[T]):
     async def follow(self, watches: Watches, watchable: Callable[[str], bool]) -> None:
         """Reload in the background after file events, from the first load until `close()`."""
         watched: Footprint | None = None
-        patrol = _PATROL_SECONDS
+        patrol, _ = _PATROL
         with self._following:
             try:
                 while True:
@@ -109,8 +109,8 @@ class Live(Generic[T]):
                     if self._changed():
                         self._flight = Flight(self._tasks, self._reload)
                         continue
-                    usual = _UNWATCHED_PATROL_SECONDS if watches.failures else _PATROL_SECONDS
-                    patrol = max(usual, (time.thread_time() - began) / _PATROL_SHARE)
+                    least, share = _UNWATCHED_PATROL if watches.failures else _PATROL
+                    patrol = max(least, (time.thread_time() - began) / share)
                     if watched is not self._last_try:
                         watched = self._last_try
                         watches.want(self._hint, list(filter(watchable, watched.directories())))

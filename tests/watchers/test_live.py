@@ -179,7 +179,7 @@ async def test_a_passing_failure_is_tried_again(inline):
 
 
 async def test_events_reload_in_the_background(inline, folder, monkeypatch):
-    monkeypatch.setattr("groundwire.watchers.live._PATROL_SECONDS", 600)
+    monkeypatch.setattr("groundwire.watchers.live._PATROL", (600, 1))
     live = inline.runtime.live(folder.load)
     await live.current()
     for edit in (renamed_over, recreated, EDITS["in place"], EDITS["new nested file"]):
