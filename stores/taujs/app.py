@@ -26,12 +26,13 @@ from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.stamp import Stamp, timestamp
 from .archive import Archive
+from .boots import BootRecorder
 from .history import History, Lost
 from .liveness import Liveness
 from .news import news
-from .recorder import Recorder
 from .records import TICK_SECONDS
 from .retention import retain
+from .rings import RingRecorder
 from .scrub import scrub_text
 from .substrate import SubstrateReader
 from .view import SUBJECT, View
@@ -55,7 +56,8 @@ class App(Store):
         self._substrate = SubstrateReader(folder)
         self._liveness = Liveness()
         self._history = History(Archive.of(home, folder), folder)
-        self._recorder = Recorder(self._history)
+        self._rings = RingRecorder(self._history)
+        self._boots = BootRecorder(self._history)
         self._view: View | None = None
         self._events: list[Event] = []
         self._status: SourceStatus | None = None
@@ -136,14 +138,15 @@ class App(Store):
         history, before = self._history, self._view
         if before is None or history.is_lost() or history.enabled != self._recording:
             history.reopen(enabled=self._recording)
-            self._recorder.start_afresh()
+            self._rings.start_afresh()
+            self._boots.start_afresh()
         substrate, times = self._substrate.read(reader)
         folders = substrate.sound_folders
-        arrivals = self._recorder.file_lines(folders)
+        arrivals = self._rings.file(folders)
         verdict = self._liveness.judge(folders, times, arrivals.boots)
         live = [marker.boot_id for marker in verdict.live]
-        present = self._recorder.file_boots(folders, live, arrivals.boots)
-        history.save(live)
+        present = self._boots.file(folders, live, arrivals.boots)
+        history.save()
         retain(history, present)
         if arrivals.boots and before:
             self._note_use()

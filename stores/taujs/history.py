@@ -2,7 +2,7 @@
 
 Each table exists twice. A row is first put in `main`, which is in memory and cannot fail, and
 `save` moves it to `saved`, the file. Queries read a view of both. So a full disk, a history that
-is turned off and a line that is not yet fit to keep are one case: rows that stay in `main`.
+is turned off and a request from before an erasure are one case: rows that stay in `main`.
 
 A row counts as `stored` only once its transaction has committed. One thread at a time may use a
 `History`; any number of processes may share its file.
@@ -14,7 +14,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Collection, Generator
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -28,8 +28,8 @@ from .schema import SCHEMA_VERSION, TABLES, Gap
 
 log = structlog.get_logger()
 
+_SAME = "boot = ? AND name = ? AND key = ?"
 _RETRY_SECONDS = 5
-_HOLD_SECONDS = 120
 _CHECKED_WHOLE_BYTES = 16 * 1024 * 1024
 
 T = TypeVar("T")
@@ -126,14 +126,17 @@ class History:
         with self._watching_for_damage():
             return body and zlib.decompress(body)
 
+    def get(self, table: str, identity: tuple[str, str, str], column: str) -> Any:
+        """A column of the row with this identity, or None."""
+        return self.value(f"SELECT {column} FROM {table} WHERE {_SAME}", *identity)
+
     def put(self, table: str, identity: tuple[str, str, str], *fields: Value) -> None:
         """Add a row, or amend the one with its identity, which keeps its place in the order.
 
         `fields` are `at`, `body` and the table's own columns.
         """
         columns = ", ".join(("seq", "at", "body", *TABLES[table].columns))
-        same = "boot = ? AND name = ? AND key = ?"
-        known = self.rows(f"SELECT {columns} FROM {table} WHERE {same}", *identity)
+        known = self.rows(f"SELECT {columns} FROM {table} WHERE {_SAME}", *identity)
         if known and known[0][1:] == fields:
             return
         # The clock keeps the numbers of two processes that share the file apart and in order.
@@ -148,6 +151,13 @@ class History:
         """A gap replaces an earlier one with the same beginning, since it has grown from it."""
         at = gap.before or gap.after or ""
         self.put("gaps", (boot, gap.of, gap.after or ""), at, msgspec.json.encode(gap))
+
+    def put_unseen(self, boot: str, table: str, *, before: str | None) -> None:
+        """Note that records after the latest one of a table went unseen."""
+        order = TABLES[table].order
+        latest = f"SELECT at, {order} FROM {table} WHERE boot = ? ORDER BY 2 DESC LIMIT 1"
+        after = self.value(latest, boot)
+        self.put_gap(boot, Gap(of=table, after=after, before=before, cause="not_seen"))
 
     def change(self, statement: str, *parameters: Value) -> int:
         """Run a statement, and say how many rows it touched."""
@@ -167,16 +177,15 @@ class History:
         else:
             self._report(None)
 
-    def save(self, live: Collection[str]) -> None:
-        """Move to the file the rows that may be kept. `live` are the boots still running."""
+    def save(self) -> None:
+        """Move to the file the rows that may be kept."""
         if not self.enabled or (self.problem and time.time() < self.retry_at):
             return
         if not self._writable:
             self._attach()
         if not self._writable:
             return
-        held = instant(time.time() - _HOLD_SECONDS)
-        limits = {"erased": self.erased, "held": held, "live": " ".join(live)}
+        limits = {"erased": self.erased}
         savable = {name: f"FROM main.{name} WHERE {t.savable}" for name, t in TABLES.items()}
         with self._watching_for_damage():
             due = [self._db.execute(f"SELECT 1 {r}", limits).fetchone() for r in savable.values()]
@@ -189,8 +198,7 @@ class History:
             # Not in that transaction: SQLite commits its databases one by one, memory first.
             for rows in savable.values():
                 self.revision += self._db.execute(f"DELETE {rows}", limits).rowcount
-        waiting = self.value("SELECT 1 FROM main.logs WHERE at > ? LIMIT 1", self.erased)
-        self.retry_at = time.time() + _RETRY_SECONDS if waiting else math.inf
+        self.retry_at = math.inf
 
     def used_bytes(self) -> int:
         names = ("page_count", "freelist_count", "page_size")

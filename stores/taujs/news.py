@@ -11,8 +11,8 @@ from ..base.refusal import Refusal
 from ..base.text import clip
 from .compare import Declarations, Difference, compare, parse_declarations
 from .graph import Graph
-from .recorder import Arrivals
 from .records import Episode, LogLine, Marker, Unreadable
+from .rings import Arrivals
 from .scrub import scrub
 from .view import SUBJECT, View
 
@@ -156,7 +156,7 @@ def _troubles(arrivals: Arrivals) -> Iterator[Event]:
 
 
 def _ended_badly(line: LogLine) -> bool:
-    return line.level == "error" and line.field("httpStatus") is not None
+    return line.level == "error" and line.is_ending
 
 
 def _request(kind: str, episode: Episode, what: str) -> Event:

@@ -14,6 +14,7 @@ from ..base.text import clip, decode
 from .contracts import OWNERS
 from .graph import Location
 from .records import Record, seconds
+from .schema import Boot
 from .stacks import Frame
 
 _MOST_CANDIDATES = 5
@@ -38,10 +39,10 @@ class Place(Record, frozen=True, kw_only=True, omit_defaults=True):
 class Project:
     """An app's files, and the other names that its folder has had."""
 
-    def __init__(self, root: Path, app: Path, origin: str | None) -> None:
+    def __init__(self, root: Path, app: Path, boot: Boot) -> None:
         self._root = root if app.is_relative_to(root) else app
         self._app = app
-        self._origin = origin
+        self._boot = boot
         # A linked package's frames show its real path, with no `node_modules` in it.
         self._framework = [f"{(app / 'node_modules' / owner).resolve()}/" for owner in OWNERS]
 
@@ -49,7 +50,7 @@ class Project:
         self, stacks: Sequence[Sequence[Frame]], definition: Location | None, at: str
     ) -> Place:
         """The best place that a request's stacks, or else its service's definition, give."""
-        origin = self._origin or _origin_shown_by(stacks)
+        origin = self._boot.origin or _origin_shown_by(stacks)
         frames = [own[0] for stack in stacks if (own := list(filter(self._is_own, stack)))]
         file: Place | None = None
         candidates: tuple[str, ...] = ()
@@ -104,12 +105,7 @@ class Project:
             try:
                 lines = decode(read_file(path)).split("\n")
                 code = "".join(lines[frame.line - 1 : frame.line]).strip()
-                edited = os.stat(path).st_mtime > seconds(at)
-                note = (
-                    "The file has changed since the request: the line may have moved."
-                    if edited
-                    else None
-                )
+                note = self._edit_since(os.stat(path).st_mtime, at)
             except OSError as error:
                 note = f"That file cannot be read: {error.strerror}."
         return Place(
@@ -122,6 +118,17 @@ class Project:
             code=clip(code, 200) if code else None,
             note=note,
         )
+
+    def _edit_since(self, modified: float, at: str) -> str | None:
+        if modified > seconds(at):
+            return "The file has changed since the request: the line may have moved."
+        if modified > seconds(self._boot.started_at):
+            # Vite reloads what it renders, but Node loads services and the config once.
+            return (
+                "The file has changed since the server started. Unless the server reloads it, "
+                "the request ran the older code, and the line may have moved."
+            )
+        return None
 
     def _completions(self, start: str) -> list[str]:
         """Files of the project whose path begins so; none if that cannot be settled."""

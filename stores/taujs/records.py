@@ -6,7 +6,7 @@ ignore keys that they do not know, since τjs adds keys without changing a versi
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Annotated, Any, Generic, Literal, TypeVar, cast
@@ -19,6 +19,8 @@ from .scrub import REDACTED, scrub
 
 EPISODE_RING = 200
 LOG_RING = 2000
+LOGGED_CHARACTERS = 200
+"""Where a server cuts each string in a log line's `meta`."""
 TICK_SECONDS = 0.5
 """How often a server rewrites the files that changed."""
 ONE_WRITE = TICK_SECONDS + 0.2
@@ -147,7 +149,7 @@ class Episode(Record, frozen=True, kw_only=True):
             return ()
         failed = [loader.key for loader in self.deferred_data or () if loader.outcome == "failed"]
         found = [f"deferred loader {key} failed" for key in failed]
-        if self.client and not self.client.hydrated:
+        if self.client and (self.client.error or not self.client.hydrated):
             found.append("hydration failed")
         return tuple(found)
 
@@ -174,6 +176,11 @@ class LogLine(Record, frozen=True, kw_only=True):
     level: Level
     msg: str = ""
     meta: Any = UNSET
+
+    @property
+    def is_ending(self) -> bool:
+        """Whether this is τjs's report of a failed response, after which the request is over."""
+        return self.field("httpStatus") is not None
 
     def field(self, *path: str) -> str | None:
         """The string at a path in `meta`, if there is one."""
@@ -219,8 +226,9 @@ class Ring(Generic[R]):
 class RingParser(Generic[R]):
     """Parses the successive versions of one file, and only the lines that are new in each."""
 
-    def __init__(self, kind: type[R]) -> None:
-        self.token = ""
+    def __init__(self, kind: type[R], tokens: Collection[str] = ()) -> None:
+        """`tokens` are struck out of each line. The caller may add to them."""
+        self._tokens = tokens
         self._kind: type[R] = kind
         self._parsed: dict[bytes, R | None] = {}
 
@@ -236,8 +244,9 @@ class RingParser(Generic[R]):
         return Ring(boots, len(records) - sum(map(len, boots.values())))
 
     def _parse(self, line: bytes) -> R | None:
-        if len(self.token) >= _SHORTEST_TOKEN:
-            line = line.replace(self.token.encode(), REDACTED.encode())
+        for token in self._tokens:
+            if len(token) >= _SHORTEST_TOKEN:
+                line = line.replace(token.encode(), REDACTED.encode())
         try:
             fields = scrub(decode_json(line, dict[str, Any]))
             fields.setdefault("requestId", fields.get("traceId"))

@@ -66,11 +66,11 @@ TABLES: Mapping[str, Table] = {
         ring=EPISODE_RING,
     ),
     # `name` is the request id. An orphan is a line whose request has no episode, or none yet.
+    # A withheld line was filed without its fields, since its query keys were not known.
     "logs": Table(
-        columns=("level", "orphan"),
+        columns=("level", "orphan", "withheld"),
         indexes=("(boot, at)", "(boot, level, at) WHERE orphan"),
-        # Only a request's episode says which of its fields are query values, so its lines wait.
-        savable="at > :erased AND (NOT orphan OR at < :held OR instr(:live, boot) = 0)",
+        savable="at > :erased",
         ring=LOG_RING,
         order="at",
     ),

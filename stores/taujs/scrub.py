@@ -4,7 +4,7 @@ Scrubbing twice gives the same as scrubbing once.
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -24,13 +24,13 @@ _KEY = r"(?:[?&#]|(?<!\S)(?=[^\s=&?#]+=[^\s&]*&))([^\s=&?#]*)=(?<!\(\?=)(?<!\(\?
 _PAIR_IN_PROSE = re.compile(rf"({_KEY})[^\s&]+")
 _PAIR_IN_URL = re.compile(rf"({_KEY})[^&]+")
 _WHOLE_URL = re.compile(r"(?:/|\w+://)[^\s?]*\?.*")
-_ENCODED_QUERY = re.compile(r"(%3F)(?=[^\s&]{0,100}%3D)[^\s&]+", re.IGNORECASE)
+_ENCODED_QUERY = re.compile(r"(%(?:25)*3F)(?=[^\s&]{0,100}%(?:25)*3D)[^\s&]+", re.IGNORECASE)
 # Vite adds a query to a module's name, in front of the line and column.
 _FRAME = re.compile(r"( +at .*)(:\d+:\d+\)?)")
 
 
 def scrub_text(text: str, most: int = MAX_STRING) -> str:
-    if "%3" in text:
+    if "%" in text:
         text = _ENCODED_QUERY.sub(rf"\1{REDACTED}", text)
     if "=" in text:
         text = "\n".join(map(_without_query_values, text.split("\n")))
@@ -78,23 +78,3 @@ def query_keys(value: Any) -> set[str]:
     """The query keys of the URLs in a JSON value."""
     texts = (text for text in strings(value) if "=" in text)
     return {key for text in texts for _, key in _PAIR_IN_PROSE.findall(text)}
-
-
-def redact_fields(value: Any, keys: Collection[str], *, named: bool = False) -> Any:
-    """A log line's `meta` without the values of the fields that `keys` name, at any depth.
-
-    A query value is a string or a list of them. An object under such a name is searched rather
-    than dropped, or a request for `?error=1` would wipe the stack of its own failure.
-    """
-    if isinstance(value, dict):
-        fields = cast(dict[str, Any], value).items()
-        return {key: redact_fields(item, keys, named=key in keys) for key, item in fields}
-    if isinstance(value, list):
-        return [redact_fields(item, keys, named=named) for item in cast(list[Any], value)]
-    if named and value is not None:
-        return REDACTED
-    if isinstance(value, str) and "&" not in value:
-        key, equals, _ = value.partition("=")
-        if equals and key in keys:
-            return f"{key}={REDACTED}"
-    return value

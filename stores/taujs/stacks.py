@@ -12,10 +12,9 @@ from urllib.parse import unquote
 import msgspec
 
 from ..base.text import CUT
-from .records import LogLine
+from .records import LOGGED_CHARACTERS, LogLine
 from .scrub import REDACTED, strings
 
-_LOGGED_CHARACTERS = 200
 _FRAME = re.compile(r" +at (?:async )?(?:(?P<function>[^(/][^(]*?) \()?(?P<place>.*)")
 _WHOLE = re.compile(r"(?P<path>.+):(?P<line>\d{1,9}):(?P<column>\d{1,9})\)?")
 SERVICE_FAILURE = "Service method failed"
@@ -56,7 +55,7 @@ def _stacks_in(line: LogLine) -> Iterator[list[Frame]]:
 
 def parse_stack(text: str, message: str = "") -> list[Frame]:
     # JavaScript counts UTF-16 units. Scrubbing changes a length, so then it proves nothing.
-    uncut = len(text.encode("utf-16-le")) < 2 * _LOGGED_CHARACTERS and REDACTED not in text
+    uncut = len(text.encode("utf-16-le")) < 2 * LOGGED_CHARACTERS and REDACTED not in text
     if "\n" in message:
         text = text.partition(message)[2]
     _, *rows = text.removesuffix(CUT).split("\n")

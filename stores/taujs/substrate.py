@@ -5,6 +5,7 @@ never followed. A file that gives no value is an `Unreadable` beside the others,
 """
 
 import os
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -34,6 +35,7 @@ T = TypeVar("T")
 
 # The marker and the graph are dated by separate hooks, which servers have not always run in order.
 _HOOK_SECONDS = 0.25
+_TOKENS_REMEMBERED = 16
 
 
 class Folder(msgspec.Struct, frozen=True, kw_only=True):
@@ -113,6 +115,8 @@ class SubstrateReader:
 
     def __init__(self, app: Path) -> None:
         self._app = app
+        # A server that has lost its marker to another goes on writing lines.
+        self._tokens = deque[str](maxlen=_TOKENS_REMEMBERED)
         self._parsers: dict[Path, tuple[RingParser[Episode], RingParser[LogLine]]] = {}
 
     def read(self, reader: Reader) -> tuple[Substrate, dict[str | None, Times]]:
@@ -126,7 +130,8 @@ class SubstrateReader:
                 if entry.kind == "directory" and not entry.link and entry.name.isprintable()
             }
         self._parsers = {
-            path: self._parsers.get(path) or (RingParser(Episode), RingParser(LogLine))
+            path: self._parsers.get(path)
+            or (RingParser(Episode, self._tokens), RingParser(LogLine, self._tokens))
             for path in places.values()
         }
         found = {name: self._folder(reader, name, path) for name, path in places.items()}
@@ -145,7 +150,8 @@ class SubstrateReader:
             marker = Unreadable("invalid", "dev.json does not say whether its boot has closed.")
         parse_episodes, parse_logs = self._parsers[path]
         if isinstance(marker, Marker):
-            parse_episodes.token = parse_logs.token = marker.token
+            if marker.token not in self._tokens:
+                self._tokens.append(marker.token)
             traced = bool(marker.traces)
         else:
             traced = not reader.kind(path / "episodes.ndjson") and reader.kind(

@@ -50,7 +50,7 @@ DEGRADED = Filter(degraded=True)
 class Filed(msgspec.Struct, frozen=True):
     episode: Episode
     position: int
-    """Rises in the order of finishing."""
+    """When it was first filed, in nanoseconds. It rises in the order of finishing."""
     stored: bool
     """Whether it is on disk."""
 

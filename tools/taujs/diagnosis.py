@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...stores.base.refusal import Refusal
 from ...stores.taujs.graph import Graph
 from ...stores.taujs.place import Place, Project
-from ...stores.taujs.records import ONE_WRITE, Episode, LogLine, ServiceCall
+from ...stores.taujs.records import ONE_WRITE, Episode, LogLine, ServiceCall, Unreadable
 from ...stores.taujs.scrub import scrubbed
 from ...stores.taujs.stacks import SERVICE_FAILURE, stacks_of
 from ...stores.taujs.traffic import Filed, Filter, Traffic
@@ -17,7 +17,16 @@ from ...stores.taujs.view import Run
 from ..call import Call
 from ..declaration import tool
 from .doctor import episodeless, logged_error
-from .episodes import AboutRequest, Clash, FullEpisode, clash, in_full, not_found, wait_for_request
+from .episodes import (
+    AboutRequest,
+    Clash,
+    FullEpisode,
+    clash,
+    in_full,
+    not_found,
+    wait_for_request,
+    why_withheld,
+)
 from .inquiry import Inquiry, malformed
 from .selection import Inference, declared_by, route_filter
 from .services import Edge, edges_to, why_unobserved
@@ -124,7 +133,9 @@ def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
     if case is None:
         count = run.traffic.count(route)
         healthy = f"None of {count} recorded requests failed or was degraded."
-        return replace(outline, note=healthy if count else "Not exercised yet.")
+        return replace(
+            outline, note=_unread_logs(run) or (healthy if count else "Not exercised yet.")
+        )
 
     episode = case.filed and case.filed.episode
     namesakes = [filed for filed in run.traffic.named(case.request) if filed != case.filed]
@@ -132,6 +143,7 @@ def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
     failing = episode and _failing_call(episode, lines)
     graph = declared_by(inquiry, run)
     since = _since(inquiry, run, episode, lines)
+    notes = (_note(run, case, route), _unread_logs(run), why_withheld(lines))
     return replace(
         outline,
         request_id=case.request,
@@ -145,7 +157,7 @@ def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
         succeeded_since=since and since.last_success is not None,
         since=since,
         duplicate_request_id=clash(run, namesakes, "Other requests have this id."),
-        note=_note(run, case, route),
+        note=" ".join(filter(None, notes)) or None,
     )
 
 
@@ -163,21 +175,32 @@ def _named(inquiry: Inquiry, run: Run, request: str, route: Filter) -> _Case:
 
 
 def _latest_trouble(run: Run, route: Filter) -> _Case | None:
-    """The latest failure, with or without an episode; failing that, the latest degraded request."""
+    """The latest failure, with or without an episode; failing that, the latest degraded request;
+    failing that, an error from a request that never ended, as when it took the server down."""
     failed = run.traffic.newest(replace(route, outcome="failed"), 1)
+    unended: _Case | None = None
     for request in episodeless(run)[0][:_SEARCHED]:
         error = logged_error(run, request)
         if failed and error.at < failed[0].episode.at:
             break
-        if error.http_status and route.route in (None, error.route):
-            return _Case(request, None)
+        if route.route in (None, error.route):
+            if error.http_status:
+                return _Case(request, None)
+            unended = unended or _Case(request, None)
     found = failed or run.traffic.newest(replace(route, degraded=True), 1)
-    return _Case(found[0].episode.request_id, found[0]) if found else None
+    return _Case(found[0].episode.request_id, found[0]) if found else unended
+
+
+def _unread_logs(run: Run) -> str | None:
+    logs = run.folder and run.folder.logs
+    if isinstance(logs, Unreadable):
+        return f"Stacks, and errors that left no episode, may be missing: {logs.message}"
+    return None
 
 
 def _note(run: Run, case: _Case, route: Filter) -> str | None:
     if case.filed is None:
-        return "It has log lines and no episode, as when an auth hook throws."
+        return "It has log lines and no episode, as when an auth hook throws or it never ended."
     episode = case.filed.episode
     if episode.outcome == "complete" and not episode.degradations:
         return "This request did not fail."
@@ -222,7 +245,7 @@ def _place(
         errors = [line.field("error", "message") for line in lines if line.msg == SERVICE_FAILURE]
         message = errors[-1] if errors else None
     service = graph.services.get(failing.service) if graph and failing else None
-    project = Project(inquiry.call.session.project(), inquiry.view.app, run.boot.origin)
+    project = Project(inquiry.call.session.project(), inquiry.view.app, run.boot)
     at = episode.at if episode else lines[0].at if lines else run.boot.started_at
     return project.locate(stacks_of(lines, message), service and service.location, at)
 

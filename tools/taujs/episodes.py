@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import anyio
@@ -23,6 +24,8 @@ from ...stores.taujs.records import (
     Ring,
     seconds,
 )
+from ...stores.taujs.redaction import WITHHELD
+from ...stores.taujs.scrub import strings
 from ...stores.taujs.traffic import Filed, Filter, is_in_gap
 from ...stores.taujs.view import Run
 from ..call import Call
@@ -349,6 +352,12 @@ async def taujs_get_episode_logs(call: Call, arguments: AboutLogs) -> EpisodeLog
     return await visit.answer(_logs, arguments)
 
 
+def why_withheld(lines: Sequence[LogLine]) -> str | None:
+    if WITHHELD not in strings([line.meta for line in lines]):
+        return None
+    return f"A field is {WITHHELD} until an episode says that it is not one of the query's values."
+
+
 def _logs(inquiry: Inquiry, arguments: AboutLogs) -> EpisodeLogs:
     run = inquiry.run(arguments.boot, "logs")
     request = arguments.request_id
@@ -356,7 +365,7 @@ def _logs(inquiry: Inquiry, arguments: AboutLogs) -> EpisodeLogs:
     if not (found or lines or run.traffic.lines(request)):
         raise not_found(inquiry, run, request, "episodes", "logs")
     began = found[-1].episode.at if found else lines[0].at if lines else ""
-    note = f"No line at {arguments.min_level} or above. Only τjs's request logger is captured."
+    silent = f"No line at {arguments.min_level} or above. Only τjs's request logger is captured."
     return EpisodeLogs(
         staleness=inquiry.staleness,
         boot_id=run.id,
@@ -368,5 +377,5 @@ def _logs(inquiry: Inquiry, arguments: AboutLogs) -> EpisodeLogs:
         duplicate_request_id=clash(run, found[1:], "These are the lines of all with this id."),
         malformed_records=malformed(run, "episodes", "logs"),
         history=inquiry.recording(run) if is_in_gap(began, "logs", run.traffic.gaps()) else None,
-        note=None if lines else note,
+        note=why_withheld(lines) if lines else silent,
     )

@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from groundwire.stores.taujs.records import seconds
 from support import write
 
 FILES = {
@@ -223,3 +224,31 @@ async def test_a_linked_framework_is_not_the_apps_code(inline, moved):
     server.log("r1", "Service method failed", error={"message": "no", "stack": stack})
     server.flush()
     assert (await inline.ask("taujs_diagnose", requestId="r1"))["place"]["file"] == "src/books.ts"
+
+
+async def test_a_file_edited_under_a_running_server_may_not_be_what_ran(inline, moved):
+    server = moved()
+    edited = seconds(server.now())
+    os.utime(inline.root / "src/books.ts", (edited, edited))
+    server.now()
+    server.fail("r1", ["get (/app/src/books.ts:2:20)"]).flush()
+    assert "older code" in (await inline.ask("taujs_diagnose", requestId="r1"))["place"]["note"]
+
+
+async def test_a_request_that_took_the_server_down(inline, moved):
+    server = moved()
+    server.request("fine")
+    stack = "Error: no\n    at f (/app/src/books.ts:2:1)"
+    server.log("last", "Service method failed", error={"message": "no", "stack": stack})
+    server.flush().kill()
+    answer = await inline.ask("taujs_diagnose", boot="previous")
+    assert (answer["requestId"], answer["place"]["line"]) == ("last", 2)
+
+
+@pytest.mark.parametrize("error", [None, "no such book"])
+async def test_logs_that_cannot_be_read_are_not_taken_for_silence(inline, moved, error):
+    server = moved()
+    server.request("r1", error=error)
+    server.flush().kill()
+    (server.folder / "logs.ndjson").unlink()
+    assert "logs.ndjson is missing" in (await inline.ask("taujs_diagnose", boot="previous"))["note"]

@@ -272,7 +272,7 @@ async def test_no_query_value_or_token_is_served_or_stored(inline, boot, sandbox
         url="/cart?q=SECRET-4&denied=SECRET-C",
         query={"q": "SECRET-5", "error": ["SECRET-6"], "denied": "SECRET-7"},
         raw="q=SECRET-8",
-        error={"stack": "kept"},
+        error={"message": "boom", "stack": "kept"},
     )
     server.flush()
     answers = [
@@ -281,25 +281,12 @@ async def test_no_query_value_or_token_is_served_or_stored(inline, boot, sandbox
         await inline.ask("taujs_doctor"),
         await inline.refused("taujs_get_route", path="/nope?x=SECRET-9"),
     ]
-    assert answers[0]["logs"][0]["meta"]["error"] == {"stack": "kept"}
+    assert answers[0]["logs"][0]["meta"]["error"] == {"message": "boom", "stack": "kept"}
     stored = stored_bytes(sandbox.home)
     assert b"sent to" in stored
     for text in (json.dumps(answers), stored.decode("latin-1")):
         assert "SECRET" not in text
         assert TOKEN not in text
-
-
-async def test_a_line_is_not_stored_before_its_episode_names_the_query_keys(inline, boot, sandbox):
-    server = boot()
-    server.log("slow", "searching", term="SECRET")
-    server.flush()
-    await inline.ask("taujs_doctor")
-    server.request("slow", keys=["term"])
-    server.flush()
-    answer = await inline.ask("taujs_get_episode_logs", requestId="slow")
-    assert answer["logs"][0]["meta"] == {"term": "[redacted]"}
-    assert b"searching" in stored_bytes(sandbox.home)
-    assert b"SECRET" not in stored_bytes(sandbox.home)
 
 
 async def test_hostile_strings_are_capped_marked_and_neutral(inline, boot):

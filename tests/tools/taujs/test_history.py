@@ -88,6 +88,16 @@ async def test_a_ring_that_turned_over_unseen_is_a_gap(inline, boot):
     ]
 
 
+async def test_a_bad_line_does_not_hide_that_the_ring_turned_over(inline, boot):
+    server = boot()
+    await serve(inline, server, ["seen"])
+    for n in range(250):
+        server.request(str(n))
+    server.episodes[-1] = None
+    server.flush()
+    assert (await recent(inline))[1]["gaps"]["items"][0]["cause"] == "not_seen"
+
+
 async def test_a_boot_that_ended_unwatched_has_an_open_gap(sandbox, boot):
     server = boot().fail("seen", []).flush()
     await ask_anew(sandbox)
