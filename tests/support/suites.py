@@ -81,7 +81,8 @@ PROPOSALS = {
 | --- | --- | --- | --- | --- |
 | [`Map#upsert`][upsert] | Ann Author | Chloé Champion<br />Bo Backer | <sub>[upsert]\
 [upsert-tests] \
-[plan][plan]</sub> | <sub>&nbsp;-2026-01<br />&nbsp;-[2025&#8209;07][notes]&nbsp;[[2]][more]</sub> |
+[plan][plan]</sub> | \
+<sub>&nbsp;-2026-01<br />&nbsp;-[2025&#8209;07][notes]&nbsp;[[2]][more]</sub> |
 | [The `a \\| b` operator] [pipe] | Ann Author | Bo Backer | :question: | [2020-01][undefined] |
 
 ### Stage 2
