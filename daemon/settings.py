@@ -11,9 +11,8 @@ from ..tools.registry import choose, is_tsconfig
 from ..watchers.footprint import read_file
 from .places import absolute, home_of
 
-_SWITCH: dict[str, bool] = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
-    ("0", "false", "no", "off"), False
-)
+_ON = ("1", "true", "yes", "on")
+_OFF = ("0", "false", "no", "off")
 
 
 def read_settings(env: Mapping[str, str], cwd: str) -> Settings:
@@ -76,9 +75,9 @@ def _is_project(folder: Path) -> bool:
 
 def _switch(env: Mapping[str, str], name: str, default: bool) -> bool:
     value = env.get(name, "").strip().lower()
-    if value and value not in _SWITCH:
+    if value and value not in (*_ON, *_OFF):
         raise _invalid(name, value, "1 or 0")
-    return _SWITCH.get(value, default)
+    return value in _ON if value else default
 
 
 def _invalid(name: str, value: str, wanted: str) -> Refusal:

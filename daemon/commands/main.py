@@ -3,7 +3,7 @@
 import importlib
 import io
 import sys
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -60,5 +60,5 @@ class _Commands(click.Group):
 @click.version_option(VERSION, prog_name="groundwire")
 def groundwire() -> None:
     """Live ground truth about JavaScript for coding agents, served over MCP."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The specs use more than any old locale has.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # The specs use more characters than a locale other than UTF-8 has.
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
