@@ -65,6 +65,7 @@ class Live(Generic[T]):
         self._observer = observer
         self._last_good: Footprint | None = None
         self._last_try: Footprint | None = None
+        self._watched: Footprint | None = None
         self._due = True
         self._flight: Flight[None] | None = None
         self._hinted = anyio.Event()
@@ -89,13 +90,17 @@ class Live(Generic[T]):
         """Load again at the next call, for a cause that no file shows."""
         self._due = True
 
+    def extended(self) -> None:
+        """The last load's reader has read more since, and that is to be watched too."""
+        self._watched = None
+        self._hint()
+
     def close(self) -> None:
         """Stop following the source. `current()` still works."""
         self._following.cancel()
 
     async def follow(self, watches: Watches, watchable: Callable[[str], bool]) -> None:
         """Reload in the background after file events, from the first load until `close()`."""
-        watched: Footprint | None = None
         patrol, _ = _PATROL
         with self._following:
             try:
@@ -111,9 +116,10 @@ class Live(Generic[T]):
                         continue
                     least, share = _UNWATCHED_PATROL if watches.failures else _PATROL
                     patrol = max(least, (time.thread_time() - began) / share)
-                    if watched is not self._last_try:
-                        watched = self._last_try
-                        watches.want(self._hint, list(filter(watchable, watched.directories())))
+                    if self._watched is not self._last_try:
+                        self._watched = self._last_try
+                        directories = self._watched.directories()
+                        watches.want(self._hint, list(filter(watchable, directories)))
             finally:
                 watches.want(self._hint, ())
 

@@ -147,7 +147,7 @@ class OracleChild:
             began = time.time_ns()
             with anyio.move_on_after(REQUEST_SECONDS):
                 reply = await self._converse(request)
-                await self._adopt(reply, began, suspects)
+                self._adopt(reply, began)
                 return reply
             self.end()
             raise Refusal(
@@ -178,16 +178,14 @@ class OracleChild:
         code = self._process.process.returncode if self._process else None
         return Crashed(clip(told[0], 300) if told else f"exit status {code}")
 
-    async def _adopt(self, reply: _Reply, began: int, suspects: set[str]) -> None:
+    def _adopt(self, reply: _Reply, began: int) -> None:
         self.saved, self.versions = reply.saved, reply.versions
         self._reader.adopt(began, read=reply.examined)
         self._examining = set()
         written = (signature(path) for path in reply.examined if self._is_own(path))
         self.modified = max([self.modified, *(seen[3] / 1e9 for seen in written if seen)])
-        if not suspects.issuperset(reply.examined):
-            # Watches follow the footprint from load to load, and this one has grown.
-            self._live.invalidate()
-            await self._live.current()
+        if reply.examined:
+            self._live.extended()
 
     async def _reload(self, reader: Reader, _: None) -> None:
         reader.carry()

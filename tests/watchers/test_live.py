@@ -240,3 +240,19 @@ def test_a_pipe_and_an_oversized_file_are_refused_at_once(tmp_path):
         file.truncate(footprint.MAX_FILE_BYTES + 1)
     with pytest.raises(OSError, match="64 MB"):
         Reader().read(tmp_path / "huge")
+
+
+async def test_what_a_reader_takes_on_after_its_load_is_watched_too(inline, folder):
+    readers = []
+
+    async def load(reader, _):
+        reader.carry()
+        readers.append(reader)
+        reader.note(folder.root / "a")
+
+    live = inline.runtime.live(load)
+    await live.current()
+    await until(lambda: inline.runtime.watches.count == 1)
+    readers[-1].note(folder.root / "deep/b")
+    live.extended()
+    await until(lambda: inline.runtime.watches.count == 2)
