@@ -24,6 +24,15 @@ _INSTANCES_OF = {
     "ReadonlySet": "Set",
     "IteratorObject": "Iterator",
     "Intl.Segments": "IntlSegments",
+    "Intl.SegmentIterator": "IntlSegmentIterator",
+}
+# Types with a prototype in the standard, though no global bears their name.
+_UNNAMED = re.compile(r"(Async)?Generator(Function)?|(Array|Map|Set|String|RegExpString)Iterator")
+# What the compiler knows without a declaration, and the title of its clause.
+_UNDECLARED = {
+    "arguments": "Arguments Exotic Objects",
+    "globalThis": "globalThis",
+    "undefined": "undefined",
 }
 # Families that the standard describes once, under one name.
 _FAMILIES = (
@@ -46,8 +55,8 @@ class Builtin(Struct, frozen=True):
 def provider_of(origin: Origin) -> Provider:
     """Who defines a symbol. A polyfill's second declaration leaves a built-in a built-in."""
     if not origin.declarations:
-        return "ecmascript" if origin.name in ("undefined", "globalThis") else "project"
-    if _standard_declaration(origin):
+        return "ecmascript" if origin.name in _UNDECLARED else "project"
+    if any(map(_is_standard, origin.declarations)):
         return "ecmascript" if origin.is_value else "typescript"
     first = origin.declarations[0]
     if first.in_library:
@@ -58,38 +67,64 @@ def provider_of(origin: Origin) -> Provider:
 
 
 def name_of(origin: Origin) -> str:
-    return ".".join(origin.declarations[0].path) if origin.declarations else origin.name
+    return ".".join(_path(origin.declarations[0])) if origin.declarations else origin.name
 
 
-def builtin_of(origin: Origin) -> Builtin:
-    """For a symbol that ECMAScript provides."""
-    declared = _standard_declaration(origin)
-    *outer, member = [
-        part for part in (declared.path if declared else [origin.name]) if part != "global"
-    ]
-    spec = "402" if [*outer, member][0] == "Intl" else "262"
+def builtins_of(origin: Origin) -> list[Builtin]:
+    """What a symbol that ECMAScript provides may be: several things, if it is of a union."""
+    if not origin.declarations:
+        return [Builtin(origin.name, "262", [_UNDECLARED[origin.name]], [])]
+    found = [_builtin(declared) for declared in origin.declarations if _is_standard(declared)]
+    return list({builtin.name: builtin for builtin in found}.values())
+
+
+def overrides_of(origin: Origin) -> list[Builtin]:
+    """Where the receiver may have a member of its own, which the library has it inherit.
+
+    The library declares one `next` for all iterators, and no `toString` for errors.
+    """
+    receiver = origin.receiver
+    if not (receiver and _is_standard(receiver) and origin.declarations[0].member_of):
+        return []
+    owner = ".".join(_path(receiver))
+    owners = [owner, "Error"] if owner.endswith("Error") else [owner]
+    return [_of_instances(each, origin.name, has_prototype=True) for each in owners]
+
+
+def _builtin(declared: Declared) -> Builtin:
+    *outer, member = _path(declared)
     owner = ".".join(outer)
-    if not (declared and declared.in_interface):
+    if not declared.member_of:
         name = ".".join([*outer, member])
         titles = [f"The {name} Object", *_with_family(owner, member), f"The {name} Constructor"]
-        return Builtin(name, spec, titles, [])
+        return Builtin(name, _spec_of(name), titles, [])
     if owner.endswith("Constructor") or owner in ("Atomics", "JSON", "Math"):
         owner = owner.removesuffix("Constructor")
-        return Builtin(f"{owner}.{member}", spec, _with_family(owner, member), [])
-    owner = _INSTANCES_OF.get(owner, owner)
-    owners = _family(owner)
-    titles = [
-        f"{each}{joint}{member}" for each in owners for joint in (".prototype.", "Prototype.")
-    ]
+        return Builtin(f"{owner}.{member}", _spec_of(owner), _with_family(owner, member), [])
+    named = owner in _INSTANCES_OF or _UNNAMED.fullmatch(owner) is not None
+    return _of_instances(owner, member, has_prototype=named or declared.member_of == "value")
+
+
+def _of_instances(interface: str, member: str, *, has_prototype: bool) -> Builtin:
+    owner = _INSTANCES_OF.get(interface, interface)
+    joints = (".prototype.", "Prototype.")
+    titles = [f"{each}{joint}{member}" for each in _family(owner) for joint in joints]
     instances = [f"{before}{owner} Instances" for before in ("Properties of ", "")]
-    return Builtin(f"{owner}.prototype.{member}", spec, titles, instances)
+    name = f"{owner}.prototype.{member}" if has_prototype else f"{owner}.{member}"
+    return Builtin(name, _spec_of(interface), titles, instances)
 
 
-def _standard_declaration(origin: Origin) -> Declared | None:
-    standard = (
-        d for d in origin.declarations if d.in_library and _ECMASCRIPT_LIBRARY.search(d.file)
-    )
-    return next(standard, None)
+def _spec_of(name: str) -> Literal["262", "402"]:
+    return "402" if name.partition(".")[0] == "Intl" else "262"
+
+
+def _path(declared: Declared) -> list[str]:
+    *outer, name = declared.path
+    return [*(part for part in outer if part != "global"), name]
+
+
+def _is_standard(declared: Declared) -> bool:
+    return declared.in_library and _ECMASCRIPT_LIBRARY.search(declared.file) is not None
 
 
 def _family(name: str) -> list[str]:

@@ -57,6 +57,13 @@ class Validation(Struct, frozen=True):
     """Why the compiler passes over this file's types, if it does."""
 
 
+class FileCoverage(Struct, frozen=True):
+    project: str | None = None
+    """The project to check for a file's sake; None where the default check covers it."""
+    not_checked: str | None = None
+    """Why the compiler passes over the file's types, if it does."""
+
+
 class CheckedProject(Struct, frozen=True, omit_defaults=True):
     config: str
     files: int
@@ -64,6 +71,8 @@ class CheckedProject(Struct, frozen=True, omit_defaults=True):
     """How many files the last change made it check again, its libraries included."""
     stopped_at: Literal["syntax", "options"] | None = None
     """The errors that keep the compiler from checking types."""
+    no_check: bool = False
+    """Whether its config turns checking off."""
 
 
 class Verdict(Struct, frozen=True, tag_field="stage", tag="done"):
@@ -145,7 +154,8 @@ class Declared(Struct, frozen=True):
     """Whether the file is one of the compiler's `lib.*.d.ts`."""
     path: list[str]
     """The names of the declarations around it, then its own."""
-    in_interface: bool
+    member_of: Literal["value", "type"] | None = None
+    """For a member of an interface or a class: whether that is also something at run time."""
 
 
 class Origin(Struct, frozen=True):
@@ -153,3 +163,5 @@ class Origin(Struct, frozen=True):
     is_value: bool
     """Whether it is anything at run time."""
     declarations: list[Declared]
+    receiver: Declared | None = None
+    """The type of what stands before the name's dot, if the library declares it."""

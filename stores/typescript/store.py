@@ -22,6 +22,7 @@ from .model import (
     Definition,
     Description,
     Excerpt,
+    FileCoverage,
     Origin,
     Overlays,
     Place,
@@ -132,9 +133,13 @@ class Oracle(Store):
     async def origin(self, place: Place, overlays: Overlays = _NO_TEXT) -> Origin:
         return await self._query("origin", {"place": place}, Origin, overlays)
 
-    async def project_for(self, file: str, overlays: Overlays = _NO_TEXT) -> str | None:
-        """The `project` whose check covers a file; None where the default check does."""
-        return await self._query("projectFor", {"file": file}, str | None, overlays)
+    async def coverage(
+        self, file: str, overlays: Overlays = _NO_TEXT, *, project: str | None = None
+    ) -> FileCoverage:
+        """Refuses a file that no check covers, or that the check of `project` does not."""
+        return await self._query(
+            "coverage", {"file": file, "project": project}, FileCoverage, overlays
+        )
 
     async def references(self, place: Place, report: Report | None = None) -> References:
         """A symbol's uses in every project under the root, all from one state of the disk."""

@@ -115,9 +115,13 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
     file = None if arguments.file is None else file_in_root(call, arguments.file)
     overlays = overlays_of(file or "", arguments.content)
     project = _project(call, arguments.project)
+    skipped: list[str] = []
     with consulting(call) as oracle:
-        if file and project is None:
-            project = await oracle.project_for(file, overlays)
+        if file:
+            covered = await oracle.coverage(file, overlays, project=project)
+            project = covered.project
+            if covered.not_checked:
+                skipped.append(f"{file}: its types were not checked: {covered.not_checked}.")
         verdict = await oracle.check(project=project, report=call.progress)
         clock = call.runtime.feed.clock()
         difference = None
@@ -142,7 +146,7 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
         fresh_instance=unknown,
         clock=clock,
         projects=verdict.projects,
-        not_checked=_gaps(verdict) or (),
+        not_checked=[*skipped, *_gaps(verdict)] or (),
     )
 
 
@@ -172,6 +176,11 @@ def _gaps(verdict: Verdict) -> list[str]:
         for project in verdict.projects
         if project.stopped_at
     ]
+    gaps += [
+        f"{project.config}: it sets noCheck, so no types are checked."
+        for project in verdict.projects
+        if project.no_check
+    ]
     if others := verdict.other_projects:
         more = f" and {len(others) - 10} more" if len(others) > 10 else ""
         gaps.append(
@@ -181,7 +190,14 @@ def _gaps(verdict: Verdict) -> list[str]:
 
 
 def _of_file(diagnostics: list[Diagnostic], file: str | None) -> list[Diagnostic]:
-    return [diagnostic for diagnostic in diagnostics if file in (None, diagnostic.file)]
+    """The errors of a config, and those of no file, bear on every file."""
+    return [
+        diagnostic
+        for diagnostic in diagnostics
+        if file in (None, diagnostic.file)
+        or not diagnostic.file
+        or diagnostic.file.endswith(".json")
+    ]
 
 
 def _errors(diagnostics: list[Diagnostic]) -> list[Diagnostic]:

@@ -13,7 +13,14 @@ from ...stores.specs.sources.edition import Edition
 from ...stores.specs.sources.library import Library
 from ...stores.test262.snapshot import summarize
 from ...stores.test262.store import Suite
-from ...stores.typescript.builtins import Builtin, Provider, builtin_of, name_of, provider_of
+from ...stores.typescript.builtins import (
+    Builtin,
+    Provider,
+    builtins_of,
+    name_of,
+    overrides_of,
+    provider_of,
+)
 from ..call import Call
 from ..declaration import Answer, tool
 from .asking import InText, consulting, overlays_of, place_of
@@ -61,22 +68,27 @@ async def tcg_spec(call: Call, arguments: InText) -> Standing:
             note=f"{name} is not ECMAScript's: {_PROVIDERS[provider]}.",
         )
 
-    builtin = builtin_of(origin)
+    builtin, *others = builtins_of(origin)
     known = Standing(symbol=builtin.name, ecmascript=True, provider=provider, spec=builtin.spec)
     try:
-        edition, clause = await _find(call, builtin)
+        edition, found = await _find(call, [*overrides_of(origin), builtin, *others])
     except Refusal as refusal:
         return replace(known, note=f"Its clause was not looked up. {refusal.message}")
-    if clause is None:
+    if found is None:
         note = (
             f"ECMA-{builtin.spec} {edition.edition} has no clause of this name. It may be a field "
-            "of an options or result object, or a proposal's: try spec_search or proposal_list."
+            "of an options or result object, an engine's extension or a proposal's: try "
+            "spec_search or proposal_list."
         )
         return replace(known, edition=edition.edition, note=note)
+    defined, clause = found
+    rivals = " or ".join(each.name for each in (builtin, *others) if others and each != defined)
     on_disk = Library(call.runtime, call.session, call.progress, fetch=False)
     presence = await first_edition(on_disk, edition, clause)
     return replace(
         known,
+        symbol=defined.name,
+        note=f"By the type before its dot, it may also be {rivals}." if rivals else None,
         edition=edition.edition,
         id=clause.id,
         title=clause.title,
@@ -87,16 +99,19 @@ async def tcg_spec(call: Call, arguments: InText) -> Standing:
     )
 
 
-async def _find(call: Call, builtin: Builtin) -> tuple[Edition, Clause | None]:
-    """In the latest edition, or else in the draft if that is on disk."""
-    latest = await _open(call, builtin.spec, "latest", fetch=True)
-    if clause := _clause_of(latest.snapshot, builtin):
-        return latest, clause
+async def _find(
+    call: Call, builtins: list[Builtin]
+) -> tuple[Edition, tuple[Builtin, Clause] | None]:
+    """The first with a clause in the latest edition, or else in the draft if that is on disk."""
+    spec = builtins[0].spec
+    latest = await _open(call, spec, "latest", fetch=True)
+    if found := _first_defined(latest.snapshot, builtins):
+        return latest, found
     try:
-        draft = await _open(call, builtin.spec, "main", fetch=False)
+        draft = await _open(call, spec, "main", fetch=False)
     except Refusal:
         return latest, None
-    return draft, _clause_of(draft.snapshot, builtin)
+    return draft, _first_defined(draft.snapshot, builtins)
 
 
 async def _open(call: Call, spec: str, name: str, *, fetch: bool) -> Edition:
@@ -105,20 +120,22 @@ async def _open(call: Call, spec: str, name: str, *, fetch: bool) -> Edition:
     return edition
 
 
-def _clause_of(snapshot: Snapshot, builtin: Builtin) -> Clause | None:
+def _first_defined(snapshot: Snapshot, builtins: list[Builtin]) -> tuple[Builtin, Clause] | None:
     """Only a title counts. A looser lookup would take `Proxy.length` for some other `length`."""
     titled: dict[str, list[Clause]] = {}
     for clause in snapshot.clauses:
-        # The global object's list of constructors repeats their names, with dots for arguments.
-        if ". . ." not in clause.title:
+        # The global object's list of constructors repeats their names, with dots for arguments,
+        # and the glossary has an entry for `NaN`.
+        if ". . ." not in clause.title and not clause.id.startswith("sec-terms-and-definitions"):
             titled.setdefault(_bare(clause.title), []).append(clause)
-    for title in builtin.titles:
-        if found := titled.get(title):
-            # `TypedArray ( ...args )` is what code calls; `%TypedArray% ( )` only throws.
-            return min(found, key=lambda clause: (clause.title.startswith("%"), bool(clause.aoid)))
-    for clause in titled.get(builtin.name.rpartition(".")[2], ()):
-        if any(above.title in builtin.instances for above in snapshot.ancestors(clause)):
-            return clause
+    for builtin in builtins:
+        for title in builtin.titles:
+            if found := titled.get(title):
+                # `TypedArray ( ...args )` is what code calls; `%TypedArray% ( )` only throws.
+                return builtin, min(found, key=lambda c: (c.title.startswith("%"), bool(c.aoid)))
+        for clause in titled.get(builtin.name.rpartition(".")[2], ()):
+            if any(above.title in builtin.instances for above in snapshot.ancestors(clause)):
+                return builtin, clause
     return None
 
 

@@ -1,6 +1,7 @@
 /** The operations that report errors: of one file, and of whole projects. */
 import { missingLibraryTypes } from "./globals.mjs";
 import { emitsDeclarations, Ledger } from "./ledger.mjs";
+import { Refusal } from "./refusal.mjs";
 
 /**
  * @import { Diagnostic, Program } from "./adapter.js"
@@ -9,6 +10,7 @@ import { emitsDeclarations, Ledger } from "./ledger.mjs";
 
 /** A long check returns this often, so that other calls get their turn and it can be cancelled. */
 const SLICE_MS = 250;
+const DECLARATIONS = /\.d\.([cm]?ts|[^/]*\.ts)$/;
 const JAVASCRIPT = /\.[cm]?jsx?$/;
 
 export class Checks {
@@ -66,7 +68,8 @@ export class Checks {
     const configs = named ? [workspace.namedConfig(named)] : workspace.entryConfigs();
     const projects = [];
     const diagnostics = [];
-    for (const project of await workspace.withReferences(configs)) {
+    const whole = await workspace.withReferences(configs);
+    for (const project of whole) {
       const ledger = this.#ledger(project.config, trial);
       const verdict = ledger.check(project, outOfTime);
       const config = workspace.shown(project.config);
@@ -77,32 +80,44 @@ export class Checks {
         files: project.roots.size,
         rechecked,
         stopped_at: verdict.stoppedAt,
+        no_check: verdict.noCheck,
       });
       diagnostics.push(verdict.diagnostics);
     }
-    const covered = new Set(projects.map(({ config }) => config));
+    const beyond = await workspace.configsBeyond(whole);
     return {
       stage: "done",
       diagnostics: this.#tidy(diagnostics.flat()),
       projects,
-      other_projects: workspace
-        .packageConfigs()
-        .map((config) => workspace.shown(config))
-        .filter((config) => !covered.has(config)),
+      other_projects: beyond.map((config) => workspace.shown(config)),
     };
   }
 
   /**
-   * The config to check for a file's sake, or null where the whole project's check covers it.
-   * @param {{file: string}} request
+   * Which check covers a file, and how well. `project` is absent where the whole project's does.
+   * @param {{file: string, project?: string}} request
    */
-  async projectFor({ file }) {
+  async coverage({ file, project: named }) {
     const { workspace } = this;
-    // Configs, manifests and data are read by a project without being listed in one.
-    if (file.endsWith(".json")) return null;
-    const owner = await workspace.ownerOf(workspace.absolute(file));
-    const whole = await workspace.withReferences(workspace.entryConfigs());
-    return whole.includes(owner) ? null : workspace.shown(owner.config);
+    const path = workspace.absolute(file);
+    const configs = named ? [workspace.namedConfig(named)] : undefined;
+    const whole = await workspace.withReferences(configs ?? workspace.entryConfigs());
+    if (whole.some(({ config }) => config === path)) return { project: named };
+    if (!named && workspace.allConfigs().includes(path)) return { project: file };
+    try {
+      const owner = await workspace.ownerOf(path, configs && [configs]);
+      const program = owner.compiler.open(owner.config);
+      return {
+        project: whole.includes(owner) ? named : workspace.shown(owner.config),
+        not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),
+      };
+    } catch (error) {
+      // A project reads manifests and the configs that it extends without taking them in.
+      const isUnlisted = error instanceof Refusal && error.reason === "not_checked";
+      if (isUnlisted && path.endsWith(".json") && workspace.disk.wasRead(path))
+        return { project: named };
+      throw error;
+    }
   }
 
   /**
@@ -160,7 +175,7 @@ function whyUnchecked({ syntax, options }, path, text) {
     .findLast(Boolean);
   if (options.noCheck) return "its tsconfig sets noCheck";
   if (directive?.[1]) return "it has @ts-nocheck";
-  if (options.skipLibCheck && /\.d\.[cm]?ts$/.test(path))
+  if (options.skipLibCheck && DECLARATIONS.test(path))
     return "skipLibCheck skips declaration files";
   if (JAVASCRIPT.test(path) && !options.checkJs && !directive) {
     return "it is JavaScript, with neither checkJs nor @ts-check";

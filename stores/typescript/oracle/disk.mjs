@@ -49,10 +49,18 @@ export class Disk {
   #overlays = new Map();
   /** @type {Map<string, number>} */
   #versions = new Map();
+  /** @type {Set<string>} */
+  #read = new Set();
 
   /** @param {string} path */
   text(path) {
+    this.#read.add(path);
     return this.#overlays.get(path) ?? this.#ask("text", path);
+  }
+
+  /** @param {string} path */
+  wasRead(path) {
+    return this.#read.has(path);
   }
 
   /** @param {string} path */

@@ -20,6 +20,7 @@ import { touchesRation, unknownNames } from "./suggestions.mjs";
  * @typedef {object} Verdict
  * @property {Diagnostic[]} diagnostics
  * @property {"syntax" | "options"} [stoppedAt] the errors that keep `tsc` from checking types
+ * @property {boolean} [noCheck] whether its config turns checking off
  */
 
 export class Ledger {
@@ -78,7 +79,10 @@ export class Ledger {
     if (found?.length === 0 && emitsDeclarations(program)) {
       found = this.#checkDeclarations(program, outOfTime);
     }
-    this.#verdict = found && { diagnostics: [...config, ...found] };
+    this.#verdict = found && {
+      diagnostics: [...config, ...found],
+      noCheck: program.options.noCheck,
+    };
     return this.#verdict;
   }
 

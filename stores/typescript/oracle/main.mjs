@@ -28,7 +28,7 @@ const OPERATIONS = {
   facts,
   validate: (_, params) => checks.validate(params),
   check: (_, params) => checks.check(params),
-  projectFor: (_, params) => checks.projectFor(params),
+  coverage: (_, params) => checks.coverage(params),
   describe,
   scope,
   complete,

@@ -1,8 +1,14 @@
 /** The operations that follow a name to its declaration: its uses, and where it comes from. */
-import { dirname } from "node:path";
-
 import { byPlace } from "./checks.mjs";
-import { lineText, locate, nameAt, positionOf, startOf, writtenPath } from "./places.mjs";
+import {
+  lineText,
+  locate,
+  nameAt,
+  positionOf,
+  qualifierOf,
+  startOf,
+  writtenPath,
+} from "./places.mjs";
 import { openFile } from "./queries.mjs";
 import { Refusal } from "./refusal.mjs";
 import { kindOf, meaningOf } from "./symbols.mjs";
@@ -24,11 +30,7 @@ const CONTEXT = 100;
  */
 export async function define(workspace, { place }) {
   const { project, program, symbol } = await symbolAt(workspace, place);
-  const packages = workspace.packageConfigs();
-  const configs = [
-    project.config,
-    ...[workspace.root, ...packages.map(dirname)].flatMap((folder) => workspace.configsIn(folder)),
-  ];
+  const configs = [project.config, ...workspace.allConfigs()];
   return {
     name: symbol.name,
     kind: kindOf(program, symbol),
@@ -81,25 +83,58 @@ export async function uses(workspace, { config, declared }) {
  * @param {{place: Place}} request
  */
 export async function origin(workspace, { place }) {
-  const { program, symbol } = await symbolAt(workspace, place);
-  const { syntax } = program;
-  return {
-    name: symbol.name,
-    is_value: Boolean(symbol.flags & syntax.SymbolFlags.Value),
-    declarations: program.declarations(symbol).map((declaration) => {
+  const { program, node, symbol: named } = await symbolAt(workspace, place);
+  const { syntax, checker } = program;
+  const qualifier = qualifierOf(syntax, node);
+  const receiver = qualifier && checker.getNonNullableType(checker.getTypeAtLocation(qualifier));
+  const symbol = libraryMember(program, named, receiver) ?? named;
+  const describe = (/** @type {ts.Symbol | undefined} */ of) =>
+    (of ? program.declarations(of) : []).map((declaration) => {
       const { fileName } = declaration.getSourceFile();
       const name = syntax.getNameOfDeclaration(declaration);
       const holder = declaration.parent;
+      const isMember =
+        holder && (syntax.isInterfaceDeclaration(holder) || syntax.isClassDeclaration(holder));
+      const owner = isMember && holder.name && checker.getSymbolAtLocation(holder.name);
       return {
         file: workspace.shown(fileName),
         in_library: program.isDefaultLibrary(fileName),
-        path: name ? [...writtenPath(syntax, name).slice(0, -1), name.getText()] : [symbol.name],
-        in_interface:
-          holder !== undefined &&
-          (syntax.isInterfaceDeclaration(holder) || syntax.isClassDeclaration(holder)),
+        path: [...(name ? writtenPath(syntax, name).slice(0, -1) : []), of?.name],
+        member_of: owner ? (owner.flags & syntax.SymbolFlags.Value ? "value" : "type") : undefined,
       };
-    }),
+    });
+  return {
+    name: symbol.name,
+    is_value: Boolean(symbol.flags & syntax.SymbolFlags.Value),
+    declarations: describe(symbol),
+    receiver: describe(receiver?.getSymbol()).find(({ in_library }) => in_library),
   };
+}
+
+/**
+ * The library's member behind a symbol that is not declared there: the `max` of
+ * `const { max } = Math`, or a tuple's `length`.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ * @param {ts.Type | undefined} receiver
+ */
+function libraryMember(program, symbol, receiver) {
+  const { syntax, checker } = program;
+  const [declaration] = program.declarations(symbol);
+  /** @type {ts.Symbol | undefined} */
+  let member;
+  if (!declaration && receiver && checker.isTupleType(receiver)) {
+    const array = program.resolveName("Array", undefined, syntax.SymbolFlags.Type);
+    member =
+      array && checker.getPropertyOfType(checker.getDeclaredTypeOfSymbol(array), symbol.name);
+  } else if (declaration && syntax.isBindingElement(declaration) && !declaration.dotDotDotToken) {
+    const { parent, propertyName, name } = declaration;
+    if (!syntax.isObjectBindingPattern(parent)) return undefined;
+    const type = checker.getApparentType(checker.getTypeAtLocation(parent));
+    member = checker.getPropertyOfType(type, (propertyName ?? name).getText());
+  }
+  const homes = member ? program.declarations(member).map((it) => it.getSourceFile().fileName) : [];
+  return homes.some((path) => program.isDefaultLibrary(path)) ? member : undefined;
 }
 
 /**
@@ -112,7 +147,7 @@ async function symbolAt(workspace, place) {
   const at = locate(program, tree, place);
   const node = nameAt(syntax, at);
   const symbol = syntax.isSourceFile(node) ? undefined : meaningOf(program, node);
-  if (symbol) return { project, program, symbol };
+  if (symbol) return { project, program, node, symbol };
   const { line, character } = positionOf(at);
   throw new Refusal(
     "no_such_symbol",

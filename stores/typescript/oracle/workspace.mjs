@@ -68,17 +68,40 @@ export class Workspace {
    * @returns {string[]}
    */
   packageConfigs(folder = this.root, depth = DEEPEST_PACKAGE) {
-    const { directories, symlinks } = this.disk.list(folder);
-    return directories
-      .filter(
-        (name) => name !== "node_modules" && !name.startsWith(".") && !symlinks.includes(name),
-      )
-      .flatMap((name) => {
-        const child = join(folder, name);
-        return (
-          this.#defaultConfig(child) ?? (depth > 1 ? this.packageConfigs(child, depth - 1) : [])
-        );
-      });
+    return this.#subfolders(folder).flatMap(
+      (child) =>
+        this.#defaultConfig(child) ?? (depth > 1 ? this.packageConfigs(child, depth - 1) : []),
+    );
+  }
+
+  /**
+   * Every config in a folder and below it: variants too, and those inside another's package.
+   * @returns {string[]}
+   */
+  allConfigs(folder = this.root, depth = DEEPEST_PACKAGE) {
+    const below = depth > 0 ? this.#subfolders(folder) : [];
+    return [
+      ...this.#configsIn(folder),
+      ...below.flatMap((child) => this.allConfigs(child, depth - 1)),
+    ];
+  }
+
+  /**
+   * The configs that a check of these projects leaves out. A variant beside one of them that lists
+   * no other file, as tsconfig.build.json seldom does, is not worth naming.
+   * @param {Project[]} projects
+   */
+  async configsBeyond(projects) {
+    const beyond = [];
+    for (const config of this.allConfigs()) {
+      const beside = projects.filter((project) => dirname(project.config) === dirname(config));
+      if (beside.some((project) => project.config === config)) continue;
+      const isCovered = (/** @type {string} */ path) =>
+        projects.some(({ roots }) => roots.has(path));
+      if (beside.length === 0 || ![...(await this.#project(config)).roots].every(isCovered))
+        beyond.push(config);
+    }
+    return beyond;
   }
 
   /**
@@ -90,7 +113,7 @@ export class Workspace {
     const config =
       path.endsWith(".json") && this.disk.isFile(path) ? path : this.#defaultConfig(path);
     if (config) return config;
-    const known = [...this.configsIn(this.root), ...this.packageConfigs()];
+    const known = this.allConfigs();
     throw new Refusal("no_tsconfig", `${name} is not a tsconfig, nor a folder with one.`, {
       suggestions: known.slice(0, 20).map((other) => this.shown(other)),
     });
@@ -101,7 +124,7 @@ export class Workspace {
    * tsconfig.base.json often does, is only there to be extended.
    * @param {string} folder
    */
-  configsIn(folder) {
+  #configsIn(folder) {
     const variants = this.disk
       .list(folder)
       .files.filter((name) => VARIANT_CONFIG.test(name))
@@ -130,8 +153,9 @@ export class Workspace {
   /**
    * The project that checks a file: the nearest that lists it, or else the nearest that imports it.
    * @param {string} path
+   * @param {Iterable<string[]>} candidates the configs to try, in groups, likeliest first
    */
-  async ownerOf(path) {
+  async ownerOf(path, candidates = this.#candidates(path)) {
     if (!this.disk.isFile(path)) {
       throw new Refusal(
         "no_such_file",
@@ -140,16 +164,18 @@ export class Workspace {
     }
     /** @type {Set<Project>} */
     const tried = new Set();
-    for (const configs of this.#candidates(path)) {
+    for (const configs of candidates) {
       for (const config of configs) {
-        for (const project of await this.withReferences([config])) {
-          if (project.roots.has(path)) return project;
-          tried.add(project);
-        }
+        const projects = await this.withReferences([config]);
+        const lister = await this.#listerOf(path, projects);
+        if (lister) return lister;
+        for (const project of projects) tried.add(project);
       }
       for (const project of tried) {
-        if (project.roots.size > 0 && project.compiler.open(project.config).tree(path))
-          return project;
+        if (project.roots.size === 0) continue;
+        // Asked for a referenced project's output, a program gives the source in its place.
+        const tree = project.compiler.open(project.config).tree(path);
+        if (tree?.fileName.toLowerCase() === path.toLowerCase()) return project;
       }
     }
     const configs = [...tried].map(({ config }) => this.shown(config));
@@ -159,6 +185,30 @@ export class Workspace {
         "Add it to `include` or `files`; JavaScript also needs `allowJs` and `checkJs`.",
       { configs: configs.slice(0, 20) },
     );
+  }
+
+  /**
+   * A project passes over a file that it lists if one that it refers to lists it too.
+   * @param {string} path
+   * @param {Project[]} projects
+   */
+  async #listerOf(path, projects) {
+    const listers = projects.filter(({ roots }) => roots.has(path));
+    for (const lister of listers) {
+      const referred = await this.withReferences(lister.references);
+      if (!referred.some((other) => listers.includes(other))) return lister;
+    }
+    return listers[0];
+  }
+
+  /** @param {string} folder */
+  #subfolders(folder) {
+    const { directories, symlinks } = this.disk.list(folder);
+    return directories
+      .filter(
+        (name) => name !== "node_modules" && !name.startsWith(".") && !symlinks.includes(name),
+      )
+      .map((name) => join(folder, name));
   }
 
   /**
@@ -173,7 +223,7 @@ export class Workspace {
     );
     const defaults = folders.flatMap((folder) => this.#defaultConfig(folder) ?? []);
     yield defaults;
-    const nearby = folders.flatMap((folder) => this.configsIn(folder));
+    const nearby = folders.flatMap((folder) => this.#configsIn(folder));
     yield nearby;
     if (defaults.length === 0)
       yield nearby.length > 0 ? this.packageConfigs() : this.entryConfigs();

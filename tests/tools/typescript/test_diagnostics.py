@@ -109,6 +109,8 @@ def test_content_may_be_of_the_tsconfig(project):
     stricter = tsconfig({"noUncheckedIndexedAccess": True})
     assert project.broken(file="tsconfig.json", content=stricter) == [("src/a.ts", 2322)]
     assert project.broken() == []
+    project.write({"tsconfig.json": tsconfig(extends="./rules.json"), "rules.json": "{}"})
+    assert project.broken(file="rules.json", content=stricter) == [("src/a.ts", 2322)]
 
 
 def test_a_file_alone_narrows_the_list(project):
@@ -205,13 +207,27 @@ def test_a_workspace_package_is_read_from_its_sources_through_its_link(project):
 def test_configs_outside_the_check_are_named_and_can_be_asked_for(project):
     tests = json.dumps({"compilerOptions": OPTIONS, "include": ["test"]})
     files = {"tsconfig.test.json": tests, "test/a.ts": WRONG, "site/src/a.ts": WRONG}
-    project.become({**SHOP, **files, "site/tsconfig.json": tsconfig()})
+    configs = ("tsconfig.build.json", "site/tsconfig.json", "site/e2e/tsconfig.json")
+    user = {"site/e2e/src/a.ts": 'export { apart } from "../../../src/apart";\n'}
+    project.become({**SHOP, **files, **user, **dict.fromkeys(configs, tsconfig())})
     answer = project.ask("tcg_diagnostics")
     assert answer["diagnostics"] == []
-    assert "site/tsconfig.json" in answer["not_checked"][0]
+    assert answer["not_checked"][0].startswith("tsconfig.test.json, site/tsconfig.json, site/e2e/")
     assert project.broken(project="site") == [("site/src/a.ts", 2322)]
     assert project.broken(file="test/a.ts") == [("test/a.ts", 2322)]
+    assert project.broken(file="site/tsconfig.json", content=tsconfig({"strict": False})) == [
+        ("site/src/a.ts", 2322)
+    ]
     assert project.refused("tcg_diagnostics", project="src")["reason"] == "no_tsconfig"
+    elsewhere = project.refused("tcg_diagnostics", project="site", file="src/main.ts")
+    assert elsewhere["reason"] == "not_checked"
+    uses = project.ask("tcg_references", file="src/apart.ts", symbol="apart")["references"]
+    assert {use["file"] for use in uses} == set(user)
+
+
+def test_a_project_that_turns_checking_off_is_not_clean(project):
+    project.become({"tsconfig.json": tsconfig({"noCheck": True}), "src/a.ts": WRONG})
+    assert "noCheck" in project.ask("tcg_diagnostics")["not_checked"][0]
 
 
 def test_output_is_no_concern_of_the_check(project):

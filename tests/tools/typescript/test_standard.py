@@ -38,6 +38,10 @@ def arguments(code):
         ("map.keys().take", "Iterator.prototype.take", "ecmascript"),
         ("new Intl.Segmenter()", "Intl.Segmenter", "ecmascript"),
         ("Intl.Segmenter.supportedLocalesOf", "Intl.Segmenter.supportedLocalesOf", "ecmascript"),
+        ("const { max } = Math; max", "Math.max", "ecmascript"),
+        ("const { toSorted } = mine; toSorted", "toSorted", "project"),
+        ("([1] as const).length", "Array.prototype.length", "ecmascript"),
+        ("options.granularity", "Intl.SegmenterOptions.granularity", "ecmascript"),
         ("undefined", "undefined", "ecmascript"),
         ("type T = PropertyKey", "PropertyKey", "typescript"),
         ("structuredClone", "structuredClone", "dom"),
@@ -85,6 +89,9 @@ async def test_the_clause_comes_with_its_first_edition_and_its_tests(sandbox, in
     ]
     answer = await inline.ask("tcg_spec", file="src/a.ts", symbol="Array.prototype.at")
     assert answer["present_since_at_least"] == "es2022"
+    either = "declare const x: number[] | Uint8Array;\nx.at(0);\n"
+    answer = await inline.ask("tcg_spec", file="src/a.ts", content=either, symbol="at")
+    assert (answer["id"], "Uint8Array.prototype.at" in answer["note"]) == ("sec-at", True)
     answer = await inline.ask("tcg_spec", file="src/a.ts", symbol="with")
     assert "id" not in answer
     assert "no clause of this name" in answer["note"]
@@ -101,6 +108,10 @@ CLAUSES = {
     "new RangeError": "sec-native-error-types-used-in-this-standard-rangeerror",
     "map.size": "sec-get-map.prototype.size",
     "steps.next": "sec-generator.prototype.next",
+    "xs.values().next": "sec-%arrayiteratorprototype%.next",
+    "new TypeError().toString": "sec-error.prototype.tostring",
+    "map.toString": "sec-object.prototype.tostring",
+    "NaN": "sec-value-properties-of-the-global-object-nan",
     "Math": "sec-math-object",
     "Math.LN2": "sec-math.ln2",
     "Number.MAX_SAFE_INTEGER": "sec-number.max_safe_integer",

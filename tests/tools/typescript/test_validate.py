@@ -89,7 +89,7 @@ def test_tsx_and_checked_javascript(project):
     assert project.broken() == [("src/plain.js", 2322), ("src/view.tsx", 2322)]
 
 
-@pytest.mark.parametrize("file", ["scripts/build.ts", "src/plain.js", "src/notes.md"])
+@pytest.mark.parametrize("file", ["scripts/build.ts", "src/plain.js", "src/notes.md", "src/a.json"])
 def test_a_file_that_no_tsconfig_covers_is_not_clean(project, file):
     project.become({**FILES, "tsconfig.base.json": "{}", file: "export {};\n"})
     for tool in ("tcg_validate", "tcg_diagnostics", "tcg_scope"):
@@ -108,6 +108,7 @@ def test_an_imported_file_is_covered_without_being_listed(project):
         ("src/a.ts", f"// @ts-nocheck\n{WRONG}", "@ts-nocheck"),
         ("src/a.js", "export const n = (1).nope;\n", "checkJs"),
         ("src/a.d.ts", "export declare const n: Nope;\n", "skipLibCheck"),
+        ("src/a.d.css.ts", "export declare const n: Nope;\n", "skipLibCheck"),
     ],
 )
 def test_a_file_whose_types_are_skipped_says_so(project, file, text, cause):
@@ -115,6 +116,15 @@ def test_a_file_whose_types_are_skipped_says_so(project, file, text, cause):
     answer = project.ask("tcg_validate", file=file)
     assert answer["degraded"]
     assert cause in answer["not_checked"]
+    assert cause in project.ask("tcg_diagnostics", file=file)["not_checked"][0]
+
+
+def test_a_file_that_a_reference_lists_too_is_checked_by_the_reference(project):
+    outer = tsconfig(include=["src", "vite.config.ts"], references=[{"path": "tsconfig.node.json"}])
+    inner = tsconfig({"composite": True}, include=["vite.config.ts"])
+    project.become({"tsconfig.json": outer, "tsconfig.node.json": inner, "vite.config.ts": WRONG})
+    answer = project.refused("tcg_validate", file="vite.config.ts")
+    assert (answer["config"], codes(answer)) == ("tsconfig.node.json", [2322])
 
 
 @pytest.mark.parametrize(
@@ -134,6 +144,7 @@ def test_config_errors_are_reported(project, config, code):
     assert answer["reason"] == "config_errors"
     assert code in [error["code"] for error in answer["config_errors"]]
     assert code in codes(project.ask("tcg_diagnostics"))
+    assert code in codes(project.ask("tcg_diagnostics", file="src/main.ts"))
 
 
 def test_declaration_errors_count_where_declarations_are_emitted(project):
