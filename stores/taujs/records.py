@@ -53,6 +53,11 @@ class Unreadable(msgspec.Struct, frozen=True):
     dated: str = ""
     """When a file of a newer version says that it was written."""
 
+    @property
+    def reason(self) -> str:
+        """What an answer calls this, for a graph or observations."""
+        return {"missing": "not_found", "newer": "schema_skew"}.get(self.cause, "unreadable")
+
 
 class Marker(Record, frozen=True, kw_only=True):
     """dev.json: a server's claim to be running."""

@@ -85,7 +85,7 @@ def _redact(value: Any, names: Collection[str], *, named: bool) -> Any:
         return {k: _redact(v, names, named=named or k in names) for k, v in fields.items()}
     if isinstance(value, list):
         return [_redact(item, names, named=named) for item in cast(list[Any], value)]
-    if named and value is not None and not _is_stack(value):
+    if named and value is not None:
         return REDACTED
     return _redact_text(value, names.__contains__) if isinstance(value, str) else value
 

@@ -27,7 +27,6 @@ SUBJECT = "taujs"
 _LISTED_BOOTS = 10
 _REMEMBERED = 64
 _SHORTEST_PREFIX = 4
-_GRAPH_REASONS = {"missing": "not_found", "newer": "schema_skew"}
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
@@ -297,7 +296,7 @@ def _began(folder: Folder) -> str:
 
 def _unusable(graph: Unreadable) -> Refusal:
     remedy = "" if graph.cause == "newer" else " Restart the dev server to write it again."
-    return Refusal(_GRAPH_REASONS.get(graph.cause, "unreadable"), graph.message + remedy)
+    return Refusal(graph.reason, graph.message + remedy)
 
 
 def _inconsistent(folders: list[Folder], fault: str) -> Refusal:

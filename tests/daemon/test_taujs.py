@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 from groundwire.stores.taujs.archive import Archive
 from support import eventually, write
-from support.taujs import DevServer
+from support.taujs import DevServer, stored_bytes
 
 PROMPTS = ["diagnose_broken_route", "hydration_mismatch", "add_streamed_route"]
 
@@ -64,6 +64,21 @@ def test_recording_needs_no_client_and_survives_kill_9(sandbox, server):
     sandbox.attach(root=sandbox.folder / "elsewhere")
     server.fail("resumed", []).flush()
     eventually(lambda: on_disk(sandbox) == {"unasked", "after-npm-ci", "shown", "resumed"})
+
+
+def test_a_host_with_history_off_stores_nothing_in_a_daemon_that_records(sandbox, server):
+    (sandbox.folder / "elsewhere").mkdir()
+    sandbox.attach(root=sandbox.folder / "elsewhere")
+    private = sandbox.attach(env={"GROUNDWIRE_HISTORY": "0"})
+    server.start().fail("first", []).flush()
+    assert not private.ask("taujs_get_episode", requestId="first")["stored"]
+    assert not (sandbox.home / "history").exists()
+
+    assert sandbox.attach().ask("taujs_get_episode", requestId="first")["stored"]
+    assert private.ask("taujs_get_recent_episodes")["history"]["state"] == "off"
+    server.fail("second", []).flush()
+    assert not private.ask("taujs_get_episode", requestId="second")["stored"]
+    assert b"second" not in stored_bytes(sandbox.home)
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit")

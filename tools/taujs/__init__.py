@@ -11,12 +11,13 @@ from .comparison import taujs_compare_graphs
 from .contracts import taujs_find_contract
 from .diagnosis import taujs_diagnose
 from .doctor import taujs_doctor
-from .episodes import taujs_get_episode, taujs_get_episode_logs, taujs_get_recent_episodes
+from .episodes import taujs_get_episode, taujs_get_episode_logs
 from .explanation import taujs_explain_route
+from .members import follow
 from .prompts import PROMPTS
+from .recent import taujs_get_recent_episodes
 from .routes import taujs_get_route, taujs_list_routes, taujs_overview
 from .services import taujs_who_calls_service
-from .visit import follow
 
 TOOLSET = Toolset(
     name="taujs",

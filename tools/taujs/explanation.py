@@ -129,6 +129,8 @@ def _explain(inquiry: Inquiry, arguments: AboutRoute) -> Explanations:
     found = inquiry.run_or_why_not(arguments.boot)
     run = found if isinstance(found, Run) else None
     host, inferred = _host_route(graph, run, arguments) if run else (None, None)
+    if run:
+        inquiry.cite_history(run)
     routes: list[Route] = []
     if host is None:
         routes, inferred = select_routes(graph, arguments)

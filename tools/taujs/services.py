@@ -17,7 +17,6 @@ from .shapes import LISTED, AboutBoot, Bounded, Part, Success, Unavailable, boun
 from .visit import answer
 
 _EDGES = 40
-_REASONS = {"missing": "not_found", "newer": "schema_skew"}
 
 
 class WhoCalls(AboutBoot, frozen=True, kw_only=True):
@@ -64,7 +63,7 @@ async def taujs_who_calls_service(call: Call, arguments: WhoCalls) -> Callers:
 def _who_calls(inquiry: Inquiry, arguments: WhoCalls) -> Callers:
     graph = inquiry.declared(arguments.boot).graph
     observations = inquiry.observations(arguments.boot)
-    name, method = arguments.service, arguments.method or None
+    name, method = service_and_method(graph, arguments.service, arguments.method or None)
     by_source = edges_to(graph, observations, name, method)
     edges = [*by_source["declared"], *by_source["observed"]]
     require_registered(graph, name, method, [*edges, *by_source["hostObserved"]])
@@ -104,9 +103,8 @@ def _note(by_source: dict[str, list[Edge]], *, observed: bool, unregistered: boo
 def why_unobserved(observations: Observations | Unreadable) -> Unavailable | None:
     if isinstance(observations, Observations):
         return None
-    reason = _REASONS.get(observations.cause, "unreadable")
     note = f"Observed edges are unknown. {observations.message}"
-    return Unavailable(source="observed", reason=reason, note=note)
+    return Unavailable(source="observed", reason=observations.reason, note=note)
 
 
 def edges_to(
@@ -145,6 +143,16 @@ def edges_to(
                     )
                 )
     return edges
+
+
+def service_and_method(
+    graph: Graph, asked: str, method: str | None = None
+) -> tuple[str, str | None]:
+    """Answers spell a call `orders.get`, so callers do too."""
+    service, dot, rest = asked.rpartition(".")
+    if method or not dot or asked in graph.services or asked in graph.edges_by_service:
+        return asked, method
+    return service, rest
 
 
 def require_registered(

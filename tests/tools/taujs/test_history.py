@@ -48,6 +48,8 @@ async def test_requests_outlive_the_ring_the_boot_and_the_process(sandbox, boot,
         first = await inline.ask("taujs_get_episode", requestId="0")
         assert (first["membership"], first["stored"]) == ("not_in_episode_ring", True)
         assert [stamp["source"] for stamp in first["freshness"]] == ["boot", "history"]
+        explained = await inline.ask("taujs_explain_route", path="/cart")
+        assert [stamp["source"] for stamp in explained["freshness"]] == ["boot", "history"]
         server.kill()
         await inline.ask("taujs_overview")
         for path in (archive.folder, *archive.folder.iterdir()):

@@ -366,3 +366,11 @@ async def test_a_workspace_with_several_apps_takes_project(inline, boot):
     for name in ("apps/b", "./apps/b/", "b", "@x/b"):
         assert paths(await inline.ask("taujs_list_routes", project=name)) == ["/b"]
     assert (await inline.refused("taujs_overview", project="../x"))["reason"] == "unknown_project"
+
+
+async def test_a_method_may_be_spelled_as_answers_spell_it(inline, boot):
+    boot()
+    apart = await inline.ask("taujs_who_calls_service", service="books", method="get")
+    assert await inline.ask("taujs_who_calls_service", service="books.get") == apart
+    refusal = await inline.refused("taujs_who_calls_service", service="books.gt")
+    assert refusal["reason"] == "unknown_method"

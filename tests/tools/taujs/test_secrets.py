@@ -13,6 +13,7 @@ STACK = "Error: boom\n    at get (/app/src/books.ts:2:20)"
 PLANTED = [
     (["q"], "searching", {"q": "SECRET"}),
     (["q"], "searching", {"params": {"list": [{"q": ["SECRET"]}]}}),
+    (["q"], "searching", {"params": {"q": "SECRET"}, "stack": STACK}),
     (["code"], "callback", {"code": "SECRET"}),
     (["error"], "callback", {"error": "SECRET"}),
     (["url"], "redirecting", {"url": "/SECRET"}),
