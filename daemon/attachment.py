@@ -12,6 +12,14 @@ from .wire import Wire
 
 
 async def serve_host(runtime: Runtime, session: Session, wire: Wire) -> None:
+    runtime.sessions.append(session)
+    try:
+        await _serve(runtime, session, wire)
+    finally:
+        runtime.sessions.remove(session)
+
+
+async def _serve(runtime: Runtime, session: Session, wire: Wire) -> None:
     server = await build_server(runtime, session, text_only=True)
     notices = Notices(runtime, session, server, wire)
     changing = NotificationOptions(tools_changed=True, prompts_changed=True)

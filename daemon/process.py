@@ -96,7 +96,8 @@ class Daemon:
         log.info("started", pid=os.getpid(), build=os.path.basename(self._folder))
         self._runtime.start(lambda: cancel_on_signals(self._life))
         self._runtime.start(self._end_when_unwanted)
-        self._runtime.start(lambda: self._release_projects(projects))
+        self._runtime.sessions += projects
+        self._runtime.start(self._release_projects)
         self._runtime.start(lambda: self._take_up(projects))
         try:
             with self._life:
@@ -127,7 +128,7 @@ class Daemon:
         log.info("idle" if self._is_reachable() else "socket removed")
         self._life.cancel()
 
-    async def _release_projects(self, served: Sequence[Session]) -> None:
+    async def _release_projects(self) -> None:
         """Let go of a project with no host once it is deleted, or has had none for long.
 
         Agents work in a new worktree for each task, and one forgotten host keeps us for weeks.
@@ -135,7 +136,7 @@ class Daemon:
         while True:
             await anyio.sleep(_TICK_SECONDS)
             now = anyio.current_time()
-            sessions = (*served, *(session for session, _ in self._hosts.values()))
+            sessions = self._runtime.sessions
             self._attended |= {session.root: now for session in sessions if session.root}
             lapsed = [
                 root

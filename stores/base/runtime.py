@@ -15,7 +15,7 @@ from ...watchers.live import Live, Load, Observer
 from ...watchers.watches import Watches
 from .events import Feed
 from .refusal import Refusal
-from .settings import Settings
+from .settings import Session, Settings
 from .stamp import Stamp
 
 log = structlog.get_logger()
@@ -67,6 +67,8 @@ class Runtime:
         self.watches = Watches()
         self.feed = Feed()
         self.stores: dict[Hashable, Store] = {}
+        self.sessions: list[Session] = []
+        """The hosts that are attached now, and the projects of `serve --root`."""
         self._tasks = tasks
 
     def store(self, key: Hashable, make: Callable[[], S]) -> S:

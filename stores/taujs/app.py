@@ -5,6 +5,9 @@ their records, and judges the boots. Three things outdate a view with no file ch
 that ends, a heartbeat that stops, and a history that is erased or due to be tried again. Those are
 checked on every call too.
 
+Hosts with history turned off share an `App` of their own, which never opens the file. So their
+calls store nothing, whatever other hosts ask.
+
 All work on the history happens in one thread at a time, off the event loop.
 """
 
@@ -24,6 +27,7 @@ from ...watchers.live import Published
 from ..base.events import Event
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus, Store
+from ..base.settings import Session, Settings
 from ..base.stamp import Stamp, timestamp
 from .archive import Archive
 from .boots import BootRecorder
@@ -45,17 +49,18 @@ _USE_NOTED_SECONDS = 3600
 
 
 class App(Store):
-    def __init__(self, runtime: Runtime, home: Path, folder: Path) -> None:
+    def __init__(self, runtime: Runtime, home: Path, folder: Path, recording: bool) -> None:
         self.folder = folder
+        self.scope = f"{'recorded' if recording else 'unrecorded'} app {folder}"
+        """Of its events in the feed."""
         self.subject = SUBJECT
         self.changed = Bell()
         self._feed = runtime.feed
-        self._recording = True
         self._used_at = 0.0
         self._thread = anyio.CapacityLimiter(1)
         self._substrate = SubstrateReader(folder)
         self._liveness = Liveness()
-        self._history = History(Archive.of(home, folder), folder)
+        self._history = History(Archive.of(home, folder), folder, enabled=recording)
         self._rings = RingRecorder(self._history)
         self._boots = BootRecorder(self._history)
         self._view: View | None = None
@@ -67,16 +72,33 @@ class App(Store):
         runtime.start(self._hold_history)
 
     @classmethod
-    def of(cls, runtime: Runtime, home: Path, folder: Path) -> "App":
-        return runtime.store((cls, home, folder), lambda: cls(runtime, home, folder))
+    def of(cls, runtime: Runtime, settings: Settings, folder: Path) -> "App":
+        key = (cls, settings.home, folder, settings.history)
+        return runtime.store(key, lambda: cls(runtime, settings.home, folder, settings.history))
 
-    def serve(self, *, subject: str, recording: bool) -> None:
-        """Take a client's wishes. The latest client decides whether the app is recorded."""
-        self.subject = subject
-        if recording != self._recording:
-            self._recording = recording
-            self._live.invalidate()
-        self._note_use()
+    @classmethod
+    def open(cls, runtime: Runtime, session: Session, folder: Path, subject: str) -> "App":
+        """The app for a client's call, which knows it as `subject`."""
+        if not session.settings.history:
+            cls._end_recording(runtime, session, folder)
+        app = cls.of(runtime, session.settings, folder)
+        app.subject = subject
+        app._note_use()
+        return app
+
+    @classmethod
+    def _end_recording(cls, runtime: Runtime, session: Session, folder: Path) -> None:
+        """A recording outlives the host that began it, so turning history off has to end it."""
+        home = session.settings.home
+        recorded, unrecorded = ((cls, home, folder, recording) for recording in (True, False))
+        is_ended = unrecorded in runtime.stores and recorded not in runtime.stores
+        if is_ended or _is_recording_wanted(runtime, folder):
+            return
+        if isinstance(app := runtime.stores.pop(recorded, None), App):
+            app._history.enabled = False
+            runtime.start(app.close)
+            runtime.feed.lapse(session.project())
+        Archive.of(home, folder).pause()
 
     async def look(self) -> View:
         """The app as it is now."""
@@ -106,11 +128,12 @@ class App(Store):
         return [msgspec.structs.replace(self._status, stamp=stamp, reload_ms=reload_ms)]
 
     def keeps_daemon(self) -> bool:
-        return self._view is not None and bool(self._view.live)
+        return self._history.enabled and self._view is not None and bool(self._view.live)
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
         """An app is recorded with no host attached, for as long as it exists."""
-        return os.path.isdir(self.folder) or any(map(self.folder.is_relative_to, projects))
+        recorded = self._history.enabled and os.path.isdir(self.folder)
+        return recorded or any(_overlap(self.folder, project) for project in projects)
 
     async def close(self) -> None:
         self._live.close()
@@ -136,8 +159,8 @@ class App(Store):
 
     def _update(self, reader: Reader) -> View:
         history, before = self._history, self._view
-        if before is None or history.is_lost() or history.enabled != self._recording:
-            history.reopen(enabled=self._recording)
+        if before is None or history.is_lost():
+            history.reopen()
             self._rings.start_afresh()
             self._boots.start_afresh()
         substrate, times = self._substrate.read(reader)
@@ -163,7 +186,7 @@ class App(Store):
         events, self._events = self._events, []
         for event in events:
             event = msgspec.structs.replace(event, subject=self.subject, reload_ms=reload_ms)
-            self._feed.publish(self.folder, event)
+            self._feed.publish(self.scope, event)
         self.changed.ring()
 
     async def _patrol(self) -> None:
@@ -184,9 +207,24 @@ class App(Store):
                 await self._in_thread(self._history.close)
 
     def _note_use(self) -> None:
-        if self._recording and time.time() - self._used_at > _USE_NOTED_SECONDS:
+        if self._history.enabled and time.time() - self._used_at > _USE_NOTED_SECONDS:
             self._used_at = time.time()
             self._history.archive.note_use()
+
+
+def _is_recording_wanted(runtime: Runtime, folder: Path) -> bool:
+    """Whether a client that has the app's tools, and history on, is still attached."""
+    return any(
+        session.settings.history
+        and session.root is not None
+        and _overlap(folder, session.root)
+        and (session.toolsets is None or SUBJECT in session.toolsets)
+        for session in runtime.sessions
+    )
+
+
+def _overlap(app: Path, project: Path) -> bool:
+    return app.is_relative_to(project) or project.is_relative_to(app)
 
 
 def _status(view: View) -> SourceStatus:
@@ -221,4 +259,4 @@ async def resume(runtime: Runtime) -> None:
         if folder and archive.dormant:
             archive.expire()
         elif folder and folder.is_dir() and runtime.settings.history and not archive.paused:
-            runtime.start(App.of(runtime, home, folder).look)
+            runtime.start(App.of(runtime, runtime.settings, folder).look)

@@ -4,7 +4,7 @@ can enter.
     history.sqlite3       the history
     damaged-<time>.*      earlier ones that SQLite could not read, kept until the user erases them
     project               the app's path; its mtime is when the history was last of use
-    paused                the last client had history turned off, so no daemon takes it up again
+    paused                a client has turned history off, so no daemon takes it up again
     erased                its mtime is when the user last erased the history
 """
 

@@ -50,9 +50,10 @@ class _Newer(Exception):
 
 
 class History:
-    def __init__(self, archive: Archive, app: Path) -> None:
+    def __init__(self, archive: Archive, app: Path, *, enabled: bool) -> None:
         self.archive = archive
-        self.enabled = False
+        self.enabled = enabled
+        """If not, the file is never opened."""
         self.problem: str | None = None
         """Why rows are not being saved, with the remedy."""
         self.set_aside: Path | None = None
@@ -79,7 +80,7 @@ class History:
         """Whether the file has been erased, replaced or found unreadable since it was opened."""
         return bool(self._loss or (self._inode and self._inode != _inode(self._path)))
 
-    def reopen(self, *, enabled: bool) -> None:
+    def reopen(self) -> None:
         """Start again from what is on disk, forgetting the unsaved rows."""
         # Before closing, which would fold the journal into the damaged file.
         damaged = isinstance(self._loss, _Damage) and self._writable
@@ -88,12 +89,10 @@ class History:
         self._db.close()
         self._db = schema.connect()
         self._inode, self._writable, self._loss = None, False, None
-        self.enabled, self.problem, self.set_aside, self.retry_at = enabled, None, None, math.inf
+        self.problem, self.set_aside, self.retry_at = None, None, math.inf
         self.revision += 1
-        if enabled:
+        if self.enabled:
             self._attach()
-        else:
-            self.archive.pause()
 
     def close(self) -> None:
         self._db.close()

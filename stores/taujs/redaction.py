@@ -32,9 +32,8 @@ _OF_AN_ENDING = ("component", "origin", "kind", "httpStatus", "code", "method", 
 _PROGRESS = re.compile(r"((Starting|Completed) (SSR|stream)|Shell ready|All content ready):")
 
 
-def redact_line(line: LogLine, keys: Iterable[str]) -> LogLine:
-    """A line without the values that go by the name of one of these query keys."""
-    names = _names(keys)
+def redact_line(line: LogLine, names: Collection[str]) -> LogLine:
+    """A line without the values that go by these names, which come from `field_names`."""
     if not names:
         return line
     meta = line.meta
@@ -45,7 +44,7 @@ def redact_line(line: LogLine, keys: Iterable[str]) -> LogLine:
 
 def redact_episode(episode: Episode) -> Episode:
     """Likewise an episode, whose errors may quote what its request asked for."""
-    is_key = _names(episode.url.query_keys).__contains__
+    is_key = field_names(episode.url.query_keys).__contains__
     error, client = episode.error, episode.client
     if error:
         error = replace(error, message=_redact_text(error.message, is_key))
@@ -71,8 +70,8 @@ def ends_without_query(line: LogLine) -> bool:
     return line.is_ending and url[:1] == "/" and "?" not in url and len(url) < LOGGED_CHARACTERS
 
 
-def _names(keys: Iterable[str]) -> set[str]:
-    """Each key as written and decoded, and the `filter` that a parser makes of `filter[a]`."""
+def field_names(keys: Iterable[str]) -> set[str]:
+    """Each query key as written and decoded, and the `filter` that is made of `filter[a]`."""
     spellings = {spelling for key in keys for spelling in (key, unquote_plus(key))}
     return spellings | {re.split(r"[\[.]", key)[0] for key in spellings} - {""}
 

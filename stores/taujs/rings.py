@@ -12,7 +12,7 @@ import msgspec
 
 from .history import History
 from .records import EPISODE_RING, LEVELS, LOG_RING, Episode, LogLine, Ring, instant
-from .redaction import ends_without_query, redact_episode, redact_line, withhold
+from .redaction import ends_without_query, field_names, redact_episode, redact_line, withhold
 from .scrub import query_keys
 from .substrate import Folder
 from .traffic import Filed, Traffic, services_column
@@ -105,9 +105,9 @@ class RingRecorder:
         earlier = f"SELECT key FROM episodes WHERE {mine} < ? ORDER BY key DESC LIMIT 1"
         start = self._history.value(earlier, boot, request, episode.at) or ""
         affected = f"SELECT key, body, withheld FROM logs WHERE {mine} >= ? AND (orphan OR ?)"
-        keys = episode.url.query_keys
-        for key, body, withheld in self._history.rows(affected, boot, request, start, bool(keys)):
-            line = redact_line(self._history.decode(body, LogLine), keys)
+        names = field_names(episode.url.query_keys)
+        for key, body, withheld in self._history.rows(affected, boot, request, start, bool(names)):
+            line = redact_line(self._history.decode(body, LogLine), names)
             self._file_line(key, line, orphan=False, withheld=withheld)
 
     def _file_logs(self, boot: str, ring: Ring[LogLine], arrivals: Arrivals) -> None:
@@ -134,6 +134,7 @@ class RingRecorder:
         episodes = Traffic(self._history, boot).named(request)
         keys = query_keys([[line.msg, line.meta] for line in lines.values()])
         keys.update(key for filed in episodes for key in filed.episode.url.query_keys)
+        names = field_names(keys)
         endings = (line.at for line in lines.values() if ends_without_query(line))
         known_until = max([*endings, *map(_finished_by, episodes)], default="")
         for key, line in lines.items():
@@ -143,7 +144,7 @@ class RingRecorder:
             is_due = was_withheld is None or (was_withheld and not withheld)
             if not (is_new or is_due):
                 continue
-            fit = redact_line(withhold(line) if withheld else line, keys)
+            fit = redact_line(withhold(line) if withheld else line, names)
             if is_due:
                 self._file_line(_spelled(key), fit, orphan=not episodes, withheld=withheld)
             if is_new:

@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 from groundwire.stores.taujs.archive import Archive
 from support import eventually, write
-from support.taujs import DevServer, stored_bytes
+from support.taujs import DevServer
 
 PROMPTS = ["diagnose_broken_route", "hydration_mismatch", "add_streamed_route"]
 
@@ -66,7 +66,7 @@ def test_recording_needs_no_client_and_survives_kill_9(sandbox, server):
     eventually(lambda: on_disk(sandbox) == {"unasked", "after-npm-ci", "shown", "resumed"})
 
 
-def test_a_host_with_history_off_stores_nothing_in_a_daemon_that_records(sandbox, server):
+def test_hosts_that_differ_on_history_each_get_their_own(sandbox, server):
     (sandbox.folder / "elsewhere").mkdir()
     sandbox.attach(root=sandbox.folder / "elsewhere")
     private = sandbox.attach(env={"GROUNDWIRE_HISTORY": "0"})
@@ -74,11 +74,21 @@ def test_a_host_with_history_off_stores_nothing_in_a_daemon_that_records(sandbox
     assert not private.ask("taujs_get_episode", requestId="first")["stored"]
     assert not (sandbox.home / "history").exists()
 
-    assert sandbox.attach().ask("taujs_get_episode", requestId="first")["stored"]
-    assert private.ask("taujs_get_recent_episodes")["history"]["state"] == "off"
+    recorded = sandbox.attach()
+    assert recorded.ask("taujs_get_episode", requestId="first")["stored"]
+    clock = private.ask("changes")["clock"]
     server.fail("second", []).flush()
     assert not private.ask("taujs_get_episode", requestId="second")["stored"]
-    assert b"second" not in stored_bytes(sandbox.home)
+    eventually(lambda: "second" in on_disk(sandbox))
+    events = private.ask("changes", since=clock)["events"]
+    assert [event["details"]["requestId"] for event in events] == ["second"]
+
+    recorded.close()
+    archive = Archive.of(sandbox.home, sandbox.project)
+    eventually(lambda: private.ask("taujs_overview") and archive.paused)
+    server.fail("third", []).flush()
+    assert private.ask("taujs_get_episode", requestId="third")["ok"]
+    assert on_disk(sandbox) == {"first", "second"}
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit")

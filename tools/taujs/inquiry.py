@@ -92,6 +92,8 @@ class Inquiry:
         boots = [view.describe(boot) for boot in view.boots()[:_SHOWN_BOOTS]]
         past = ', or pass boot: "previous" for the requests of the last one' if boots else ""
         message = f"No dev server is live: {WHY[view.standing]}. Start one{past}."
+        if boots and view.standing == "no_dev_json":
+            message += " A running server whose files were deleted is found by its next request."
         return Refusal("no_active_dev_boot", message, staleReason=view.standing, boots=boots)
 
     def cite_history(self, run: Run) -> None:

@@ -31,10 +31,7 @@ class Member(msgspec.Struct, frozen=True):
         return SUBJECT if self.name == "." else f"{SUBJECT}/{self.name}"
 
     def open(self, call: Call) -> App:
-        settings = call.session.settings
-        app = App.of(call.runtime, settings.home, self.folder)
-        app.serve(subject=self.subject, recording=settings.history)
-        return app
+        return App.open(call.runtime, call.session, self.folder, self.subject)
 
 
 class Members(Store):
@@ -88,5 +85,5 @@ async def follow(call: Call) -> Coverage:
         view = await app.look()
         for status in app.status():
             call.cite(status.stamp, view.version)
-        scopes.append(str(member.folder))
+        scopes.append(app.scope)
     return Coverage(scopes=scopes)
