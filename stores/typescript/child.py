@@ -5,6 +5,7 @@ footprint of a `Live`. A reload reads nothing: it only moves the paths that chan
 suspects, which the next request hands to the process to look at again.
 """
 
+import contextlib
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -96,7 +97,8 @@ class OracleChild:
     async def close(self) -> None:
         """End the process, and wait until it has gone."""
         self.end()
-        await self._life.wait()
+        with contextlib.suppress(Refusal):  # It never started, which `ask` has said.
+            await self._life.wait()
 
     async def revision(self) -> int | None:
         """`saved`, if the disk is still as the process last saw it. This asks it nothing."""
@@ -173,7 +175,8 @@ class OracleChild:
         raise await self._crash()
 
     async def _crash(self) -> Crashed:
-        await self.close()
+        self.end()
+        await self._life.wait()
         told = _LAST_WORDS.search(decode(bytes(self._stderr)))
         code = self._process.process.returncode if self._process else None
         return Crashed(clip(told[0], 300) if told else f"exit status {code}")
