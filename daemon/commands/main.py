@@ -20,7 +20,6 @@ COMMANDS = {
     "diff": "reading",
     "call": "call",
     "watch": "watch",
-    #
     "fetch": "fetch",
     "export": "export",
     "history": "history",
