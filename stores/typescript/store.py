@@ -1,5 +1,6 @@
 """The oracle of one project: its process's life, its queries, and following its errors."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -214,7 +215,9 @@ class Oracle(Store):
         self.following = False
         if child := self._child:
             self._child = None
-            await child.close()
+            # One that could not start has told its callers why.
+            with contextlib.suppress(Refusal):
+                await child.close()
 
     async def _query(
         self, op: str, params: object, into: Any, overlays: Overlays = _NO_TEXT

@@ -1,5 +1,6 @@
 """What a daemon holds while hosts and projects come and go."""
 
+import contextlib
 import os
 import resource
 import select
@@ -32,8 +33,15 @@ def test_deleted_worktrees_leave_nothing_behind(sandbox):
     for name in ("one", "two"):
         work_in(sandbox, sandbox.folder / name).close()
     assert len(compilers_of(daemon)) == 2
-    for name in ("one", "two"):
-        shutil.rmtree(sandbox.folder / name)
+    shutil.rmtree(sandbox.folder / "one")
+    # This one's last compiler never starts, as its folder has gone.
+    last = sandbox.attach(root=sandbox.folder / "two")
+    shutil.rmtree(sandbox.folder / "two")
+    for compiler in compilers_of(daemon):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            compiler.kill()
+    last.refused("tcg_diagnostics")
+    last.close()
     eventually(lambda: not daemon.children() and not sandbox.status()["sources"])
     eventually(lambda: not [file for file in daemon.open_files() if "/history/" in file.path])
     assert logged_tracebacks(sandbox) == ""

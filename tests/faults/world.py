@@ -83,7 +83,11 @@ def daemon_of(sandbox):
 
 
 def compilers_of(daemon):
-    return [child for child in daemon.children() if "main.mjs" in " ".join(child.cmdline())]
+    found = []
+    for child in daemon.children():
+        with contextlib.suppress(psutil.Error):  # It has just ended.
+            found += [child] if "main.mjs" in " ".join(child.cmdline()) else []
+    return found
 
 
 @contextlib.contextmanager
