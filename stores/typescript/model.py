@@ -71,8 +71,14 @@ class CheckedProject(Struct, frozen=True, omit_defaults=True):
     """How many files the last change made it check again, its libraries included."""
     stopped_at: Literal["syntax", "options"] | None = None
     """The errors that keep the compiler from checking types."""
-    no_check: bool = False
-    """Whether its config turns checking off."""
+
+
+class Skipped(Struct, frozen=True):
+    """A project's sources whose types the compiler passes over for one cause."""
+
+    cause: str
+    count: int
+    example: str
 
 
 class Verdict(Struct, frozen=True, tag_field="stage", tag="done"):
@@ -82,6 +88,7 @@ class Verdict(Struct, frozen=True, tag_field="stage", tag="done"):
     projects: list[CheckedProject]
     other_projects: list[str]
     """Configs under the root that are no part of this check."""
+    skipped: list[Skipped]
 
     @property
     def complete(self) -> bool:

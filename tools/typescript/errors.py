@@ -11,7 +11,7 @@ from ...stores.base.text import clip, counted
 from ...stores.discipline.enrichment import Fact, ReviewedFinding, review
 from ...stores.discipline.project import Project
 from ...stores.typescript.facts import Marker
-from ...stores.typescript.model import CheckedProject, Diagnostic, Verdict
+from ...stores.typescript.model import CheckedProject, Diagnostic, Skipped, Verdict
 from ...stores.typescript.store import Oracle
 from ...stores.typescript.timeline import Difference, compare, headline, standing
 from ..call import Call
@@ -115,13 +115,11 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
     file = None if arguments.file is None else file_in_root(call, arguments.file)
     overlays = overlays_of(file or "", arguments.content)
     project = _project(call, arguments.project)
-    skipped: list[str] = []
+    covered = None
     with consulting(call) as oracle:
         if file:
             covered = await oracle.coverage(file, overlays, project=project)
             project = covered.project
-            if covered.not_checked:
-                skipped.append(f"{file}: its types were not checked: {covered.not_checked}.")
         verdict = await oracle.check(project=project, report=call.progress)
         clock = call.runtime.feed.clock()
         difference = None
@@ -137,6 +135,9 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
         difference = Difference(verdict.diagnostics, [])
     only = None if overlays else file
     shown = _of_file(verdict.diagnostics, only)
+    skipped = verdict.skipped if only is None else []
+    if file and covered and covered.not_checked:
+        skipped = [Skipped(covered.not_checked, 1, file)]
     reported = _reported(shown, set(difference.appeared) if difference else ())
     return Diagnosed(
         diagnostics=sorted(reported, key=lambda diagnostic: not diagnostic.new),
@@ -146,7 +147,7 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
         fresh_instance=unknown,
         clock=clock,
         projects=verdict.projects,
-        not_checked=[*skipped, *_gaps(verdict)] or (),
+        not_checked=[*map(_passed_over, skipped[:10]), *_gaps(verdict)] or (),
     )
 
 
@@ -169,17 +170,17 @@ def _project(call: Call, given: str | None) -> str | None:
     return None if given is None else inside(root, given).relative_to(root).as_posix()
 
 
+def _passed_over(files: Skipped) -> str:
+    more = f" So it is with {counted(files.count - 1, 'other file')}." if files.count > 1 else ""
+    return f"The types of {files.example} were not checked: {files.cause}.{more}"
+
+
 def _gaps(verdict: Verdict) -> list[str]:
     """What the check did not cover, in sentences."""
     gaps = [
         f"{project.config}: like tsc, it checks no types until {_STOPPED[project.stopped_at]}."
         for project in verdict.projects
         if project.stopped_at
-    ]
-    gaps += [
-        f"{project.config}: it sets noCheck, so no types are checked."
-        for project in verdict.projects
-        if project.no_check
     ]
     if others := verdict.other_projects:
         more = f" and {len(others) - 10} more" if len(others) > 10 else ""

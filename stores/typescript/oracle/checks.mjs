@@ -2,16 +2,15 @@
 import { missingLibraryTypes } from "./globals.mjs";
 import { emitsDeclarations, Ledger } from "./ledger.mjs";
 import { Refusal } from "./refusal.mjs";
+import { whyUnchecked } from "./skipped.mjs";
 
 /**
- * @import { Diagnostic, Program } from "./adapter.js"
+ * @import { Diagnostic } from "./adapter.js"
  * @import { Workspace } from "./workspace.mjs"
  */
 
 /** A long check returns this often, so that other calls get their turn and it can be cancelled. */
 const SLICE_MS = 250;
-const DECLARATIONS = /\.d\.([cm]?ts|[^/]*\.ts)$/;
-const JAVASCRIPT = /\.[cm]?jsx?$/;
 
 export class Checks {
   /** @type {Map<string, Ledger>} of the saved files, by config */
@@ -68,6 +67,7 @@ export class Checks {
     const configs = named ? [workspace.namedConfig(named)] : workspace.entryConfigs();
     const projects = [];
     const diagnostics = [];
+    const skipped = [];
     const whole = await workspace.withReferences(configs);
     for (const project of whole) {
       const ledger = this.#ledger(project.config, trial);
@@ -80,15 +80,16 @@ export class Checks {
         files: project.roots.size,
         rechecked,
         stopped_at: verdict.stoppedAt,
-        no_check: verdict.noCheck,
       });
       diagnostics.push(verdict.diagnostics);
+      skipped.push(...(verdict.skipped ?? []));
     }
     const beyond = await workspace.configsBeyond(whole);
     return {
       stage: "done",
       diagnostics: this.#tidy(diagnostics.flat()),
       projects,
+      skipped: skipped.map((files) => ({ ...files, example: workspace.shown(files.example) })),
       other_projects: beyond.map((config) => workspace.shown(config)),
     };
   }
@@ -161,24 +162,4 @@ export function byPlace(a, b) {
   return (
     Number(first > second) - Number(first < second) || a.line - b.line || a.character - b.character
   );
-}
-
-/**
- * Why the compiler passes over the types of a file that is in its program, if it does.
- * @param {Program} program
- * @param {string} path
- * @param {string} text
- */
-function whyUnchecked({ syntax, options }, path, text) {
-  const directive = (syntax.getLeadingCommentRanges(text, 0) ?? [])
-    .map(({ pos, end }) => /^\/\/\/?\s*@ts-(no)?check(?![\w-])/i.exec(text.slice(pos, end)))
-    .findLast(Boolean);
-  if (options.noCheck) return "its tsconfig sets noCheck";
-  if (directive?.[1]) return "it has @ts-nocheck";
-  if (options.skipLibCheck && DECLARATIONS.test(path))
-    return "skipLibCheck skips declaration files";
-  if (JAVASCRIPT.test(path) && !options.checkJs && !directive) {
-    return "it is JavaScript, with neither checkJs nor @ts-check";
-  }
-  return undefined;
 }

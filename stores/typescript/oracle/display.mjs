@@ -4,7 +4,7 @@
  * The native API has no hover, and the classic service makes its text for a completion only by
  * computing every completion again.
  */
-import { exported, kindOf, resolveAlias, typeOf } from "./symbols.mjs";
+import { exported, kindOf, nameOf, resolveAlias, typeOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -73,7 +73,7 @@ export function display(program, local, location) {
         undefined,
         WriteTypeParametersOrArguments | UseOnlyExternalAliasing | AllowAnyNodeKind,
       )
-    : symbol.name;
+    : nameOf(program, symbol);
   const optional = symbol.flags & syntax.SymbolFlags.Optional ? "?" : "";
   const head = `${KEYWORDS.has(kind) ? kind : `(${kind})`} ${name}${optional}`;
   const type = typeOf(program, symbol, location);

@@ -6,12 +6,14 @@
  */
 import { missingCoreTypes, missingLibraryTypes } from "./globals.mjs";
 import { keptOutline, linksOf, outlineOf } from "./outline.mjs";
+import { skippedSources } from "./skipped.mjs";
 import { touchesRation, unknownNames } from "./suggestions.mjs";
 
 /**
  * @import { Diagnostic, Program } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
  * @import { Links, Outline } from "./outline.mjs"
+ * @import { Skipped } from "./skipped.mjs"
  * @import { Project } from "./workspace.mjs"
  *
  * @typedef {Readonly<Links & {text: string | undefined, listed: boolean, outline?: Outline,
@@ -20,7 +22,7 @@ import { touchesRation, unknownNames } from "./suggestions.mjs";
  * @typedef {object} Verdict
  * @property {Diagnostic[]} diagnostics
  * @property {"syntax" | "options"} [stoppedAt] the errors that keep `tsc` from checking types
- * @property {boolean} [noCheck] whether its config turns checking off
+ * @property {Skipped[]} [skipped]
  */
 
 export class Ledger {
@@ -81,7 +83,7 @@ export class Ledger {
     }
     this.#verdict = found && {
       diagnostics: [...config, ...found],
-      noCheck: program.options.noCheck,
+      skipped: skippedSources(program, this.disk, project.roots),
     };
     return this.#verdict;
   }

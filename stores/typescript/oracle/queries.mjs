@@ -1,7 +1,7 @@
 /** The operations that ask about one place: its type, what is in scope there, and what fits there. */
 import { display } from "./display.mjs";
 import { findName, locate, nameAt, nodeAt, positionOf, qualifierOf, startOf } from "./places.mjs";
-import { holdsAny, kindOf, typeOf } from "./symbols.mjs";
+import { holdsAny, kindOf, meaningOf, typeOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -117,8 +117,13 @@ function offer(program, tree, place) {
  */
 function membersOf(program, name) {
   const { syntax, checker } = program;
-  const type = checker.getApparentType(checker.getNonNullableType(checker.getTypeAtLocation(name)));
   const { PrivateKeyword, ProtectedKeyword, ThisKeyword } = syntax.SyntaxKind;
+  const { Value, Type } = syntax.SymbolFlags;
+  // The name of a class or an enum may be mentioned as a type, but before a dot it is the value.
+  const owner = name.kind === ThisKeyword ? undefined : meaningOf(program, name);
+  const isBoth = owner && owner.flags & Value && owner.flags & Type;
+  const named = isBoth ? checker.getTypeOfSymbol(owner) : checker.getTypeAtLocation(name);
+  const type = checker.getApparentType(checker.getNonNullableType(named));
   const isHidden = (/** @type {ts.Symbol} */ member) =>
     member.name.startsWith("#") ||
     program

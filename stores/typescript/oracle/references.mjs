@@ -11,7 +11,7 @@ import {
 } from "./places.mjs";
 import { openFile } from "./queries.mjs";
 import { Refusal } from "./refusal.mjs";
-import { kindOf, meaningOf } from "./symbols.mjs";
+import { kindOf, meaningOf, nameOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -32,7 +32,7 @@ export async function define(workspace, { place }) {
   const { project, program, symbol } = await symbolAt(workspace, place);
   const configs = [project.config, ...workspace.allConfigs()];
   return {
-    name: symbol.name,
+    name: nameOf(program, symbol),
     kind: kindOf(program, symbol),
     definitions: program.declarations(symbol).map((declaration) => {
       const name = startOf(program.syntax.getNameOfDeclaration(declaration) ?? declaration);

@@ -64,6 +64,17 @@ export function meaningOf(program, name) {
 }
 
 /**
+ * A default export goes by the name that it was declared with, if it has one.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ */
+export function nameOf(program, symbol) {
+  const [declaration] = symbol.name === "default" ? program.declarations(symbol) : [];
+  const name = declaration && program.syntax.getNameOfDeclaration(declaration);
+  return name?.getText() ?? symbol.name;
+}
+
+/**
  * @param {Program} program
  * @param {ts.Symbol} symbol
  */

@@ -225,9 +225,15 @@ def test_configs_outside_the_check_are_named_and_can_be_asked_for(project):
     assert {use["file"] for use in uses} == set(user)
 
 
-def test_a_project_that_turns_checking_off_is_not_clean(project):
-    project.become({"tsconfig.json": tsconfig({"noCheck": True}), "src/a.ts": WRONG})
-    assert "noCheck" in project.ask("tcg_diagnostics")["not_checked"][0]
+@pytest.mark.parametrize(
+    ("options", "suffix", "cause"),
+    [({"noCheck": True}, "ts", "noCheck"), ({"allowJs": True}, "js", "checkJs")],
+)
+def test_sources_whose_types_are_skipped_are_counted(project, options, suffix, cause):
+    files = {f"src/{name}.{suffix}": "(1).nope;\n" for name in "abc"}
+    project.become({"tsconfig.json": tsconfig(options), **files, "src/d.d.ts": ""})
+    (gap,) = project.ask("tcg_diagnostics")["not_checked"]
+    assert all(part in gap for part in (f"src/a.{suffix}", cause, "2 other files"))
 
 
 def test_output_is_no_concern_of_the_check(project):

@@ -200,3 +200,26 @@ def test_the_most_used_symbol_comes_in_pages(project):
         pages.append(project.ask("tcg_references", file="src/a.ts", position="1:16", cursor=cursor))
     assert len(pages) > 1
     assert [use["line"] for page in pages for use in page["references"]] == list(range(2, 1502))
+
+
+@pytest.mark.parametrize(
+    ("symbol", "members"),
+    [
+        ("Size", ["Large"]),
+        ("Cart", ["empty", "prototype"]),
+        ("cart", ["total"]),
+        ("this", ["total"]),
+    ],
+)
+def test_a_name_that_is_also_a_type_completes_as_the_value(project, symbol, members):
+    text = "enum Size { Large }\nclass Cart { static empty = 0; total = () => this; }\n"
+    project.become({"src/a.ts": f"{text}export declare const cart: Cart, size: Size;\n"})
+    entries = project.ask("tcg_complete", file="src/a.ts", symbol=symbol)["entries"]
+    assert [entry["name"] for entry in entries] == members
+
+
+def test_a_default_export_goes_by_its_declared_name(project):
+    user = 'import Basket from "./cart";\nnew Basket();\n'
+    project.become({"src/cart.ts": "export default class Cart {}\n", "src/a.ts": user})
+    assert project.ask("tcg_references", file="src/a.ts", symbol="Basket")["name"] == "Cart"
+    assert project.ask("tcg_type", file="src/cart.ts", symbol="Cart")["display"] == "class Cart"

@@ -1,0 +1,48 @@
+/** The files that a compiler takes in and does not check, which must never pass for clean. */
+
+/**
+ * @import { Program } from "./adapter.js"
+ * @import { Disk } from "./disk.mjs"
+ * @typedef {{cause: string, count: number, example: string}} Skipped
+ */
+
+const DECLARATIONS = /\.d\.([cm]?ts|[^/]*\.ts)$/;
+const JAVASCRIPT = /\.[cm]?jsx?$/;
+
+/**
+ * The sources among these that go unchecked, by cause. Nearly every project skips declarations.
+ * @param {Program} program
+ * @param {Disk} disk
+ * @param {Iterable<string>} paths
+ */
+export function skippedSources(program, disk, paths) {
+  /** @type {Map<string, Skipped>} */
+  const skipped = new Map();
+  for (const path of paths) {
+    const cause = !DECLARATIONS.test(path) && whyUnchecked(program, path, disk.text(path) ?? "");
+    if (!cause) continue;
+    const { count = 0, example = path } = skipped.get(cause) ?? {};
+    skipped.set(cause, { cause, count: count + 1, example });
+  }
+  return [...skipped.values()];
+}
+
+/**
+ * Why the compiler passes over the types of a file that is in its program, if it does.
+ * @param {Program} program
+ * @param {string} path
+ * @param {string} text
+ */
+export function whyUnchecked({ syntax, options }, path, text) {
+  const directive = (syntax.getLeadingCommentRanges(text, 0) ?? [])
+    .map(({ pos, end }) => /^\/\/\/?\s*@ts-(no)?check(?![\w-])/i.exec(text.slice(pos, end)))
+    .findLast(Boolean);
+  if (options.noCheck) return "its tsconfig sets noCheck";
+  if (directive?.[1]) return "it has @ts-nocheck";
+  if (options.skipLibCheck && DECLARATIONS.test(path))
+    return "skipLibCheck skips declaration files";
+  if (JAVASCRIPT.test(path) && !options.checkJs && !directive) {
+    return "it is JavaScript, with neither checkJs nor @ts-check";
+  }
+  return undefined;
+}
