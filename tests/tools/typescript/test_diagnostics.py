@@ -263,3 +263,10 @@ def test_a_global_type_that_an_edit_comes_to_need_is_reported(project):
     assert project.broken() == [("", 2318), ("src/b.ts", 2322)]
     project.write({"src/a.ts": body.replace("BODY", "const")})
     assert project.broken() == [("src/b.ts", 2322)]
+
+
+def test_a_broken_config_outside_the_check_does_not_stop_it(project):
+    broken = {"tsconfig.old.json": '{"extends": "./gone", "include": [1,,', "a/tsconfig.json": "["}
+    project.become({**SHOP, **broken})
+    assert project.broken() == []
+    assert project.ask("tcg_references", file="src/money.ts", symbol="cents")["total"] == 2
