@@ -28,8 +28,6 @@ REQUEST_SECONDS = 120
 _MAIN = Path(__file__).with_name("oracle") / "main.mjs"
 # Large projects need the high ceiling, under which V8 would keep thrice as much garbage as data.
 _NODE_FLAGS = ("--max-old-space-size=8192", "--heap-growing-percent=40", "--max-semi-space-size=16")
-# V8 optimises on several threads, and glibc would keep each one's scratch memory for good.
-_MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_TRIM_THRESHOLD_": "1000000"}
 _STDERR_KEPT = 16_384
 _LAST_WORDS = re.compile(r"^(\w*Error\b|FATAL ERROR|panic:).*", re.MULTILINE)
 
@@ -117,7 +115,7 @@ class OracleChild:
     async def _run(self, argv: list[str | Path], env: Mapping[str, str]) -> None:
         try:
             async with (
-                spawn(argv, cwd=self._root, env={**_MALLOC, **env}, stdin=True) as process,
+                spawn(argv, cwd=self._root, env=env, stdin=True) as process,
                 anyio.create_task_group() as tasks,
             ):
                 self._process, self.pid = process, process.process.pid
