@@ -93,9 +93,17 @@ def timed(action: Callable[[], object]) -> float:
 
 
 def race(*actions: Callable[[], object], rounds: int = 300, warm: int = 20) -> list[float]:
-    """Each action's median, in milliseconds. They take turns, so noise falls on all alike."""
-    times = [[timed(action) for action in actions] for _ in range(warm + rounds)]
-    return [statistics.median(column) for column in zip(*times[warm:], strict=True)]
+    """Each action's median, in milliseconds. They take turns, so noise falls on all alike.
+
+    A turn is several calls. A process that sat idle answers its first call slowly, so with turns
+    of one call each figure would depend on how long the action before it took.
+    """
+    turn = max(1, min(20, rounds // 10))
+    times: list[list[float]] = [[] for _ in actions]
+    while len(times[0]) < warm + rounds:
+        for action, column in zip(actions, times, strict=True):
+            column += (timed(action) for _ in range(turn))
+    return [statistics.median(column[warm:]) for column in times]
 
 
 def empty_call(client: Client) -> Callable[[], object]:
