@@ -20,8 +20,9 @@ from .tc39_mcp import COMMAND, Launch, mirrored, parse_ms
 TITLE = "Specifications"
 METHOD = """
     Both servers read ECMA-262 es2025 over stdio. Warm calls are medians, with the two taking turns.
-    groundwire remembers its last 64 searches and diffs, so those rows go through a longer list of
-    queries and clauses, and never meet that memory. The original's save is its parse and a launch.
+    groundwire remembers its last 64 searches, diffs and tables of intrinsics. The search and diff
+    rows go through a longer list, and never meet that memory; the row for intrinsics does. The
+    original's save is its parse and a launch.
 
     The search queries are model-labelled, by the model that wrote the search vocabulary. Ranking
     was tuned on the development set. The held-out set was written afterwards and never tuned on.

@@ -17,6 +17,7 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .indexes import INLINE_CLAUSES
 from .opening import SpecName, open_edition
+from .recall import recalled
 
 #: A listing of no more changed clauses than this has their changed text too.
 _MOST_SPELT_OUT = 12
@@ -96,12 +97,11 @@ async def spec_diff(call: Call, arguments: Diff) -> ClauseDiff | Listing:
     old = await open_edition(call, new.spec, arguments.from_)
     if arguments.id is None:
         return await _listing(call, old, new, arguments)
-    recent = call.runtime.store((Memo, ClauseDiff), lambda: Memo[ClauseDiff](64))
-    key = (arguments.id, old.edition, new.edition, old.snapshot.digest, new.snapshot.digest)
-    return recent.get(key) or recent.keep(key, _clause_diff(old, new, arguments.id))
+    name = arguments.id
+    return await recalled(call, arguments, lambda: _clause_diff(old, new, name))
 
 
-def _clause_diff(old: Edition, new: Edition, name: str) -> ClauseDiff:
+async def _clause_diff(old: Edition, new: Edition, name: str) -> ClauseDiff:
     comparison = Comparison(old.snapshot, new.snapshot)
     pairing = comparison.resolve(name)
     before, after = pairing.before, pairing.after

@@ -7,7 +7,6 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
-from ...stores.base.memo import Memo
 from ...stores.base.refusal import Refusal
 from ...stores.specs.model import Kind
 from ...stores.specs.search.index import SearchIndex, build_search_index
@@ -19,6 +18,7 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .indexes import derived
 from .opening import EditionName, SpecName, open_edition
+from .recall import recalled
 
 _MEMBER = re.compile(r"[A-Z]\w*(?:\.\w+)+")
 
@@ -98,13 +98,13 @@ def _refuse_blank(query: str) -> None:
 
 
 async def _search(call: Call, editions: Sequence[Edition], arguments: Search) -> Hits:
-    recent = call.runtime.store((Memo, Hits), lambda: Memo[Hits](64))
-    key = (arguments, call.skip, *((e.spec, e.snapshot.digest) for e in editions))
-    if (answer := recent.get(key)) is None:
+    async def answer() -> Hits:
         indexes = [await derived(call, e.snapshot, build_search_index) for e in editions]
-        answer = recent.keep(key, _rank(editions, indexes, arguments, call.skip))
-    call.window(range(answer.total), arguments.limit)
-    return answer
+        hits = _rank(editions, indexes, arguments, call.skip)
+        call.window(range(hits.total), arguments.limit)
+        return hits
+
+    return await recalled(call, arguments, answer)
 
 
 def _rank(

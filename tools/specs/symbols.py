@@ -7,11 +7,14 @@ from msgspec import Meta
 
 from ...stores.base.text import nearest
 from ...stores.specs import intrinsics, symbols
+from ...stores.specs.snapshot import Abroad
+from ...stores.specs.sources.edition import Edition
 from ...stores.specs.symbols import Evidence, NotationKind, index_symbols
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .indexes import derived, paced
 from .opening import EditionName, SpecName, labels_abroad, open_edition
+from .recall import recalled
 
 #: A slot such as `[[Value]]` has a dozen definitions, and quoting each means decoding its clause.
 _QUOTED_DEFINITIONS = 3
@@ -110,9 +113,15 @@ _HINTS = {
 async def spec_well_known_intrinsics(call: Call, arguments: WellKnownIntrinsics) -> Intrinsics:
     """The table of `%Intrinsic%` objects, each with the clause that defines it."""
     opened = await open_edition(call, arguments.spec, arguments.edition)
+    abroad = await labels_abroad(call, opened, *intrinsics.holders(opened.snapshot))
+    return await recalled(call, arguments, lambda: _intrinsics(call, opened, abroad, arguments))
+
+
+async def _intrinsics(
+    call: Call, opened: Edition, abroad: Abroad | None, arguments: WellKnownIntrinsics
+) -> Intrinsics:
     snapshot = opened.snapshot
     index = await derived(call, snapshot, index_symbols)
-    abroad = await labels_abroad(call, opened, *intrinsics.holders(snapshot))
     listed = intrinsics.listed(snapshot, abroad)
     source = "table" if listed else "heuristic"
     wanted = arguments.filter.strip(" %").casefold()
