@@ -1,6 +1,7 @@
 """The specifications, beside tc39-mcp."""
 
 import contextlib
+import hashlib
 import itertools
 import json
 import shutil
@@ -141,6 +142,7 @@ def _editing(bench: Bench, source: Path, parse: float, launch: float) -> Iterato
                 work=f"Save one clause, then a fresh {work}",
                 ours=statistics.median(times),
                 other=parse + launch,
+                floor=race(lambda: hashlib.sha1((project / "spec.html").read_bytes()), rounds=9)[0],
                 target=target,
             )
 

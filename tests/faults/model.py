@@ -4,6 +4,7 @@ Nothing here remembers what it wrote. Each expectation is read from the disk, by
 groundwire's, and every write carries a new number that shows in the answers.
 """
 
+import abc
 import json
 import os
 import re
@@ -43,7 +44,7 @@ class Source:
         return name
 
 
-class Tree(Source):
+class Tree(Source, abc.ABC):
     """A folder of numbered files, in a repository with three branches."""
 
     changes = (
@@ -59,8 +60,9 @@ class Tree(Source):
         self.mend()
         Repository(root).commit("Begin", {}, "one", "two")
 
+    @abc.abstractmethod
     def text(self, old):
-        raise NotImplementedError
+        """A file's next content."""
 
     def mend(self):
         """Bring whatever names the files into line with them."""
