@@ -8,11 +8,11 @@ _FLAGS = {"--root": "root", "--path": "root", "--tools": "tools"}
 def main() -> None:
     options = _relay_options(sys.argv[2:]) if sys.argv[1:2] == ["mcp"] else None
     if options is not None:
-        from .relay import relay
+        from .relay.stdio import relay
 
         relay(options.get("root"), options.get("tools"))
     else:
-        from .commands.main import groundwire
+        from .cli.main import groundwire
 
         groundwire(prog_name="groundwire")
 

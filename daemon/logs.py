@@ -8,7 +8,7 @@ import sys
 
 import structlog
 
-from .places import log_file
+from .paths import log_file
 
 _CAP_BYTES = 2 * 1024 * 1024
 _LEVELS = logging.getLevelNamesMapping()

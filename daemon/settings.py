@@ -9,7 +9,7 @@ from ..stores.base.settings import Session, Settings
 from ..stores.base.text import quoted
 from ..tools.registry import choose, is_tsconfig
 from ..watchers.footprint import read_file
-from .places import absolute, home_of
+from .paths import absolute, home_of
 
 _ON = ("1", "true", "yes", "on")
 _OFF = ("0", "false", "no", "off")

@@ -68,7 +68,7 @@ def test_the_import_check_catches(module, source):
 def test_the_relay_imports_almost_nothing():
     script = (
         "import sys; before = set(sys.modules); import groundwire.daemon.entry, "
-        "groundwire.daemon.relay; print(*set(sys.modules) - before)"
+        "groundwire.daemon.relay.stdio; print(*set(sys.modules) - before)"
     )
     loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
     others = {name for name in loaded if not name.startswith("groundwire")}

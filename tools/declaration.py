@@ -18,6 +18,7 @@ import msgspec
 
 from ..stores.base.refusal import Refusal
 from ..stores.base.runtime import Runtime
+from ..stores.base.source import Source
 from .call import Call
 
 
@@ -109,7 +110,7 @@ class Resources(msgspec.Struct, frozen=True, kw_only=True):
 class Coverage(msgspec.Struct, frozen=True, kw_only=True):
     """Which of the feed's events a client may see, and what they leave out."""
 
-    scopes: Sequence[str] = ()
+    scopes: Sequence[object] = ()
     """The scopes under which its sources publish."""
     not_covered: Mapping[str, str] = {}
     """Subjects whose changes the feed would miss, each with the way to follow it."""
@@ -124,6 +125,8 @@ class Toolset(msgspec.Struct, frozen=True, kw_only=True):
     resources: Resources | None = None
     complete: Callable[[Call, str, str, Mapping[str, str]], Awaitable[Sequence[str]]] | None = None
     """Completes an argument of a prompt or template: its name, the text so far, the others."""
+    sources: Callable[[Call], Awaitable[Sequence[Source]]] | None = None
+    """The client's sources, which are followed from when it attaches. It must not fetch."""
     follow: Callable[[Call], Awaitable[Coverage]] | None = None
     """Brings the client's sources up to date, so that their events are in the feed, and cites
     their stamps. It runs in the background when a client attaches, and before each answer of

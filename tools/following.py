@@ -53,9 +53,18 @@ async def listed(call: Call) -> Names:
 
 async def follow(call: Call) -> Coverage:
     """Bring the client's sources up to date, so that the feed holds all that happened to them."""
-    scopes: list[str] = []
+    scopes: list[object] = []
     not_covered: dict[str, str] = {}
     for name in await listed(call):
+        if sources := toolset(name).sources:
+            try:
+                for source in await sources(call):
+                    scopes.append(source.scope)
+                    not_covered |= await source.catch_up(call.progress)
+                    for row in source.status():
+                        call.cite(row.stamp, row.stamp.as_of)
+            except Exception as error:  # One toolset's fault must not cost a host the others.
+                not_covered[name] = as_refusal(error, f"following {name}").message
         if hook := toolset(name).follow:
             try:
                 coverage = await hook(call)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import click
-from groundwire.daemon.client import Client
+from groundwire.daemon.cli.client import Client
 
 from .harness import Bench, stopping
 from .projects import Error, configure, copy_project, tsc_errors

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from groundwire.daemon.client import Client
+from groundwire.daemon.cli.client import Client
 
 from .harness import Bench, Row, timed
 from .projects import TOOLCHAIN

@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from groundwire.daemon.client import Client
+from groundwire.daemon.cli.client import Client
 
 from .harness import Bench, Row, empty_call, race, timed
 

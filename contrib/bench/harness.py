@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 import psutil
-from groundwire.daemon.client import Client, attached
+from groundwire.daemon.cli.client import Client, attached
 
 GROUNDWIRE = str(Path(sys.executable).with_name("groundwire"))
 # Without bytecode, every start would compile our source.

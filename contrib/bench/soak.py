@@ -17,7 +17,7 @@ from pathlib import Path
 
 import click
 import psutil
-from groundwire.daemon.client import Client
+from groundwire.daemon.cli.client import Client
 
 from .daemon import ASKED, OPTIONS, STEP, generate_project
 from .harness import Bench, Row, megabytes, stopping

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import psutil
-from groundwire.daemon.client import Client, Json
+from groundwire.daemon.cli.client import Client, Json
 
 from .harness import Bench, Row, empty_call, megabytes, race, timed
 from .tc39_mcp import COMMAND, Launch, mirrored, parse_ms

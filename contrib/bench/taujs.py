@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-from groundwire.daemon.client import Client, Json
+from groundwire.daemon.cli.client import Client, Json
 from groundwire.stores.base.files import write_atomically
 from groundwire.stores.taujs.apps import DEV_FOLDER
-from groundwire.stores.taujs.records import EPISODE_RING, LOG_RING, TICK_SECONDS, instant
+from groundwire.stores.taujs.files.records import EPISODE_RING, LOG_RING, TICK_SECONDS, instant
 
 from .harness import Bench, Row, empty_call, race, timed
 

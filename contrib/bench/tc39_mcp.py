@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Generator
 from pathlib import Path
 
-from groundwire.daemon.client import Client
+from groundwire.daemon.cli.client import Client
 
 from .harness import Bench
 

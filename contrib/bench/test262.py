@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from groundwire.daemon.client import Client
+from groundwire.daemon.cli.client import Client
 
 from .harness import Bench, Row, empty_call, race, timed
 from .tc39_mcp import mirrored

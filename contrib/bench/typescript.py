@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from groundwire.daemon.client import Client
+from groundwire.daemon.cli.client import Client
 
 from .harness import Bench, Row, empty_call, megabytes, race
 from .projects import copy_project, tsc_errors

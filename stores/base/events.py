@@ -46,8 +46,14 @@ def files_changed(subject: str, files: Collection[str]) -> Event:
     )
 
 
+class Scope:
+    """What one source's events are filed under. Each is equal only to itself."""
+
+    __slots__ = ()
+
+
 class Feed:
-    """The latest events, each filed under a scope: the project or vendor folder it belongs to.
+    """The latest events, each filed under the scope of its source.
 
     A clock names a position in one feed. Another process's clock, or one whose events have been
     dropped, names none, and its holder must be told so rather than told that nothing happened.
@@ -57,10 +63,10 @@ class Feed:
         self.grew = Bell()
         self.position = 0
         self._instance = os.urandom(4).hex()
-        self._events: deque[tuple[str, Event]] = deque(maxlen=_KEPT)
+        self._events: deque[tuple[object, Event]] = deque(maxlen=_KEPT)
 
-    def publish(self, scope: str | os.PathLike[str], event: Event) -> None:
-        self._events.append((os.fspath(scope), event))
+    def publish(self, scope: Scope | str | os.PathLike[str], event: Event) -> None:
+        self._events.append((scope if isinstance(scope, Scope) else os.fspath(scope), event))
         self.position += 1
         self.grew.ring()
 
@@ -81,7 +87,7 @@ class Feed:
 
     def after(
         self, position: int, project: os.PathLike[str] | None = None
-    ) -> list[tuple[int, str, Event]] | None:
+    ) -> list[tuple[int, object, Event]] | None:
         """The later events with their positions and scopes.
 
         None where some were dropped, or where `project` went unfollowed in the meantime.

@@ -16,11 +16,11 @@ from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.stamp import Stamp, timestamp
 from ..base.text import counted
 from ..typescript.store import Oracle
-from .changes import SUBJECT, conform_change, specmap_change
 from .conform.context import Context, read_context
 from .conform.ratchet import DEFAULT_BASELINE, file_of, parse_baseline
 from .conform.scope import Scope
 from .conform.survey import survey_conform
+from .events import SUBJECT, conform_change, specmap_change
 from .extraction import Extractor, Survey
 from .specmap.survey import survey_specmap
 from .tree import Tree

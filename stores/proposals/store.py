@@ -14,7 +14,8 @@ from ..base.settings import Session
 from ..base.stamp import Stamp, timestamp
 from ..base.worker import Worker
 from ..base.worktree import read_worktree
-from . import news, snapshot
+from . import events as news
+from . import snapshot
 from .lookup import Catalog
 from .model import PAGES, Page, Proposal
 

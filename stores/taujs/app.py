@@ -29,16 +29,16 @@ from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session, Settings
 from ..base.stamp import Stamp, timestamp
-from .archive import Archive
-from .boots import BootRecorder
-from .history import History, Lost
-from .liveness import Liveness
-from .news import news
-from .records import TICK_SECONDS
-from .retention import retain
-from .rings import RingRecorder
-from .scrub import scrub_text
-from .substrate import SubstrateReader
+from .events import news
+from .files.liveness import Liveness
+from .files.records import TICK_SECONDS
+from .files.substrate import SubstrateReader
+from .history.archive import Archive
+from .history.boots import BootRecorder
+from .history.database import History, Lost
+from .history.retention import retain
+from .history.rings import RingRecorder
+from .privacy.scrub import scrub_text
 from .view import SUBJECT, View
 
 T = TypeVar("T")

@@ -15,13 +15,22 @@ from ..base.memo import Memo
 from ..base.refusal import Refusal
 from ..base.stamp import Origin, Stamp
 from ..base.text import quoted
-from .graph import Graph, parse_graph
-from .history import History
-from .liveness import WHY, Standing, Verdict
-from .records import ONE_WRITE, Episode, Marker, Observations, Ring, Unreadable, instant, seconds
-from .schema import Boot
-from .substrate import Folder, Substrate, Times
-from .traffic import Traffic
+from .files.graph import Graph, parse_graph
+from .files.liveness import WHY, Standing, Verdict
+from .files.records import (
+    ONE_WRITE,
+    Episode,
+    Marker,
+    Observations,
+    Ring,
+    Unreadable,
+    instant,
+    seconds,
+)
+from .files.substrate import Folder, Substrate, Times
+from .history.database import History
+from .history.schema import Boot
+from .queries.traffic import Traffic
 
 SUBJECT = "taujs"
 _LISTED_BOOTS = 10

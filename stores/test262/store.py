@@ -23,7 +23,8 @@ from ..base.stamp import Stamp, timestamp
 from ..base.text import decode
 from ..base.worker import Progress, Worker
 from ..base.worktree import Worktree, depend_on_head, read_worktree
-from . import database, jobs, news, paths
+from . import database, jobs, paths
+from . import events as news
 from .index import Index
 from .jobs import Update
 from .model import TESTS_FOLDER, State

@@ -12,8 +12,9 @@ import sys
 import anyio
 import psutil
 import pytest
-from groundwire.daemon import launch, process
-from groundwire.daemon.places import run_folder
+from groundwire.daemon.paths import run_folder
+from groundwire.daemon.relay import launch
+from groundwire.daemon.server import process
 from support import CHECKOUT, eventually, is_gone, write
 from support.host import GROUNDWIRE, LEGACY, Host, Sandbox
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from groundwire.daemon.frames import OVERSIZED, Lines
+from groundwire.daemon.relay.frames import OVERSIZED, Lines
 from hypothesis import given
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters

@@ -1,5 +1,5 @@
 import pytest
-from groundwire.daemon.views.words import highlight, merged
+from groundwire.daemon.cli.views.words import highlight, merged
 from rich.text import Text
 from support import write
 from support.host import Sandbox

@@ -9,7 +9,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from groundwire.stores.taujs.archive import Archive
+from groundwire.stores.taujs.history.archive import Archive
 from support import eventually, write
 from support.taujs import DevServer
 

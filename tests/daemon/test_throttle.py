@@ -1,5 +1,5 @@
 import pytest
-from groundwire.daemon.throttle import Throttle
+from groundwire.daemon.http.throttle import Throttle
 
 
 @pytest.mark.parametrize("rate", [1, 7, 300])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
-from groundwire.daemon.commands.main import groundwire
+from groundwire.daemon.cli.main import groundwire
 from support.discipline import CART, DEBTS, NEW_PROJECT, node_tests, registry, write_files
 from support.toolchain import link_compiler, link_packages, modern_path
 

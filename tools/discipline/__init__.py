@@ -6,7 +6,7 @@ report becomes a failure that keeps the whole report.
 
 from ..declaration import Toolset
 from . import gates, upkeep
-from .calling import follow
+from .projects import follow
 
 #: Listed wherever there is TypeScript, since it is how a project gets the other toolset.
 ADOPTION = Toolset(name="adoption", tools=[upkeep.init])

@@ -15,7 +15,7 @@ from ...stores.discipline.testing import fastloop
 from ...stores.discipline.testing import gate as tests
 from ..call import Call
 from ..declaration import about, tool
-from .calling import OfProject, answer
+from .projects import OfProject, answer
 
 TimeLimit = Annotated[int, Meta(ge=1, le=86_400, description="For each program run")]
 

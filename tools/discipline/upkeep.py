@@ -16,7 +16,7 @@ from ...stores.discipline.specmap import gate as specmap
 from ...stores.discipline.specmap.trace import Explanation, Trace
 from ..call import Call
 from ..declaration import about, tool
-from .calling import OfProject, answer
+from .projects import OfProject, answer
 
 
 class Init(OfProject, frozen=True, kw_only=True):

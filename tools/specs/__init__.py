@@ -1,6 +1,6 @@
 """The `specs` toolset: ECMA-262, ECMA-402, test262 and proposals.
 
-Invariants: a handler reads an edition only through `opening`, which cites its stamp. Following the
+Invariants: a handler reads an edition only through `editions`, which cites its stamp. Following the
 sources fetches nothing, and parses nothing that is not loaded.
 """
 
@@ -9,8 +9,8 @@ from ..declaration import Coverage, Toolset
 from . import clauses, crossrefs, diff, grammar, proposals, search, symbols, tables, test262
 from .about import spec_about, spec_snapshots
 from .completion import complete
+from .editions import library
 from .history import spec_history
-from .opening import library
 from .prompts import PROMPTS
 from .resources import RESOURCES
 

@@ -24,7 +24,7 @@ from ...stores.specs.sources.upstream import no_such_edition
 from ..call import Call
 from ..declaration import Answer, Arguments, tool
 from . import proposals, test262
-from .opening import library
+from .editions import library
 
 
 class NoArguments(Arguments, frozen=True):

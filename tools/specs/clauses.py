@@ -11,7 +11,7 @@ from ...stores.specs.snapshot import Snapshot
 from ...stores.specs.sources.names import named_by_url
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .opening import (
+from .editions import (
     ClauseName,
     CommitName,
     EditionName,

@@ -13,7 +13,7 @@ from ...stores.specs.sources.names import (
     spec_named,
 )
 from ..call import Call
-from .opening import library, summaries
+from .editions import library, summaries
 
 _CHOICES = {
     "spec": SPECS,

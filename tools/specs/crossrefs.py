@@ -13,8 +13,8 @@ from ...stores.specs.model import Clause, ExternalRef
 from ...stores.specs.sources.edition import Edition
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from .editions import ClauseName, EditionName, SpecName, open_clause, open_companion
 from .indexes import derived, paced
-from .opening import ClauseName, EditionName, SpecName, open_clause, open_companion
 
 _STRENGTH = {kind: at for at, kind in enumerate(get_args(LinkKind))}
 

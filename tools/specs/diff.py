@@ -15,8 +15,8 @@ from ...stores.specs.sources.edition import Edition
 from ...stores.specs.sources.names import named_by_url
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from .editions import SpecName, open_edition
 from .indexes import INLINE_CLAUSES
-from .opening import SpecName, open_edition
 from .recall import recalled
 
 #: A listing of no more changed clauses than this has their changed text too.

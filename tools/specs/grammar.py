@@ -13,8 +13,8 @@ from ...stores.specs.productions import GrammarIndex, Operation, Rules, index_gr
 from ...stores.specs.snapshot import Snapshot
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from .editions import EditionName, SpecName, open_edition
 from .indexes import derived
-from .opening import EditionName, SpecName, open_edition
 
 
 class Grammar(Arguments, frozen=True):

@@ -13,7 +13,7 @@ from ...stores.specs.sources.edition import Edition
 from ...stores.specs.sources.names import Slot
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .opening import EditionName, SpecName, library, open_clause
+from .editions import EditionName, SpecName, library, open_clause
 
 _TAG = re.compile(r"\[?(normative|editorial|markup|layering|meta)(?:\]|\s*[:(])", re.IGNORECASE)
 _PULL_REQUEST = re.compile(r"\(#([0-9]{1,9})\)|^Merge pull request #([0-9]{1,9})")

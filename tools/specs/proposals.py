@@ -13,7 +13,7 @@ from ...stores.proposals.store import Loaded, Proposals
 from ...stores.specs.sources.names import spec_named
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .opening import library
+from .editions import library
 
 
 class Row(Proposal, frozen=True):

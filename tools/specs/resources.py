@@ -11,7 +11,7 @@ from ...stores.base.text import quoted
 from ..call import Call
 from ..declaration import Resource, Resources
 from .clauses import ClauseGet, clause_get
-from .opening import summaries
+from .editions import summaries
 
 TEMPLATE = "tc39://{spec}/{edition}/{id}"
 

@@ -16,8 +16,8 @@ from ...stores.specs.sources.edition import Edition
 from ...stores.specs.sources.names import SPECS
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from .editions import EditionName, SpecName, open_edition
 from .indexes import derived
-from .opening import EditionName, SpecName, open_edition
 from .recall import recalled
 
 _MEMBER = re.compile(r"[A-Z]\w*(?:\.\w+)+")

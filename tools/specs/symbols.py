@@ -12,8 +12,8 @@ from ...stores.specs.sources.edition import Edition
 from ...stores.specs.symbols import Evidence, NotationKind, index_symbols
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from .editions import EditionName, SpecName, labels_abroad, open_edition
 from .indexes import derived, paced
-from .opening import EditionName, SpecName, labels_abroad, open_edition
 from .recall import recalled
 
 #: A slot such as `[[Value]]` has a dozen definitions, and quoting each means decoding its clause.

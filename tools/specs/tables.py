@@ -10,8 +10,8 @@ from ...stores.specs.indexing import each
 from ...stores.specs.tables import find_table, index_tables, read_table
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from .editions import EditionName, SpecName, labels_abroad, open_edition
 from .indexes import derived
-from .opening import EditionName, SpecName, labels_abroad, open_edition
 
 
 class Tables(Arguments, frozen=True):

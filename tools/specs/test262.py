@@ -19,7 +19,7 @@ from ...stores.test262.store import Suite
 from ...stores.test262.terms import Kind
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .opening import library, open_edition
+from .editions import library, open_edition
 
 _MOST_UNREADABLE = 5
 

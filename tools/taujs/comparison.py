@@ -8,9 +8,15 @@ from ...stores.base.files import inside
 from ...stores.base.refusal import Refusal
 from ...stores.base.stamp import Stamp, timestamp
 from ...stores.base.text import quoted
-from ...stores.taujs.compare import Declarations, Difference, Summary, compare, parse_declarations
-from ...stores.taujs.records import Unreadable
-from ...stores.taujs.scrub import scrubbed
+from ...stores.taujs.files.records import Unreadable
+from ...stores.taujs.privacy.scrub import scrubbed
+from ...stores.taujs.queries.compare import (
+    Declarations,
+    Difference,
+    Summary,
+    compare,
+    parse_declarations,
+)
 from ...stores.taujs.view import SUBJECT, Declared
 from ...watchers.footprint import read_file
 from ..call import Call

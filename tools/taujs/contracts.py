@@ -7,7 +7,7 @@ import msgspec
 from ...stores.base.refusal import Refusal
 from ...stores.base.stamp import Stamp, timestamp
 from ...stores.base.text import nearest, quoted
-from ...stores.taujs.contracts import (
+from ...stores.taujs.files.contracts import (
     OWNERS,
     SERVER,
     Catalogue,
@@ -17,7 +17,7 @@ from ...stores.taujs.contracts import (
     read_body,
     read_catalogue,
 )
-from ...stores.taujs.scrub import scrub_text, scrubbed
+from ...stores.taujs.privacy.scrub import scrub_text, scrubbed
 from ...stores.taujs.view import SUBJECT
 from ...watchers.footprint import Reader
 from ..call import Call

@@ -7,12 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from ...stores.base.refusal import Refusal
-from ...stores.taujs.graph import Graph
-from ...stores.taujs.place import Place, Project
-from ...stores.taujs.records import ONE_WRITE, Episode, LogLine, ServiceCall, Unreadable
-from ...stores.taujs.scrub import scrubbed
-from ...stores.taujs.stacks import SERVICE_FAILURE, stacks_of
-from ...stores.taujs.traffic import Filed, Filter, Traffic
+from ...stores.taujs.files.graph import Graph
+from ...stores.taujs.files.records import ONE_WRITE, Episode, LogLine, ServiceCall, Unreadable
+from ...stores.taujs.privacy.scrub import scrubbed
+from ...stores.taujs.queries.failure_site import Place, Project
+from ...stores.taujs.queries.stacks import SERVICE_FAILURE, stacks_of
+from ...stores.taujs.queries.traffic import Filed, Filter, Traffic
 from ...stores.taujs.view import Run
 from ..call import Call
 from ..declaration import tool

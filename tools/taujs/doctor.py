@@ -7,9 +7,9 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from ...stores.base.refusal import Refusal
-from ...stores.taujs.graph import Graph, GraphWarning
-from ...stores.taujs.records import Failure, Hydration, Observations, ServiceCall, Unreadable
-from ...stores.taujs.traffic import DEGRADED, FAILED, Filter, is_in_gap
+from ...stores.taujs.files.graph import Graph, GraphWarning
+from ...stores.taujs.files.records import Failure, Hydration, Observations, ServiceCall, Unreadable
+from ...stores.taujs.queries.traffic import DEGRADED, FAILED, Filter, is_in_gap
 from ...stores.taujs.view import Run
 from ..call import Call
 from ..declaration import tool

@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import nearest, quoted
-from ...stores.taujs.records import (
+from ...stores.taujs.files.records import (
     EPISODE_RING,
     ONE_WRITE,
     Episode,
@@ -20,9 +20,9 @@ from ...stores.taujs.records import (
     Ring,
     seconds,
 )
-from ...stores.taujs.redaction import WITHHELD
-from ...stores.taujs.scrub import strings
-from ...stores.taujs.traffic import Filed, Filter, is_in_gap
+from ...stores.taujs.privacy.redaction import WITHHELD
+from ...stores.taujs.privacy.scrub import strings
+from ...stores.taujs.queries.traffic import Filed, Filter, is_in_gap
 from ...stores.taujs.view import Run
 from ..call import Call
 from ..declaration import tool

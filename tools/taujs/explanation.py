@@ -6,9 +6,17 @@ from collections.abc import Sequence
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from ...stores.taujs.graph import Data, Graph, GraphWarning, Hydrate, Method, Middleware, Route
-from ...stores.taujs.records import Episode, ServiceCall
-from ...stores.taujs.traffic import Counts, Filter
+from ...stores.taujs.files.graph import (
+    Data,
+    Graph,
+    GraphWarning,
+    Hydrate,
+    Method,
+    Middleware,
+    Route,
+)
+from ...stores.taujs.files.records import Episode, ServiceCall
+from ...stores.taujs.queries.traffic import Counts, Filter
 from ...stores.taujs.view import Run
 from ..call import Call
 from ..declaration import tool

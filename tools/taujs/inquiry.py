@@ -6,11 +6,11 @@ import msgspec
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.stamp import Stamp
-from ...stores.taujs.contracts import SERVER
-from ...stores.taujs.graph import Graph
-from ...stores.taujs.liveness import WHY
-from ...stores.taujs.records import Observations, Ring, Unreadable
-from ...stores.taujs.traffic import EVERY
+from ...stores.taujs.files.contracts import SERVER
+from ...stores.taujs.files.graph import Graph
+from ...stores.taujs.files.liveness import WHY
+from ...stores.taujs.files.records import Observations, Ring, Unreadable
+from ...stores.taujs.queries.traffic import EVERY
 from ...stores.taujs.view import Declared, Run, View
 from ..call import Call
 from .shapes import Citation, Recording, Unavailable, bounded

@@ -7,13 +7,8 @@ import msgspec
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from ...stores.taujs.records import (
-    DeferredOutcome,
-    Episode,
-    Failure,
-    Hydration,
-)
-from ...stores.taujs.traffic import Filter
+from ...stores.taujs.files.records import DeferredOutcome, Episode, Failure, Hydration
+from ...stores.taujs.queries.traffic import Filter
 from ...stores.taujs.view import Run
 from ..call import Call
 from ..declaration import tool

@@ -7,7 +7,7 @@ import msgspec
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import nearest, quoted
-from ...stores.taujs.graph import AppEntry, Data, Graph, GraphWarning, Route, Service
+from ...stores.taujs.files.graph import AppEntry, Data, Graph, GraphWarning, Route, Service
 from ...stores.taujs.view import Run
 from ..call import Call
 from ..declaration import tool

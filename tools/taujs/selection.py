@@ -6,9 +6,9 @@ import msgspec
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import nearest, quoted
-from ...stores.taujs.graph import Graph, Route
-from ...stores.taujs.matching import match, pathname
-from ...stores.taujs.traffic import Filter
+from ...stores.taujs.files.graph import Graph, Route
+from ...stores.taujs.queries.matching import match, pathname
+from ...stores.taujs.queries.traffic import Filter
 from ...stores.taujs.view import Run
 from .inquiry import Inquiry
 from .shapes import AboutBoot, Part, bounded

@@ -7,8 +7,8 @@ import msgspec
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import nearest, quoted
-from ...stores.taujs.graph import Graph, Location
-from ...stores.taujs.records import Observations, Unreadable
+from ...stores.taujs.files.graph import Graph, Location
+from ...stores.taujs.files.records import Observations, Unreadable
 from ..call import Call
 from ..declaration import tool
 from .inquiry import Inquiry

@@ -5,7 +5,7 @@ from typing import Annotated, Generic, TypeVar
 
 import msgspec
 
-from ...stores.taujs.schema import Gap
+from ...stores.taujs.history.schema import Gap
 from ..declaration import Answer, Arguments, about
 
 T = TypeVar("T")

@@ -14,8 +14,8 @@ import msgspec
 from ...stores.base.refusal import Refusal
 from ...stores.base.stamp import Stamp
 from ...stores.taujs.app import App
-from ...stores.taujs.records import ONE_WRITE
-from ...stores.taujs.scrub import scrub, scrubbed
+from ...stores.taujs.files.records import ONE_WRITE
+from ...stores.taujs.privacy.scrub import scrub, scrubbed
 from ...stores.taujs.view import View
 from ..call import Call
 from .inquiry import Inquiry

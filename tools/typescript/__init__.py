@@ -5,7 +5,7 @@ had a part in carries its stamp, failures included.
 """
 
 from ..declaration import Toolset
-from .errors import follow, tcg_diagnostics, tcg_validate
+from .diagnostics import follow, tcg_diagnostics, tcg_validate
 from .names import tcg_complete, tcg_references, tcg_scope, tcg_type
 from .standard import tcg_spec
 

@@ -12,7 +12,7 @@ from ...stores.discipline.project import Project
 from ...stores.typescript.model import Completion, Description, Excerpt, Name
 from ..call import Call
 from ..declaration import Answer, tool
-from .asking import AtPlace, InText, consulting, overlays_of, place_of
+from .arguments import AtPlace, InText, consulting, overlays_of, place_of
 
 _LONGEST_TYPE = 400
 _LONGEST_TEXT = 6000

@@ -23,7 +23,7 @@ from ...stores.typescript.builtins import (
 )
 from ..call import Call
 from ..declaration import Answer, tool
-from .asking import InText, consulting, overlays_of, place_of
+from .arguments import InText, consulting, overlays_of, place_of
 
 _PROVIDERS: dict[Provider, str] = {
     "typescript": "it is a type of TypeScript's library, and nothing at run time",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from groundwire.daemon.commands.install import install as command
+from groundwire.daemon.cli.commands.install import install as command
 from groundwire.stores.base import jsonc
 from support.host import GROUNDWIRE, LEGACY, Host
 

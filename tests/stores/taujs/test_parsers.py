@@ -3,10 +3,8 @@
 import json
 
 import pytest
-from groundwire.stores.taujs.compare import Declarations, compare, parse_declarations
-from groundwire.stores.taujs.graph import Graph, parse_graph
-from groundwire.stores.taujs.matching import match
-from groundwire.stores.taujs.records import (
+from groundwire.stores.taujs.files.graph import Graph, parse_graph
+from groundwire.stores.taujs.files.records import (
     Episode,
     LogLine,
     Marker,
@@ -16,8 +14,10 @@ from groundwire.stores.taujs.records import (
     parse_marker,
     parse_observations,
 )
-from groundwire.stores.taujs.scrub import scrub_text
-from groundwire.stores.taujs.stacks import parse_stack
+from groundwire.stores.taujs.privacy.scrub import scrub_text
+from groundwire.stores.taujs.queries.compare import Declarations, compare, parse_declarations
+from groundwire.stores.taujs.queries.matching import match
+from groundwire.stores.taujs.queries.stacks import parse_stack
 from hypothesis import given
 from hypothesis import strategies as st
 from support.taujs import graph

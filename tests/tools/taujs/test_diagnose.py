@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from groundwire.stores.taujs.records import seconds
+from groundwire.stores.taujs.files.records import seconds
 from support import write
 
 FILES = {

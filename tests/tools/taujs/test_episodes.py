@@ -5,7 +5,7 @@ import os
 
 import anyio
 import pytest
-from groundwire.stores.taujs import substrate
+from groundwire.stores.taujs.files import substrate
 from groundwire.tools.taujs import episodes, visit
 from support.taujs import TOKEN, service_call, stored_bytes
 

@@ -6,9 +6,10 @@ import sqlite3
 import time
 
 import pytest
-from groundwire.stores.taujs import history, retention
 from groundwire.stores.taujs.app import resume
-from groundwire.stores.taujs.archive import Archive
+from groundwire.stores.taujs.history import database as history
+from groundwire.stores.taujs.history import retention
+from groundwire.stores.taujs.history.archive import Archive
 from support.inline import open_inline
 from support.taujs import stored_bytes
 

@@ -1,0 +1,42 @@
+"""`groundwire export`: write the checkouts as a mirror."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--edition",
+    "editions",
+    multiple=True,
+    metavar="E",
+    help="Leave out the other editions and proposals. May be repeated.",
+)
+def export(folder: Path, editions: tuple[str, ...]) -> None:
+    """Write the vendor folder's sources as static files, for GROUNDWIRE_MIRROR.
+
+    Any web server or bucket can serve DIR. Nothing is fetched: run `groundwire fetch` first.
+    """
+    from ....stores.proposals import snapshot as proposals
+    from ....stores.specs.sources.exporting import export_vendor
+    from ....stores.test262 import snapshot as test262
+    from ....tools.call import Call
+    from ..in_process import run_in_process
+    from ..views.fetching import Fetching
+
+    async def work(call: Call) -> None:
+        indexers = {"test262": test262.export, "proposals": proposals.export}
+        with Fetching() as view:
+            await export_vendor(
+                call.runtime,
+                call.session,
+                folder.absolute(),
+                editions,
+                indexers,
+                progress=view.progress("export"),
+                tell=view.exported,
+            )
+
+    run_in_process(None, work)

@@ -1,0 +1,119 @@
+"""`groundwire watch`: the `changes` feed, live in the terminal."""
+
+import contextlib
+import json
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+import click
+import msgspec
+
+from ....stores.base.events import Event
+from ....stores.base.refusal import Refusal
+from ....stores.base.stamp import Stamp
+from ....stores.base.text import neutral
+from ..client import Client
+from ..via_daemon import daemon_client, root_option
+
+_WAIT_MS = 5000
+_PATIENCE = 5
+_RESTARTED = "The daemon restarted, or this view fell behind: events may have been missed."
+
+
+class _Batch(msgspec.Struct, frozen=True):
+    """An answer of `changes`."""
+
+    events: list[Event]
+    clock: str
+    fresh_instance: bool
+    not_covered: dict[str, str]
+    freshness: list[Stamp] = []
+
+
+@click.command()
+@click.argument("subjects", nargs=-1)
+@root_option
+@click.option("--types", is_flag=True, help="Follow type errors too. This runs the compiler.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per event.")
+def watch(subjects: tuple[str, ...], root: str | None, types: bool, as_json: bool) -> None:
+    """Show what happens to the specs, the app and the project, as it happens.
+
+    SUBJECTS, such as 262/main, local or taujs, narrow the feed.
+    """
+    with contextlib.suppress(KeyboardInterrupt), daemon_client(root, progress=False) as client:
+        batches = _batches(client, subjects, types)
+        if as_json:
+            for batch in batches:
+                for event in batch.events:
+                    line = json.dumps(msgspec.to_builtins(event), ensure_ascii=False)
+                    click.echo(neutral(line))
+        else:
+            _show(batches)
+
+
+def _batches(client: Client, subjects: Sequence[str], types: bool) -> Iterator[_Batch]:
+    clock: str | None = None
+    loaded: set[str] = set()
+    failures = 0
+    while True:
+        try:
+            if clock is None:
+                loaded.clear()
+                if types:
+                    _follow_types(client)
+                _load(client, subjects or ["local"], loaded)
+            given = {"since": clock, "wait_ms": _WAIT_MS if clock else 0, "subjects": subjects}
+            batch = msgspec.convert(client.ask("changes", given), _Batch)
+            if batch.fresh_instance:
+                restart = Event(subject="groundwire", kind="fresh_instance", summary=_RESTARTED)
+                batch.events.append(restart)
+            yield batch
+            clock, failures = None if batch.fresh_instance else batch.clock, 0
+            _load(client, [event.subject for event in batch.events], loaded)
+            if types and "typescript" in batch.not_covered:  # The compiler was idle for long.
+                _follow_types(client)
+        except Refusal as refusal:
+            failures += 1
+            if refusal.reason != "protocol_error" or failures > _PATIENCE:
+                raise
+            time.sleep(0.2 * failures)  # The relay starts a new daemon at the next call.
+
+
+def _follow_types(client: Client) -> None:
+    """Any check makes the daemon follow type errors. One that read no source could not start."""
+    answer, failed = client.call("tcg_diagnostics")
+    if failed and "freshness" not in answer:
+        raise Refusal(answer["reason"], answer["message"])
+
+
+def _load(client: Client, subjects: Sequence[str], loaded: set[str]) -> None:
+    """Have the specs among `subjects` parsed, so that their edits are told clause by clause."""
+    for subject in set(subjects) - loaded:
+        loaded.add(subject)
+        spec, _, edition = subject.rpartition("/")
+        if spec in ("262", "402") or subject == "local" or subject.startswith("proposal-"):
+            client.call("clause_list", {"spec": spec or None, "edition": edition, "limit": 1})
+
+
+def _show(batches: Iterator[_Batch]) -> None:
+    from rich.live import Live
+
+    from ..views.feed import event_lines, sources
+    from ..views.marks import stamp_line, terminal
+
+    console = terminal()
+    if not sys.stdout.isatty():
+        for count, batch in enumerate(batches):
+            lines = [] if count else [stamp_line(stamp) for stamp in batch.freshness]
+            for line in (*lines, *(line for e in batch.events for line in event_lines(e))):
+                click.echo(line.plain)
+        return
+    reloads: dict[str, float] = {}
+    with Live("starting…", console=console, auto_refresh=False) as footer:
+        for batch in batches:
+            for event in batch.events:
+                console.print(*event_lines(event), sep="\n")
+                if event.reload_ms is not None:
+                    reloads[event.subject] = event.reload_ms
+            footer.update(sources(batch.freshness, reloads, batch.not_covered), refresh=True)

@@ -1,0 +1,84 @@
+"""What a scene plays on: a scratch copy of the example workspace, and a way to tell the story."""
+
+import contextlib
+import importlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Generator, Mapping
+from pathlib import Path
+
+import msgspec
+from rich.console import Console
+from rich.text import Text
+
+from ....stores.base.refusal import Refusal
+from ....stores.base.stamp import Stamp
+from ....stores.base.text import clip
+from .. import control
+from ..client import RELAY, Client, Json, attached
+from ..views.marks import plain, stamp_line
+
+
+class Stage:
+    def __init__(self, scratch: Path, console: Console) -> None:
+        self.workspace = scratch / "workspace"
+        self.env = {
+            **{k: v for k, v in os.environ.items() if not k.startswith("GROUNDWIRE_")},
+            "GROUNDWIRE_HOME": str(scratch / "home"),
+            "GROUNDWIRE_OFFLINE": "1",
+        }
+        self._console = console
+
+    def attach(self, folder: str) -> contextlib.AbstractContextManager[Client]:
+        """A host on one folder of the workspace, through the real relay and daemon."""
+        return attached([*RELAY, "--root", str(self.workspace / folder)], env=self.env)
+
+    def title(self, words: str) -> None:
+        self._console.print()
+        self._console.rule(Text(words, "bold"), align="left", style="dim")
+
+    def say(self, words: str) -> None:
+        self._console.print(plain(f"\n{words}"))
+
+    def ask(self, client: Client, tool: str, arguments: Mapping[str, object] | None = None) -> Json:
+        """Make a call and show it, with its time and freshness. `show` the rest of its answer."""
+        began = time.perf_counter()
+        answer, _ = client.call(tool, arguments)
+        took = f"  {(time.perf_counter() - began) * 1000:,.0f} ms"
+        short = {k: clip(v, 40) if isinstance(v, str) else v for k, v in (arguments or {}).items()}
+        given = msgspec.json.encode(short).decode() if short else ""
+        self._console.print(Text.assemble("  > ", (tool, "bold cyan"), f" {given}", (took, "dim")))
+        for stamp in msgspec.convert(answer.get("freshness", []), list[Stamp]):
+            self._console.print(Text.assemble("    ", stamp_line(stamp)))
+        return answer
+
+    def show(self, *lines: str, style: str = "") -> None:
+        for line in lines:
+            self._console.print(plain(f"    {line}", style))
+
+    def edit(self, file: str, old: str, new: str) -> None:
+        """Change a file of the workspace, as an editor's save would, and show the change."""
+        path = self.workspace / file
+        text = path.read_text("utf-8")
+        if old not in text:
+            raise Refusal("demo_failed", f"The example's {file} lacks {old!r}.")
+        path.write_text(text.replace(old, new, 1), "utf-8")
+        self._console.print(Text.assemble("  saved ", (file, "bold")))
+        self.show(*(f"- {line.strip()}" for line in old.splitlines()), style="red")
+        self.show(*(f"+ {line.strip()}" for line in new.splitlines()), style="green")
+
+
+@contextlib.contextmanager
+def staged(console: Console) -> Generator[Stage]:
+    """Afterwards the daemon is stopped, and the scratch folder is gone."""
+    example = next(iter(importlib.import_module("groundwire.example").__path__))
+    with tempfile.TemporaryDirectory(prefix="groundwire-demo-") as scratch:
+        stage = Stage(Path(scratch).resolve(), console)
+        shutil.copytree(example, stage.workspace, copy_function=shutil.copyfile)
+        try:
+            yield stage
+        finally:
+            for daemon in control.running(stage.env["GROUNDWIRE_HOME"]):
+                control.stop(daemon)

@@ -1,0 +1,104 @@
+"""What a relay must know of a conversation in order to outlive the daemon. No I/O.
+
+    the host sends                 the conversation         when the daemon dies
+    -----------------------------  -----------------------  ------------------------------------
+    any request                    awaits its answer        it gets an error, and is not replayed
+    notifications/cancelled        stops awaiting it        nothing
+    initialize, once answered      keeps the handshake      the next daemon is given it again
+    resources/subscribe, answered  keeps the subscription   it is made again, and fired once
+    resources/unsubscribe          drops it                 nothing
+
+`subscriptions/listen` is a request that is never answered, so it is ended with an error.
+"""
+
+import json
+from typing import Any, cast
+
+_RESTORED = "groundwire-restored:"
+_CONNECTION_CLOSED = -32000
+
+Frame = dict[str, Any]
+
+
+class Conversation:
+    def __init__(self) -> None:
+        self.subscriptions: dict[str, None] = {}
+        self._awaited: dict[str | int, tuple[str, Frame]] = {}
+        self._handshake: Frame | None = None
+        self._restoring = 0
+
+    @property
+    def restoring(self) -> bool:
+        """Whether answers are due that the host must not see."""
+        return self._restoring > 0
+
+    def host_sent(self, line: bytes) -> None:
+        frame = _object(_parse(line))
+        method, params = frame.get("method"), _object(frame.get("params"))
+        if method == "notifications/cancelled" and _is_id(params.get("requestId")):
+            self._awaited.pop(params["requestId"], None)
+        elif isinstance(method, str) and _is_id(frame.get("id")):
+            self._awaited[frame["id"]] = (method, {} if method == "tools/call" else params)
+
+    def daemon_sent(self, line: bytes) -> None:
+        # Results are long, and the daemon writes them last: the head is enough.
+        head, is_result, _ = line.partition(b',"result":')
+        frame = _object(_parse(head + b"}" if is_result else line))
+        if "method" in frame or not _is_id(frame.get("id")):
+            return
+        method, params = self._awaited.pop(frame["id"], ("", {}))
+        if is_result and method == "initialize":
+            self._handshake = params
+        elif is_result and method == "resources/subscribe":
+            self.subscriptions[params["uri"]] = None
+        elif is_result and method == "resources/unsubscribe":
+            self.subscriptions.pop(params["uri"], None)
+
+    def abandon(self, message: str) -> bytes:
+        """Errors for every request in flight."""
+        error = {"code": _CONNECTION_CLOSED, "message": message}
+        awaited, self._awaited, self._restoring = self._awaited, {}, 0
+        return b"".join(_line(id=request, error=error) for request in awaited)
+
+    def restore(self) -> bytes:
+        """What brings a new daemon to where the old one was."""
+        if self._handshake is None:
+            return b""
+        self._restoring = 1 + len(self.subscriptions)
+        lines = [
+            _line(id=_RESTORED, method="initialize", params=self._handshake),
+            _line(method="notifications/initialized"),
+        ]
+        for uri in self.subscriptions:
+            lines.append(
+                _line(id=_RESTORED + uri, method="resources/subscribe", params={"uri": uri})
+            )
+        return b"".join(lines)
+
+    def instead_of(self, line: bytes) -> bytes | None:
+        """What the host gets in place of an answer to `restore`; None for any other line."""
+        request = _object(_parse(line)).get("id")
+        if not isinstance(request, str) or not request.startswith(_RESTORED):
+            return None
+        self._restoring -= 1
+        uri = request.removeprefix(_RESTORED)
+        return _line(method="notifications/resources/updated", params={"uri": uri}) if uri else b""
+
+
+def _parse(line: bytes) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _object(value: object) -> Frame:
+    return cast(Frame, value) if isinstance(value, dict) else {}
+
+
+def _is_id(value: object) -> bool:
+    return type(value) in (str, int)
+
+
+def _line(**fields: object) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n"

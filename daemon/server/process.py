@@ -1,0 +1,222 @@
+"""The daemon: it serves its socket until it is stopped, is idle, or can no longer be reached."""
+
+import contextlib
+import gc
+import os
+import resource
+import shutil
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+
+import anyio
+import msgspec
+import structlog
+import trio
+
+from ...stores.base.refusal import Refusal
+from ...stores.base.runtime import Runtime, open_runtime
+from ...stores.base.settings import Session, Settings
+from ...stores.base.stamp import timestamp
+from ...tools.call import Call
+from ...tools.following import follow
+from ...tools.registry import TOOLSETS, toolset
+from ...watchers.footprint import signature
+from ..logs import log_to_file
+from ..relay.frames import REFUSED, WELCOME, read_attach_hello
+from ..relay.launch import PID, SOCKET
+from ..settings import open_session
+from ..signals import cancel_on_signals
+from .connection import serve_host
+from .status import AttachedHost, Report
+from .wire import Wire
+
+log = structlog.get_logger()
+
+IDLE_SECONDS = 30 * 60
+_TICK_SECONDS = 1
+_DESCRIPTORS = 8192
+_ALLOCATIONS_PER_COLLECTION = 10_000
+
+
+def run_daemon(
+    folder: str,
+    descriptors: Sequence[int],
+    settings: Settings,
+    *,
+    on_demand: bool,
+    projects: Sequence[Session] = (),
+) -> None:
+    """Serve on the lock and listening socket that `launch.claim` gave."""
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    os.chdir(settings.home)
+    _allow_descriptors()
+    with contextlib.suppress(OSError):  # It only serves to stop a daemon that hangs.
+        Path(folder, PID).write_text(str(os.getpid()), "ascii")
+    log_to_file(str(settings.home), echo=not on_demand)
+    # What the imports made lives for ever, and need not be traced by every collection.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.enable()
+
+    async def serve() -> None:
+        async with open_runtime(settings) as runtime:
+            await Daemon(runtime, folder, on_demand=on_demand).serve(descriptors[1], projects)
+
+    anyio.run(serve, backend="trio")
+
+
+def _allow_descriptors() -> None:
+    """macOS starts a process with room for 256, and each host, child and history takes several."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    most = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    if 0 <= soft < most:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
+class Daemon:
+    def __init__(self, runtime: Runtime, folder: str, *, on_demand: bool) -> None:
+        self._runtime = runtime
+        self._folder = folder
+        self._on_demand = on_demand
+        self._socket = os.path.join(folder, SOCKET)
+        self._bound = signature(self._socket)
+        self._started_at = timestamp()
+        self._hosts: dict[Wire, tuple[Session, str]] = {}
+        self._last_wanted = anyio.current_time()
+        self._attended: dict[Path, float] = {}
+        """When each project last had a host."""
+        self._life = anyio.CancelScope()
+
+    async def serve(self, descriptor: int, projects: Sequence[Session]) -> None:
+        listener = trio.SocketListener(
+            trio.socket.from_stdlib_socket(socket.socket(fileno=descriptor))
+        )
+        log.info("started", pid=os.getpid(), build=os.path.basename(self._folder))
+        self._runtime.start(lambda: cancel_on_signals(self._life))
+        self._runtime.start(self._end_when_unwanted)
+        self._runtime.sessions += projects
+        self._runtime.start(self._release_projects)
+        self._runtime.start(lambda: self._take_up(projects))
+        try:
+            with self._life:
+                await trio.serve_listeners(self._converse, [listener])  # pyright: ignore
+        finally:
+            if self._is_reachable():
+                shutil.rmtree(self._folder, ignore_errors=True)
+            log.info("stopped", pid=os.getpid())
+
+    async def _take_up(self, projects: Sequence[Session]) -> None:
+        for session in projects:
+            await follow(Call(self._runtime, session))
+        # Resuming imports every toolset, which the host that started us should not wait for.
+        await anyio.sleep(_TICK_SECONDS / 2)
+        for name in TOOLSETS:
+            await anyio.lowlevel.checkpoint()
+            if resume := toolset(name).resume:
+                self._runtime.start(lambda resume=resume: resume(self._runtime))
+
+    async def _end_when_unwanted(self) -> None:
+        while self._is_reachable():
+            now = anyio.current_time()
+            if self._hosts or any(s.keeps_daemon() for s in self._runtime.stores.values()):
+                self._last_wanted = now
+            if self._on_demand and now - self._last_wanted > IDLE_SECONDS:
+                break
+            await anyio.sleep(_TICK_SECONDS)
+        log.info("idle" if self._is_reachable() else "socket removed")
+        self._life.cancel()
+
+    async def _release_projects(self) -> None:
+        """Let go of a project with no host once it is deleted, or has had none for long.
+
+        Agents work in a new worktree for each task, and one forgotten host keeps us for weeks.
+        """
+        while True:
+            await anyio.sleep(_TICK_SECONDS)
+            now = anyio.current_time()
+            sessions = self._runtime.sessions
+            self._attended |= {session.root: now for session in sessions if session.root}
+            lapsed = [
+                root
+                for root, last in self._attended.items()
+                if last < now and (now - last > IDLE_SECONDS or signature(root) is None)
+            ]
+            for root in lapsed:
+                del self._attended[root]
+                self._runtime.feed.lapse(root)
+            if lapsed:
+                self._runtime.release(self._attended)
+
+    def _is_reachable(self) -> bool:
+        """With its socket deleted a daemon only keeps the lock from one that would work."""
+        now = signature(self._socket)
+        return now is not None and self._bound is not None and now[1] == self._bound[1]
+
+    async def _converse(self, stream: trio.SocketStream) -> None:
+        wire = Wire(stream)
+        try:
+            verb, _, payload = (await wire.read_line() or b"").partition(b" ")
+            if verb == b"attach":
+                await self._attach(wire, payload)
+            elif verb == b"status":
+                await wire.write_line(msgspec.json.encode(self._report()))
+        except Exception:
+            log.exception("connection failed")
+
+    async def _attach(self, wire: Wire, hello: bytes) -> None:
+        try:
+            session = open_session(*read_attach_hello(hello))
+        except Refusal as refusal:
+            await wire.write_line(REFUSED + " ".join(refusal.message.split()).encode())
+            return
+        await wire.write_line(WELCOME)
+        self._hosts[wire] = (session, timestamp())
+        if session.root:
+            self._attended[session.root] = anyio.current_time()
+        log.debug("attached", root=str(session.root))
+        try:
+            await serve_host(self._runtime, session, wire)
+        finally:
+            del self._hosts[wire]
+            self._last_wanted = anyio.current_time()
+
+    def _report(self) -> Report:
+        import psutil
+
+        def memory(process: psutil.Process) -> int:
+            try:
+                return sum(p.memory_info().rss for p in (process, *process.children(True)))
+            except psutil.Error:  # It has just ended.
+                return 0
+
+        runtime, process = self._runtime, psutil.Process()
+        sources = [row for store in list(runtime.stores.values()) for row in store.status()]
+        return Report(
+            pid=process.pid,
+            build=os.path.basename(self._folder),
+            started_at=self._started_at,
+            on_demand=self._on_demand,
+            memory_bytes=process.memory_info().rss,
+            children={child.pid: memory(child) for child in process.children()},
+            threads=process.num_threads(),
+            descriptors=process.num_fds(),
+            watches=runtime.watches.count,
+            hosts=[
+                AttachedHost(
+                    root=session.root and str(session.root),
+                    client=wire.client,
+                    since=since,
+                    calls=wire.calls,
+                )
+                for wire, (session, since) in self._hosts.items()
+            ],
+            sources=sources,
+            problems=[
+                f"Watching {what} failed: {cause}. Answers stay fresh, because every call checks "
+                "the disk, but changes are noticed later. On Linux, raise "
+                "fs.inotify.max_user_watches and max_user_instances."
+                for what, cause in runtime.watches.failures.items()
+            ],
+        )

@@ -1,0 +1,133 @@
+"""The tables of a history. Change `SCHEMA_VERSION` with them, or with a type kept in `body`."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import msgspec
+
+from ..files.records import EPISODE_RING, LOG_RING, Record
+
+SCHEMA_VERSION = 1
+
+Cause = Literal["not_seen", "retention", "not_saved", "history_off", "erased"]
+
+
+class Boot(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """One run of a dev server. Where its marker was never seen, its start is an upper bound."""
+
+    boot_id: str
+    pid: int | None = None
+    host: str | None = None
+    port: int | None = None
+    started_at: str
+    origin: str | None = None
+    """Where the project was at the time."""
+
+
+class Gap(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """A stretch of a boot from which episodes or logs may be missing."""
+
+    of: str
+    after: str | None = None
+    """Absent where the gap runs from the start of the boot."""
+    before: str | None = None
+    """Absent where it runs to the end."""
+    cause: Cause
+
+
+class Table(msgspec.Struct, frozen=True):
+    """Every table begins with `seq` (order of arrival), `boot`, `name`, `key`, `at` and `body`.
+
+    `boot`, `name` and `key` identify a row. The further columns repeat parts of `body`.
+    """
+
+    columns: Sequence[str] = ()
+    indexes: Sequence[str] = ()
+    savable: str = "at >= :erased OR boot IN (SELECT boot FROM saved.episodes)"
+    """Which rows may go to disk now."""
+    ring: int = 0
+    """How many of them a server keeps."""
+    order: str = "seq"
+
+
+# In the order of saving.
+TABLES: Mapping[str, Table] = {
+    # `name` is the request id, and `key` the request's start.
+    "episodes": Table(
+        columns=("route", "app", "mode", "outcome", "status", "degraded", "services"),
+        indexes=(
+            "(boot)",
+            "(boot, route, app, outcome, degraded)",
+            "(boot) WHERE outcome = 'failed'",
+            "(boot) WHERE degraded",
+        ),
+        savable="at > :erased",
+        ring=EPISODE_RING,
+    ),
+    # `name` is the request id. An orphan is a line whose request has no episode, or none yet.
+    # A withheld line was filed without its fields, since its query keys were not known.
+    "logs": Table(
+        columns=("level", "orphan", "withheld"),
+        indexes=("(boot, at)", "(boot, level, at) WHERE orphan"),
+        savable="at > :erased",
+        ring=LOG_RING,
+        order="at",
+    ),
+    # `at` is the boot's start, and `seen` the hour in which it last gave us something.
+    # An unfinished boot was live at our last look.
+    "boots": Table(columns=("seen", "unfinished")),
+    # `name` is `graph` or `observations`, and `body` is compressed.
+    "documents": Table(),
+    "gaps": Table(),
+}
+
+# NORMAL in WAL mode loses nothing when a process is killed, and never corrupts when power fails.
+FILE_SETTINGS = """
+    PRAGMA saved.journal_mode = WAL;
+    PRAGMA saved.synchronous = NORMAL;
+    PRAGMA saved.secure_delete = ON;
+    PRAGMA saved.journal_size_limit = 4194304;
+"""
+
+
+def connect() -> sqlite3.Connection:
+    """The tables in memory, an empty stand-in for the file, and a view of each pair."""
+    db = sqlite3.connect(
+        ":memory:", timeout=1, isolation_level=None, check_same_thread=False, uri=True
+    )
+    db.execute("PRAGMA temp_store = MEMORY")
+    create_tables(db, "main")
+    attach_nothing(db)
+    for name in TABLES:
+        db.execute(
+            f"CREATE TEMP VIEW {name} AS SELECT *, 0 AS stored FROM main.{name} UNION ALL"
+            f" SELECT *, 1 FROM saved.{name} WHERE seq NOT IN (SELECT seq FROM main.{name})"
+        )
+    return db
+
+
+def attach(db: sqlite3.Connection, uri: str) -> None:
+    """Make a database `saved`, in place of the one that was."""
+    if any(name == "saved" for _, name, _ in db.execute("PRAGMA database_list").fetchall()):
+        db.execute("DETACH saved")
+    db.execute("ATTACH ? AS saved", [uri])
+
+
+def attach_nothing(db: sqlite3.Connection) -> None:
+    attach(db, ":memory:")
+    create_tables(db, "saved")
+
+
+def create_tables(db: sqlite3.Connection, schema: str) -> None:
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        for name, table in TABLES.items():
+            columns = ", ".join(("boot", "name", "key", "at", "body", *table.columns))
+            db.execute(
+                f"CREATE TABLE IF NOT EXISTS {schema}.{name}"
+                f" (seq INTEGER PRIMARY KEY, {columns}, UNIQUE (boot, name, key))"
+            )
+            for number, index in enumerate(table.indexes):
+                db.execute(f"CREATE INDEX IF NOT EXISTS {schema}.{name}_{number} ON {name} {index}")
+        db.execute(f"PRAGMA {schema}.user_version = {SCHEMA_VERSION}")

@@ -1,0 +1,80 @@
+"""Making an app's strings fit to keep and to show: no query values, no controls, no great length.
+
+Scrubbing twice gives the same as scrubbing once.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+from ...base.text import clip
+
+REDACTED = "[redacted]"
+MAX_STRING = 500
+_MAX_KEY = 100
+_MAX_DEPTH = 32
+
+T = TypeVar("T")
+
+# A key follows `?`, `&` or `#`, or opens a bare `a=1&b=2`. Nothing before it has to look like a
+# URL, because the server may have cut that part off. `(?=` and `(?<=` belong to route patterns.
+_KEY = r"(?:[?&#]|(?<!\S)(?=[^\s=&?#]+=[^\s&]*&))([^\s=&?#]*)=(?<!\(\?=)(?<!\(\?<=)"
+_PAIR_IN_PROSE = re.compile(rf"({_KEY})[^\s&]+")
+_PAIR_IN_URL = re.compile(rf"({_KEY})[^&]+")
+_WHOLE_URL = re.compile(r"(?:/|\w+://)[^\s?]*\?.*")
+_ENCODED_QUERY = re.compile(r"(%(?:25)*3F)(?=[^\s&]{0,100}%(?:25)*3D)[^\s&]+", re.IGNORECASE)
+# Vite adds a query to a module's name, in front of the line and column.
+_FRAME = re.compile(r"( +at .*)(:\d+:\d+\)?)")
+
+
+def scrub_text(text: str, most: int = MAX_STRING) -> str:
+    if "%" in text:
+        text = _ENCODED_QUERY.sub(rf"\1{REDACTED}", text)
+    if "=" in text:
+        text = "\n".join(map(_without_query_values, text.split("\n")))
+    return text if len(text) <= most and text.isprintable() else clip(text, most)
+
+
+def _without_query_values(line: str) -> str:
+    if _WHOLE_URL.fullmatch(line):  # It may have been decoded, so a value may hold spaces.
+        return _PAIR_IN_URL.sub(rf"\1{REDACTED}", line)
+    text, position = frame.groups() if (frame := _FRAME.fullmatch(line)) else (line, "")
+    return _PAIR_IN_PROSE.sub(rf"\1{REDACTED}", text) + position
+
+
+def scrub(value: Any, depth: int = _MAX_DEPTH) -> Any:
+    """A JSON value with every string and key scrubbed."""
+    if type(value) is str:
+        return scrub_text(value)
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if depth == 0:
+        return "[depth]"
+    if isinstance(value, dict):
+        fields = cast(dict[str, Any], value).items()
+        return {scrub_text(key, _MAX_KEY): scrub(item, depth - 1) for key, item in fields}
+    return [scrub(item, depth - 1) for item in cast(list[Any], value)]
+
+
+def scrubbed(value: T) -> T:
+    """A struct with every string in it scrubbed."""
+    return msgspec.convert(scrub(msgspec.to_builtins(value)), type(value))
+
+
+def strings(value: Any) -> Iterator[str]:
+    """The strings in a JSON value, keys apart."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from strings(list(cast(dict[str, Any], value).values()))
+    elif isinstance(value, list):
+        for item in cast(list[Any], value):
+            yield from strings(item)
+
+
+def query_keys(value: Any) -> set[str]:
+    """The query keys of the URLs in a JSON value."""
+    texts = (text for text in strings(value) if "=" in text)
+    return {key for text in texts for _, key in _PAIR_IN_PROSE.findall(text)}
