@@ -55,18 +55,18 @@ async def bench(project: Project, *, corpus: Path, report: Path) -> BenchReport:
     async with open_runtime(project.session.settings, watching=False) as runtime:
         began = time.perf_counter()
         oracle = Oracle.of(runtime, project.session)
-        await oracle.summary()
+        await oracle.queries.summary()
         if (project.root / (first := cases[0][0].file)).is_file():
-            await oracle.validate(first)
+            await oracle.queries.validate(first)
         cold = _ms_since(began)
         for case, overlays in cases:
             project.progress(f"bench: {case.name}")
             began = time.perf_counter()
-            diagnostics = (await oracle.validate(case.file, overlays)).diagnostics
+            diagnostics = (await oracle.queries.validate(case.file, overlays)).diagnostics
             got = sorted({each.code for each in diagnostics if each.category == "error"})
             expected = sorted(set(case.expect_codes))
             results.append(CaseResult(case.name, got == expected, expected, got, _ms_since(began)))
-        version = await oracle.version()
+        version = await oracle.queries.version()
 
     times = sorted(result.ms for result in results)
     agreed = sum(result.agree for result in results)

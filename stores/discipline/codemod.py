@@ -181,6 +181,6 @@ async def _type_errors(project: Project, files: list[str]) -> list[str]:
     return [
         headline(replace(each, file=file))
         for file in files
-        for each in (await project.oracle.validate(file)).diagnostics
+        for each in (await project.oracle.queries.validate(file)).diagnostics
         if each.category == "error"
     ]

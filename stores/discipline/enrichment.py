@@ -61,7 +61,7 @@ async def review(workspace: Project, file: str, text: str | None) -> Review | No
     if not (file.endswith(TYPESCRIPT_SUFFIXES) and (governed := workspace.governing(file))):
         return None
     if text is None:
-        text = workspace.oracle.unsaved.get(file)
+        text = workspace.oracle.queries.unsaved.get(file)
     project, file = governed
     if text is None:
         text = decode(project.read(file) or b"")

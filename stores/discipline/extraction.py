@@ -30,13 +30,13 @@ class Extractor:
         self._recent: deque[FileFacts] = deque(maxlen=_RECENT)
 
     async def of_files(self, tree: Tree, paths: list[str]) -> dict[str, FileFacts]:
-        compiler = await self.oracle.version()
+        compiler = await self.oracle.queries.version()
         facts, missing = await anyio.to_thread.run_sync(self._look_up, tree, paths, compiler)
         facts |= await self._extract(missing, compiler)
         return {path: facts[path] for path in paths}
 
     async def of_text(self, path: str, text: str) -> FileFacts:
-        compiler, data = await self.oracle.version(), text.encode(errors="replace")
+        compiler, data = await self.oracle.queries.version(), text.encode(errors="replace")
         known = self._known.get(_key(compiler, path, _digest(data)))
         return known or (await self._extract({path: data}, compiler))[path]
 
@@ -61,7 +61,9 @@ class Extractor:
         if not files:
             return {}
         texts = {path: decode(data) for path, data in files.items()}
-        extracted = dict(zip(files, await self.oracle.facts(texts, into=FileFacts), strict=True))
+        extracted = dict(
+            zip(files, await self.oracle.queries.facts(texts, into=FileFacts), strict=True)
+        )
         for path, facts in extracted.items():
             key = _key(compiler, path, _digest(files[path]))
             extracted[path] = self._known.setdefault(key, facts)

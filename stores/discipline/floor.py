@@ -58,7 +58,7 @@ class _Checks:
         if is_single_project(self._scope.tree):
             return await self._run(self._project.program("tsc", "typescript"), "--noEmit")
         # Plain `tsc` passes a config that only has references, and `tsc --build` writes files.
-        checked = await self._project.oracle.check()
+        checked = await self._project.oracle.checker.check()
         errors = [headline(each) for each in checked.diagnostics if each.category == "error"]
         message = f"{counted(len(errors), 'type error')} across the project's configs."
         reason = "type_errors" if errors else None

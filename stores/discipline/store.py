@@ -54,7 +54,7 @@ class LiveSurvey(Generic[S]):
         self.live = runtime.live(load, observer=observe, watchable=_is_watchable)
 
     async def current(self) -> Published[S]:
-        compiler = await self._oracle.version()
+        compiler = await self._oracle.queries.version()
         if self.live.published and self.live.published.value.compiler != compiler:
             self.live.invalidate()
         return _unless_stale(await self.live.current())

@@ -20,7 +20,7 @@ from ...watchers.footprint import Reader, signature
 from ..base.children import Child, spawn
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime
-from ..base.text import clip, decode
+from ..base.text import clip, decode, nearest
 from .model import Overlays
 
 REQUEST_SECONDS = 120
@@ -73,10 +73,11 @@ class OracleChild:
         self.modified = 0.0
         """When the newest of the project's own files and folders was written."""
         self.pid: int | None = None
+        self.env = env
         self._runtime = runtime
         self._root = root
         self._on_change = on_change
-        self._turn = anyio.Lock(fast_acquire=True)
+        self._turn = anyio.Semaphore(1, fast_acquire=True)
         self._ended = anyio.Event()
         self._stderr = bytearray()
         self._suspects: set[str] = set()
@@ -100,16 +101,13 @@ class OracleChild:
         with contextlib.suppress(Refusal):  # It never started, which `ask` has said.
             await self._life.wait()
 
-    async def revision(self) -> int | None:
-        """`saved`, if the disk is still as the process last saw it. This asks it nothing."""
-        await self._live.current()
-        return None if self._suspects or self._examining else self.saved
-
     async def ask(self, op: str, params: object, overlays: Overlays, into: Any) -> Answered:
-        """A caller that is cancelled leaves the exchange to finish, and the compiler warm."""
+        """A caller that is cancelled while it waits its turn costs nothing. After that, it leaves
+        the exchange to finish, and the compiler warm."""
+        await self._turn.acquire()
         reply = await self._runtime.flight(lambda: self._exchange(op, params, overlays)).wait()
-        if refusal := reply.refusal:
-            raise Refusal(refusal.reason, refusal.message, **refusal.details)
+        if reply.refusal:
+            raise _as_refusal(reply.refusal)
         return Answered(msgspec.json.decode(reply.result, type=into), reply.saved)
 
     async def _run(self, argv: list[str | Path], env: Mapping[str, str]) -> None:
@@ -140,7 +138,7 @@ class OracleChild:
             del self._stderr[:-_STDERR_KEPT]
 
     async def _exchange(self, op: str, params: object, overlays: Overlays) -> _Reply:
-        async with self._turn:
+        try:
             await self._started.wait()
             await self._live.current()
             suspects = self._examining = self._examining | self._suspects
@@ -157,6 +155,8 @@ class OracleChild:
                 f"The compiler gave no answer in {REQUEST_SECONDS} s and was stopped. "
                 "`tsc --generateTrace` shows which types are slow.",
             ).for_now()
+        finally:
+            self._turn.release()
 
     async def _converse(self, request: object) -> _Reply:
         if self._process is not None and not self.ended:
@@ -201,3 +201,11 @@ class OracleChild:
         """Installed packages are checked on each call like all else, but are never watched."""
         below = f"{path}/".removeprefix(f"{self._root}/")
         return not below.startswith("/") and "node_modules/" not in below
+
+
+def _as_refusal(refused: _Refused) -> Refusal:
+    """The process lists the names that there are; the nearest of them are worth showing."""
+    details = dict(refused.details)
+    if (names := details.pop("names", None)) is not None:
+        details["suggestions"] = [clip(name, 120) for name in nearest(details.pop("wanted"), names)]
+    return Refusal(refused.reason, refused.message, **details)

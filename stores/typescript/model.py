@@ -11,6 +11,7 @@ from msgspec import Struct
 
 Overlays = Mapping[str, str]
 """Unsaved text by path. It stands in for those files during one call."""
+NO_TEXT: Overlays = {}
 
 
 class Position(Struct, frozen=True):
@@ -95,13 +96,13 @@ class Verdict(Struct, frozen=True, tag_field="stage", tag="done"):
         return not any(project.stopped_at for project in self.projects)
 
 
-class Progress(Struct, frozen=True, tag_field="stage", tag="progress"):
+class CheckProgress(Struct, frozen=True, tag_field="stage", tag="progress"):
     config: str
     done: int
     total: int
 
 
-class Summary(Struct, frozen=True):
+class ProjectSummary(Struct, frozen=True):
     version: str
     config_file: str
     root_files: int
@@ -119,7 +120,7 @@ class Name(Struct, frozen=True):
     type_text: str
 
 
-class Scope(Struct, frozen=True):
+class VisibleNames(Struct, frozen=True):
     symbols: list[Name]
     total: int
 

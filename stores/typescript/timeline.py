@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 
 import msgspec
 
-from ..base.events import Event, Feed
+from ..base.events import Event
+from ..base.source import Source
 from ..base.text import clip, counted
 from .model import Diagnostic, Verdict
 
@@ -50,11 +51,11 @@ def standing(verdict: Verdict, earlier: Sequence[Diagnostic]) -> list[Diagnostic
 
 
 class Timeline:
-    def __init__(self, feed: Feed, scope: str, subject: str) -> None:
+    def __init__(self, source: Source, subject: str) -> None:
         self.summary = ""
         """The latest verdict in a few words."""
-        self._feed = feed
-        self._scope = scope
+        self._source = source
+        self._feed = source.runtime.feed
         self._subject = subject
         self._last_complete: list[Diagnostic] = []
         self._states: deque[tuple[int, list[Diagnostic]]] = deque(maxlen=_KEPT)
@@ -69,7 +70,7 @@ class Timeline:
         if verdict.complete:
             self._last_complete = errors
         if difference.appeared or difference.cleared:
-            self._feed.publish(self._scope, self._event(difference, len(errors), first, seconds))
+            self._source.publish(self._event(difference, len(errors), first, seconds))
         elif not first:
             self._states[-1] = (self._states[-1][0], errors)
             return

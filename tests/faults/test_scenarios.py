@@ -151,8 +151,8 @@ def test_with_no_watcher_answers_stay_fresh_and_status_says_why(sandbox):
 def test_abandoned_relays_share_one_compiler_which_is_released_when_idle(sandbox, server):
     # The signal stands for a quarter of an hour, and the next call is the last before it.
     hurry = (
-        "import signal, groundwire.stores.typescript.store as store\n"
-        "signal.signal(signal.SIGUSR1, lambda *_: setattr(store, 'IDLE_SECONDS', 0.5))"
+        "import signal, groundwire.stores.typescript.supervisor as supervisor\n"
+        "signal.signal(signal.SIGUSR1, lambda *_: setattr(supervisor, 'IDLE_SECONDS', 0.5))"
     )
     with serving(sandbox, hurry) as daemon:
         hosts = [sandbox.attach() for _ in range(10)]

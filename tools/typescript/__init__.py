@@ -4,10 +4,17 @@ Invariants: only a call of one of these tools starts the compiler. Every answer 
 had a part in carries its stamp, failures included.
 """
 
+from ...stores.typescript.store import Oracle
+from ..call import Call
 from ..declaration import Toolset
-from .diagnostics import follow, tcg_diagnostics, tcg_validate
+from .diagnostics import tcg_diagnostics, tcg_validate
 from .names import tcg_complete, tcg_references, tcg_scope, tcg_type
 from .standard import tcg_spec
+
+
+async def sources(call: Call) -> list[Oracle]:
+    return [Oracle.of(call.runtime, call.session)]
+
 
 TOOLSET = Toolset(
     name="typescript",
@@ -26,5 +33,5 @@ TOOLSET = Toolset(
         "`clock` as `since`. Look names up with tcg_type, tcg_complete, tcg_references and "
         "tcg_spec, by `symbol` rather than `position`."
     ),
-    follow=follow,
+    sources=sources,
 )

@@ -51,7 +51,7 @@ def consulting(call: Call) -> Generator[Oracle]:
         yield oracle
     finally:
         oracle.follow()
-        if stamped := oracle.stamp():
+        if stamped := oracle.supervisor.stamp():
             call.cite(*stamped)
 
 

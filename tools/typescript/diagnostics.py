@@ -1,4 +1,4 @@
-"""The tools that report errors, of one file and of the whole project, and their feed."""
+"""The tools that report errors, of one file and of the whole project."""
 
 from collections.abc import Collection, Sequence
 from typing import Annotated
@@ -12,10 +12,9 @@ from ...stores.discipline.enrichment import Fact, ReviewedFinding, review
 from ...stores.discipline.project import Project
 from ...stores.typescript.facts import Marker
 from ...stores.typescript.model import CheckedProject, Diagnostic, Skipped, Verdict
-from ...stores.typescript.store import Oracle
 from ...stores.typescript.timeline import Difference, compare, headline, standing
 from ..call import Call
-from ..declaration import Answer, Coverage, about, red, tool
+from ..declaration import Answer, about, red, tool
 from .arguments import Asked, Content, consulting, file_in_root, overlays_of
 
 _LONGEST_MESSAGE = 2000
@@ -59,7 +58,7 @@ async def tcg_validate(call: Call, arguments: Validate) -> Validated:
     """Does this file compile? Pass `content` to check an edit or a new file before saving it."""
     file = file_in_root(call, arguments.file)
     with consulting(call) as oracle:
-        found = await oracle.validate(file, overlays_of(file, arguments.content))
+        found = await oracle.queries.validate(file, overlays_of(file, arguments.content))
     answer = Validated(
         diagnostics=_reported(found.diagnostics),
         degraded=found.not_checked is not None,
@@ -118,17 +117,17 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
     covered = None
     with consulting(call) as oracle:
         if file:
-            covered = await oracle.coverage(file, overlays, project=project)
+            covered = await oracle.queries.coverage(file, overlays, project=project)
             project = covered.project
-        verdict = await oracle.check(project=project, report=call.progress)
+        verdict = await oracle.checker.check(project=project, report=call.progress)
         clock = call.runtime.feed.clock()
         difference = None
         if overlays:
             saved = verdict.diagnostics
-            verdict = await oracle.check(overlays, project=project, report=call.progress)
+            verdict = await oracle.checker.check(overlays, project=project, report=call.progress)
             difference = compare(saved, standing(verdict, saved))
         elif arguments.since is not None:
-            difference = oracle.timeline(project).since(arguments.since)
+            difference = oracle.checker.timeline(project).since(arguments.since)
 
     unknown = arguments.since is not None and difference is None
     if unknown:
@@ -149,20 +148,6 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
         projects=verdict.projects,
         not_checked=[*map(_passed_over, skipped[:10]), *_gaps(verdict)] or (),
     )
-
-
-async def follow(call: Call) -> Coverage:
-    oracle = Oracle.of(call.runtime, call.session)
-    if not oracle.following:
-        how = "Type errors are followed after any tcg_* call, or `groundwire watch --types`."
-        return Coverage(scopes=[oracle.scope_name], not_covered={"typescript": how})
-    with consulting(call):
-        verdict = await oracle.check(report=call.progress)
-    gaps = {f"typescript/{config}": _UNREFERENCED for config in verdict.other_projects[:20]}
-    return Coverage(scopes=[oracle.scope_name], not_covered=gaps)
-
-
-_UNREFERENCED = "The root's tsconfig does not refer to it. Pass it to tcg_diagnostics as `project`."
 
 
 def _project(call: Call, given: str | None) -> str | None:

@@ -10,6 +10,7 @@ from ...stores.base.text import clip
 from ...stores.discipline.enrichment import Brand, placement
 from ...stores.discipline.project import Project
 from ...stores.typescript.model import Completion, Description, Excerpt, Name
+from ...stores.typescript.references import find_references
 from ..call import Call
 from ..declaration import Answer, tool
 from .arguments import AtPlace, InText, consulting, overlays_of, place_of
@@ -25,7 +26,7 @@ async def tcg_type(call: Call, arguments: InText) -> Description:
     """The type and documentation of a name."""
     place = place_of(call, arguments)
     with consulting(call) as oracle:
-        found = await oracle.describe(place, overlays_of(place.file, arguments.content))
+        found = await oracle.queries.describe(place, overlays_of(place.file, arguments.content))
     return replace(
         found,
         display=clip(found.display, _LONGEST_TEXT),
@@ -52,7 +53,7 @@ async def tcg_scope(call: Call, arguments: InText) -> InScope:
     """The names in scope at a place, or at the file's end, nearest first."""
     place = place_of(call, arguments, required=False)
     with consulting(call) as oracle:
-        found = await oracle.scope(place, overlays_of(place.file, arguments.content))
+        found = await oracle.queries.scope(place, overlays_of(place.file, arguments.content))
     truncated = found.total > len(found.symbols)
     answer = InScope(symbols=_clipped(found.symbols), total=found.total, truncated=truncated)
     placed = await placement(Project(call.runtime, call.session), place.file)
@@ -76,7 +77,9 @@ async def tcg_complete(call: Call, arguments: Complete) -> Completed:
     place = place_of(call, arguments)
     overlays = overlays_of(place.file, arguments.content)
     with consulting(call) as oracle:
-        found = await oracle.complete(place, overlays, prefix=arguments.prefix, limit=arguments.max)
+        found = await oracle.queries.complete(
+            place, overlays, prefix=arguments.prefix, limit=arguments.max
+        )
     truncated = found.total > len(found.entries)
     return Completed(entries=_clipped(found.entries), total=found.total, truncated=truncated)
 
@@ -96,7 +99,7 @@ async def tcg_references(call: Call, arguments: AtPlace) -> Referenced:
     """A name's definition, with its source, and its uses in every project under the root."""
     place = place_of(call, arguments)
     with consulting(call) as oracle:
-        found = await oracle.references(place, call.progress)
+        found = await find_references(oracle.supervisor, place, call.progress)
     return Referenced(
         name=clip(found.definition.name, _LONGEST_TYPE),
         kind=found.definition.kind,

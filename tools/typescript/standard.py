@@ -56,7 +56,7 @@ async def tcg_spec(call: Call, arguments: InText) -> Standing:
     test262 count. Read it with clause_get."""
     place = place_of(call, arguments)
     with consulting(call) as oracle:
-        origin = await oracle.origin(place, overlays_of(place.file, arguments.content))
+        origin = await oracle.queries.origin(place, overlays_of(place.file, arguments.content))
     provider = provider_of(origin)
     if provider != "ecmascript":
         name = clip(name_of(origin), 200)

@@ -26,7 +26,7 @@ class ConformSurvey(Survey, frozen=True, kw_only=True):
 async def survey_conform(
     tree: Tree, extractor: Extractor, previous: ConformSurvey | None
 ) -> ConformSurvey:
-    compiler = await extractor.oracle.version()
+    compiler = await extractor.oracle.queries.version()
     context, paths = await anyio.to_thread.run_sync(_read, tree)
     facts = await extractor.of_files(tree, paths)
     by_file, findings = await anyio.to_thread.run_sync(_apply_rules, context, facts, previous)

@@ -46,7 +46,7 @@ class SpecmapSurvey(Survey, frozen=True, kw_only=True):
 async def survey_specmap(
     tree: Tree, extractor: Extractor, previous: SpecmapSurvey | None
 ) -> SpecmapSurvey:
-    compiler = await extractor.oracle.version()
+    compiler = await extractor.oracle.queries.version()
     policy = tree.specmap_policy()
     roots = (policy or _WITHOUT_POLICY).scan_roots
     paths = await anyio.to_thread.run_sync(tree.sources, roots)

@@ -37,7 +37,7 @@ export interface Config {
 export interface Compiler {
   version: string;
   syntax: Syntax;
-  /** See suggestions.mjs. */
+  /** See did-you-mean.mjs. */
   rationsSuggestions: boolean;
   readConfig(config: string): Config;
   /** The program as the disk now has it. It is good until the disk next changes. */

@@ -1,6 +1,6 @@
 /** The operations that report errors: of one file, and of whole projects. */
-import { missingLibraryTypes } from "./globals.mjs";
-import { emitsDeclarations, Ledger } from "./ledger.mjs";
+import { missingLibraryTypes } from "./missing-globals.mjs";
+import { emitsDeclarations, IncrementalCheck } from "./incremental.mjs";
 import { Refusal } from "./refusal.mjs";
 import { whyUnchecked } from "./skipped.mjs";
 
@@ -13,9 +13,9 @@ import { whyUnchecked } from "./skipped.mjs";
 const SLICE_MS = 250;
 
 export class Checks {
-  /** @type {Map<string, Ledger>} of the saved files, by config */
-  #ledgers = new Map();
-  /** @type {{id: number, ledgers: Map<string, Ledger>} | undefined} of the latest unsaved text */
+  /** @type {Map<string, IncrementalCheck>} of the saved files, by config */
+  #saved = new Map();
+  /** @type {{id: number, checks: Map<string, IncrementalCheck>} | undefined} of the latest unsaved text */
   #trial;
 
   /** @param {Workspace} workspace */
@@ -70,11 +70,11 @@ export class Checks {
     const skipped = [];
     const whole = await workspace.withReferences(configs);
     for (const project of whole) {
-      const ledger = this.#ledger(project.config, trial);
-      const verdict = ledger.check(project, outOfTime);
+      const check = this.#checkOf(project.config, trial);
+      const verdict = check.check(project, outOfTime);
       const config = workspace.shown(project.config);
-      if (!verdict) return { stage: "progress", config, ...ledger.progress };
-      const { rechecked } = ledger;
+      if (!verdict) return { stage: "progress", config, ...check.progress };
+      const { rechecked } = check;
       projects.push({
         config,
         files: project.roots.size,
@@ -124,16 +124,18 @@ export class Checks {
   /**
    * @param {string} config
    * @param {number | undefined} trial
-   * @returns {Ledger}
+   * @returns {IncrementalCheck}
    */
-  #ledger(config, trial) {
+  #checkOf(config, trial) {
     if (trial !== undefined && this.#trial?.id !== trial)
-      this.#trial = { id: trial, ledgers: new Map() };
-    const ledgers = trial !== undefined && this.#trial ? this.#trial.ledgers : this.#ledgers;
-    const ledger =
-      ledgers.get(config) ?? this.#ledgers.get(config)?.fork() ?? new Ledger(this.workspace.disk);
-    ledgers.set(config, ledger);
-    return ledger;
+      this.#trial = { id: trial, checks: new Map() };
+    const checks = trial !== undefined && this.#trial ? this.#trial.checks : this.#saved;
+    const check =
+      checks.get(config) ??
+      this.#saved.get(config)?.fork() ??
+      new IncrementalCheck(this.workspace.disk);
+    checks.set(config, check);
+    return check;
   }
 
   /**

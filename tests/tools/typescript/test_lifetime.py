@@ -7,7 +7,7 @@ import signal
 import anyio
 import psutil
 import pytest
-from groundwire.stores.typescript import child, store
+from groundwire.stores.typescript import child, supervisor
 from support import eventually, write
 from support.toolchain import link_compiler, modern_path
 from support.typescript import Project, codes, tsconfig
@@ -150,7 +150,7 @@ async def test_errors_are_followed_from_the_first_call_until_the_compiler_is_idl
 
     (oracle,) = oracles(sandbox.project)
     family = [oracle, *oracle.children()]
-    monkeypatch.setattr(store, "IDLE_SECONDS", 0.1)
+    monkeypatch.setattr(supervisor, "IDLE_SECONDS", 0.1)
     write(sandbox.project, {"src/b.ts": ""})
     await anyio.to_thread.run_sync(eventually, lambda: gone(family))
     assert "typescript" in (await inline.ask("changes"))["not_covered"]

@@ -139,8 +139,8 @@ class _Conversation:
         layout = {"cells_dir": init.cells_dir, "seam": init.seam}
         self._layout = {key: value for key, value in layout.items() if value is not None}
         oracle = Oracle.of(self._runtime, self._session)
-        oracle.unsaved.clear()
-        summary = await oracle.summary()
+        oracle.queries.unsaved.clear()
+        summary = await oracle.queries.summary()
         return {
             "ts_version": summary.version,
             "config_file": summary.config_file,
@@ -149,7 +149,7 @@ class _Conversation:
 
     def _update(self, call: Call, update: _Update) -> Json:
         file = file_in_root(call, update.file)
-        unsaved = Oracle.of(self._runtime, self._session).unsaved
+        unsaved = Oracle.of(self._runtime, self._session).queries.unsaved
         if update.content is None:
             unsaved.pop(file, None)
         else:

@@ -4,10 +4,10 @@
  * An edit that keeps a file's outline costs that file. Any other costs the files that import it,
  * however indirectly, and every file if one of those is global.
  */
-import { missingCoreTypes, missingLibraryTypes } from "./globals.mjs";
+import { missingCoreTypes, missingLibraryTypes } from "./missing-globals.mjs";
 import { keptOutline, linksOf, outlineOf } from "./outline.mjs";
 import { skippedSources } from "./skipped.mjs";
-import { touchesRation, unknownNames } from "./suggestions.mjs";
+import { touchesRation, unknownNames } from "./did-you-mean.mjs";
 
 /**
  * @import { Diagnostic, Program } from "./adapter.js"
@@ -25,7 +25,7 @@ import { touchesRation, unknownNames } from "./suggestions.mjs";
  * @property {Skipped[]} [skipped]
  */
 
-export class Ledger {
+export class IncrementalCheck {
   /** @type {Map<string, Entry>} */
   #entries = new Map();
   #generation = -1;
@@ -41,7 +41,7 @@ export class Ledger {
 
   /** A copy on which to try unsaved text. */
   fork() {
-    const fork = new Ledger(this.disk);
+    const fork = new IncrementalCheck(this.disk);
     fork.#entries = new Map(this.#entries);
     fork.#generation = this.#generation;
     return fork;

@@ -1,0 +1,80 @@
+"""The questions that the compiler answers in one request, each with its type."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from .model import (
+    NO_TEXT,
+    Completions,
+    Description,
+    FileCoverage,
+    Origin,
+    Overlays,
+    Place,
+    ProjectSummary,
+    Validation,
+    VisibleNames,
+)
+from .supervisor import Supervisor
+
+SCOPE_LIMIT = 200
+
+_FACTS_BATCH = 200
+
+T = TypeVar("T")
+
+
+class Queries:
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.unsaved: dict[str, str] = {}
+        """Overlays that last, for `ts tcg serve`. The oracle that hosts share has none."""
+        self._supervisor = supervisor
+
+    async def version(self) -> str:
+        """That of the root's compiler."""
+        return await self._ask("version", {}, str)
+
+    async def summary(self) -> ProjectSummary:
+        return await self._ask("summary", {}, ProjectSummary)
+
+    async def facts(self, texts: Mapping[str, str], into: type[T]) -> list[T]:
+        """What `oracle/facts.mjs` makes of each text, in order. No program is built."""
+        files = list(texts)
+        found: list[T] = []
+        for start in range(0, len(files), _FACTS_BATCH):
+            batch = {file: texts[file] for file in files[start : start + _FACTS_BATCH]}
+            found += await self._ask("facts", {"texts": batch}, list[into])
+        return found
+
+    async def validate(self, file: str, overlays: Overlays = NO_TEXT) -> Validation:
+        return await self._ask("validate", {"file": file}, Validation, overlays)
+
+    async def describe(self, place: Place, overlays: Overlays = NO_TEXT) -> Description:
+        return await self._ask("describe", {"place": place}, Description, overlays)
+
+    async def scope(self, place: Place, overlays: Overlays = NO_TEXT) -> VisibleNames:
+        return await self._ask(
+            "scope", {"place": place, "limit": SCOPE_LIMIT}, VisibleNames, overlays
+        )
+
+    async def complete(
+        self, place: Place, overlays: Overlays = NO_TEXT, *, prefix: str = "", limit: int = 50
+    ) -> Completions:
+        params = {"place": place, "prefix": prefix, "limit": limit}
+        return await self._ask("complete", params, Completions, overlays)
+
+    async def origin(self, place: Place, overlays: Overlays = NO_TEXT) -> Origin:
+        return await self._ask("origin", {"place": place}, Origin, overlays)
+
+    async def coverage(
+        self, file: str, overlays: Overlays = NO_TEXT, *, project: str | None = None
+    ) -> FileCoverage:
+        """Refuses a file that no check covers, or that the check of `project` does not."""
+        params = {"file": file, "project": project}
+        return await self._ask("coverage", params, FileCoverage, overlays)
+
+    async def _ask(self, op: str, params: object, into: Any, overlays: Overlays = NO_TEXT) -> Any:
+        texts = {**self.unsaved, **overlays}
+        return (
+            await self._supervisor.call(lambda child: child.ask(op, params, texts, into))
+        ).result
