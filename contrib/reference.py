@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from groundwire.tools.arguments import input_schema
 from groundwire.tools.declaration import Tool, Toolset
 from groundwire.tools.registry import TOOLSETS, toolset
+from groundwire.tools.schemas import input_schema
 
 OPENING = """\
 # Tool reference

@@ -2,7 +2,7 @@
 
 import sys
 
-_FLAGS = {"--root": "root", "--path": "root", "--tools": "tools"}
+_FLAGS = {"--root": "root", "--path": "root", "--tools": "tools", "--format": "form"}
 
 
 def main() -> None:
@@ -10,7 +10,7 @@ def main() -> None:
     if options is not None:
         from .relay.stdio import relay
 
-        relay(options.get("root"), options.get("tools"))
+        relay(options)
     else:
         from .cli.main import groundwire
 

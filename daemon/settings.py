@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import get_args
 
 from ..stores.base.refusal import Refusal
-from ..stores.base.settings import Session, Settings
+from ..stores.base.settings import Form, Session, Settings
 from ..stores.base.text import quoted
 from ..tools.registry import choose, is_tsconfig
 from ..watchers.footprint import read_file
@@ -35,13 +36,18 @@ def read_settings(env: Mapping[str, str], cwd: str) -> Settings:
 
 
 def open_session(
-    env: Mapping[str, str], cwd: str, root: str | None = None, tools: str | None = None
+    env: Mapping[str, str],
+    cwd: str,
+    root: str | None = None,
+    tools: str | None = None,
+    form: str = "json",
 ) -> Session:
     return Session(
         settings=read_settings(env, cwd),
         root=find_root(env, cwd, root),
         env=dict(env),
         toolsets=choose(tools.split(",")) if tools else None,
+        form=_form(form),
     )
 
 
@@ -71,6 +77,13 @@ def _is_project(folder: Path) -> bool:
         return entry is not None and is_ecmarkup(read_file(folder / entry))
     except OSError:
         return False
+
+
+def _form(name: str) -> Form:
+    for form in get_args(Form):
+        if form == name.strip().lower():
+            return form
+    raise _invalid("--format", name, "json or text")
 
 
 def _switch(env: Mapping[str, str], name: str, default: bool) -> bool:

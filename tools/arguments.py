@@ -1,4 +1,4 @@
-"""Reading arguments as people and models type them, and describing them to hosts."""
+"""Reading arguments as people and models type them."""
 
 import functools
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from msgspec import inspect
 from ..stores.base.limits import MAX_LIST_ITEMS, MAX_QUERY_CHARACTERS
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import clip, nearest, quoted
-from .declaration import Arguments, Tool
+from .declaration import Arguments
 
 A = TypeVar("A", bound=Arguments)
 
@@ -100,32 +100,3 @@ def _choice(name: str, value: Any, spellings: list[str], choices: tuple[Any, ...
         f"`{name}` cannot be {quoted(str(value))}. Choose from: {', '.join(spellings)}.",
         suggestions=nearest(wanted, spellings, 3) or spellings,
     )
-
-
-def input_schema(tool: Tool) -> dict[str, Any]:
-    """The tool's JSON Schema, short and with no references, which some hosts cannot follow."""
-    (top,), definitions = msgspec.json.schema_components([tool.arguments], ref_template="{name}")
-    schema = _plain(top, definitions)
-    schema.pop("description", None)
-    if tool.paged:
-        schema["properties"]["cursor"] = {"type": "string"}
-    return schema
-
-
-def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    schema = {**definitions[schema["$ref"]], **schema} if "$ref" in schema else dict(schema)
-    if "anyOf" in schema:
-        kinds = [_plain(k, definitions) for k in schema.pop("anyOf") if k != {"type": "null"}]
-        schema = {**(kinds[0] if len(kinds) == 1 else {"anyOf": kinds}), **schema}
-    if "properties" in schema:
-        schema["properties"] = {n: _plain(p, definitions) for n, p in schema["properties"].items()}
-    if "items" in schema:
-        schema["items"] = _plain(schema["items"], definitions)
-    if "enum" in schema:
-        schema.setdefault("type", "string" if isinstance(schema["enum"][0], str) else "integer")
-    noise = ("$ref", "title", "maxLength", "minLength")
-    return {
-        key: value
-        for key, value in schema.items()
-        if key not in noise and value is not None and value != [] and value != ()
-    }

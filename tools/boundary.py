@@ -1,40 +1,63 @@
-"""The one place where a call becomes an answer: arguments in, bounded JSON out, never a raise."""
+"""The one place where a call becomes an answer: arguments in, a bounded page out, never a raise.
 
-import json
-from collections.abc import Mapping
+The answer stays typed, as a `Reply`, until it is rendered in the form that the client chose.
+"""
+
+import functools
+import os
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import msgspec
 import structlog
+from msgspec.structs import replace
 
-from ..stores.base.limits import MAX_ANSWER_BYTES
+from ..stores.base.page import continues
 from ..stores.base.refusal import Refusal
+from ..stores.base.settings import Form
+from ..stores.base.stamp import timestamp
 from ..stores.base.text import clip
 from ..watchers.flight import sole
+from . import json_form
 from .arguments import read_arguments
 from .call import Call
-from .declaration import Tool
-from .paging import Cursor, first_page, paginate, seal, size
+from .declaration import Arguments, Red, Tool
+from .memory import Memory
+from .reply import Cursor, Failure, Outcome, Paging, Reply, question_seal, revision_seal
+from .text import form as text_form
 
 log = structlog.get_logger()
 
-# A caller who says how many items to give gets that many, however long the answer.
+# In JSON, a caller who says how many items to give gets that many, however long the answer.
 _LIMITS = ("limit", "max")
-_CURSOR_BYTES = 64
 
-
-class Outcome(msgspec.Struct, frozen=True):
-    """One compact JSON object."""
-
-    json: bytes
-    failed: bool
+_FORMS: dict[Form, Callable[[Reply, Paging], Sequence[Outcome]]] = {
+    "json": json_form.render,
+    "text": text_form.render,
+    "lines": text_form.render_for_terminal,
+}
 
 
 async def invoke(tool: Tool, call: Call, given: Mapping[str, Any] | None) -> Outcome:
     try:
         return await _answer(tool, call, dict(given or {}))
     except Exception as error:
-        return failure(call, as_refusal(error, tool.name))
+        return refuse(call, as_refusal(error, tool.name))
+
+
+async def run(tool: Tool, call: Call, arguments: Arguments) -> Reply:
+    """The tool's typed reply. A refusal is raised."""
+    answer = await tool.handler(call, arguments)
+    failure = None
+    if isinstance(answer, Red):
+        red: Red[Any] = answer  # pyright: ignore[reportUnknownVariableType]
+        failure, answer = Failure(red.reason, clip(red.message, 1200)), red.answer
+    lines = functools.partial(tool.text, answer, arguments)
+    return Reply(answer=answer, failure=failure, stamps=call.stamps, lines=lines)
+
+
+def refuse(call: Call, refusal: Refusal) -> Outcome:
+    failure = Failure(refusal.reason, clip(refusal.message, 1200), refusal.details)
+    return _once(call, Reply(failure=failure, stamps=call.stamps), question_seal(None))
 
 
 def as_refusal(error: Exception, doing: str) -> Refusal:
@@ -52,83 +75,57 @@ def as_refusal(error: Exception, doing: str) -> Refusal:
     )
 
 
-def failure(call: Call, refusal: Refusal) -> Outcome:
-    head = {"ok": False, "reason": refusal.reason, "message": clip(refusal.message, 1200)}
-    data = _encode({**head, **refusal.details, **head})
-    ending = _ending(call)
-    if len(data) + size(ending) > MAX_ANSWER_BYTES:
-        data = _encode({**head, **_truncated(data, ending), **head})
-    return Outcome(_joined(data, ending), failed=True)
-
-
-def stamped(call: Call, answer: msgspec.Struct) -> bytes:
-    """A whole answer with its freshness, however long."""
-    return _joined(_encode(answer), _ending(call))
-
-
 async def _answer(tool: Tool, call: Call, given: dict[str, Any]) -> Outcome:
-    text = given.pop("cursor", None) if tool.paged else None
+    form = call.session.form
+    text = given.pop("cursor", None)
     cursor = Cursor.parse(text) if text else None
+    if cursor and (kept := Memory.of(call.runtime).unfinished.get(cursor.revision)):
+        return _part(kept, cursor)
+    if cursor and not tool.repeatable:
+        raise Refusal("cursor_expired", "That answer is no longer kept. Ask without `cursor`.")
+
+    whole = any(given.get(name) is not None for name in _LIMITS)
+    if form != "json":
+        given = {**tool.text_defaults, **{n: v for n, v in given.items() if v is not None}}
     arguments = read_arguments(tool.name, tool.arguments, given)
+    question = question_seal((form, arguments))
     if cursor:
-        if cursor.question != seal(arguments, 6):
+        if cursor.question != question:
             raise Refusal("invalid_cursor", "Pass `cursor` with the arguments of the first page.")
-        call.skip = cursor.skip
+        call.page_number = cursor.page
 
-    data = _encode(await tool.handler(call, arguments))
+    reply = await run(tool, call, arguments)
 
-    if cursor and cursor.revision != seal(call.versions, 10):
+    if not tool.repeatable:
+        return _once(call, reply, question)
+    first = Cursor(call.page_number, 0, question, revision_seal(call.versions))
+    if cursor and cursor.revision != first.revision:
         raise _expired()
-    ending = _ending(call)
-    following = None if call.step is None else (call.skip + call.step, 0)
-    too_long = len(data) + size(ending) + _CURSOR_BYTES > MAX_ANSWER_BYTES
-    if too_long and all(given.get(name) is None for name in _LIMITS):
-        if tool.paged:
-            pages, part = _pages(data, ending), cursor.part if cursor else 0
-            if part >= len(pages):
-                raise _expired()
-            data = _encode(pages[part])
-            if part + 1 < len(pages):
-                following = (call.skip, part + 1)
-        else:
-            data = _encode(_truncated(data, ending))
-    if following and tool.paged:
-        ending["next_cursor"] = str(Cursor(*following, seal(arguments, 6), seal(call.versions, 10)))
-    return Outcome(_joined(data, ending), failed=False)
+    has_more = continues(reply.answer) or call.more
+    paging = Paging(first=first, has_more=has_more, later_stamps=reply.stamps, whole=whole)
+    return _part(_FORMS[form](reply, paging), cursor or first)
+
+
+def _once(call: Call, reply: Reply, question: str) -> Outcome:
+    """The first part of a reply that cannot be worked out again. The others are kept."""
+    since = f"This page continues the answer given at {timestamp()}."
+    paging = Paging(
+        first=Cursor(0, 0, question, revision_seal(os.urandom(16))),
+        later_stamps=[replace(s, state="stale", reason=s.reason or since) for s in reply.stamps],
+        once=True,
+    )
+    parts = _FORMS[call.session.form](reply, paging)
+    if len(parts) > 1:
+        Memory.of(call.runtime).unfinished[paging.first.revision] = parts
+    return parts[0]
+
+
+def _part(parts: Sequence[Outcome], cursor: Cursor) -> Outcome:
+    if cursor.part >= len(parts):
+        raise _expired()
+    return parts[cursor.part]
 
 
 def _expired() -> Refusal:
     message = "The source has changed since the last page. Ask again without `cursor`."
     return Refusal("cursor_expired", message)
-
-
-def _ending(call: Call) -> dict[str, Any]:
-    return {"freshness": call.stamps} if call.stamps else {}
-
-
-def _pages(data: bytes, ending: dict[str, Any]) -> list[dict[str, Any]]:
-    return paginate(msgspec.json.decode(data), _room(ending))
-
-
-def _truncated(data: bytes, ending: dict[str, Any]) -> dict[str, Any]:
-    return {**first_page(msgspec.json.decode(data), _room(ending)), "truncated": True}
-
-
-def _room(ending: dict[str, Any]) -> int:
-    return MAX_ANSWER_BYTES - min(size(ending), MAX_ANSWER_BYTES // 2) - 2 * _CURSOR_BYTES
-
-
-def _joined(data: bytes, ending: dict[str, Any]) -> bytes:
-    """Two JSON objects as one, without decoding the first."""
-    if not ending:
-        return data
-    return _encode(ending) if data == b"{}" else b"%b,%b" % (data[:-1], _encode(ending)[1:])
-
-
-def _encode(value: object) -> bytes:
-    try:
-        return msgspec.json.encode(value)
-    except UnicodeEncodeError:
-        # File names that are not UTF-8 reach Python as lone surrogates.
-        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False, separators=(",", ":"))
-        return text.encode(errors="replace")

@@ -3,7 +3,10 @@
     class Greet(Arguments, frozen=True):
         name: Annotated[str, about("Who to greet")]
 
-    @tool("Greet someone")
+    def greeting_text(answer: Greeting, arguments: Greet) -> Lines:
+        yield line("Hello, ", Styled(answer.name, "name"))
+
+    @tool("Greet someone", text=greeting_text)
     async def greet(call: Call, arguments: Greet) -> Greeting:
         '''Say hello. Then call `farewell`.'''
 
@@ -11,15 +14,16 @@ The function's name is the tool's, and its docstring is the description that a m
 """
 
 import typing
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from ..stores.base.refusal import Refusal
 from ..stores.base.runtime import Runtime
 from ..stores.base.source import Source
 from .call import Call
+from .json_form import as_data
+from .text.lines import Line, fields, line
 
 
 class Arguments(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -34,13 +38,23 @@ def about(description: str) -> msgspec.Meta:
     return msgspec.Meta(description=description)
 
 
-def red(reason: str, message: str, answer: msgspec.Struct) -> Refusal:
-    """The failure of a gate, which keeps its whole answer."""
-    return Refusal(reason, message, **msgspec.to_builtins(answer))
-
-
 A = TypeVar("A", bound=Arguments)
-Handler = Callable[[Call, A], Awaitable[msgspec.Struct]]
+R = TypeVar("R", bound=msgspec.Struct)
+
+
+class Red(msgspec.Struct, Generic[R], frozen=True):
+    """A whole answer whose verdict is no: a gate that fails, or a file that has errors.
+
+    Its text opens with `message`, which the tool's own lines need not repeat.
+    """
+
+    reason: str
+    message: str
+    answer: R
+
+
+Handler = Callable[[Call, A], Awaitable[R | Red[R]]]
+Text = Callable[[R, A], Iterable[Line]]
 
 
 class Tool(msgspec.Struct, frozen=True, kw_only=True):
@@ -48,19 +62,32 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
     title: str
     description: str
     arguments: type[Arguments]
-    handler: Handler[Any]
+    handler: Handler[Any, Any]
+    text: Text[Any, Any]
+    text_defaults: Mapping[str, object]
+    """Arguments whose default is another in the text form, such as a search's `limit`."""
     writes: bool
     """Whether it changes files in the project, or runs project code that may."""
     destructive: bool
     """Whether what it writes can replace something that the user recorded."""
-    paged: bool
-    """Whether a long answer continues with `cursor`. Each page runs the handler again."""
+    repeatable: bool
+    """Whether a cursor may run it again. If not, a long answer is kept for its later parts."""
+
+
+def _undeclared_text(answer: Any, _: Any) -> Iterable[Line]:
+    return [line(f"{name}: {fields(value)}") for name, value in as_data(answer).items()]
 
 
 def tool(
-    title: str, *, writes: bool = False, destructive: bool = False, paged: bool | None = None
-) -> Callable[[Handler[A]], Tool]:
-    def declare(handler: Handler[A]) -> Tool:
+    title: str,
+    *,
+    text: Text[R, A] = _undeclared_text,
+    text_defaults: Mapping[str, object] | None = None,
+    writes: bool = False,
+    destructive: bool = False,
+    repeatable: bool = True,
+) -> Callable[[Handler[A, R]], Tool]:
+    def declare(handler: Handler[A, R]) -> Tool:
         _, arguments = handler.__code__.co_varnames[:2]
         return Tool(
             name=handler.__name__,
@@ -68,9 +95,11 @@ def tool(
             description=" ".join((handler.__doc__ or "").split()),
             arguments=typing.get_type_hints(handler)[arguments],
             handler=handler,
+            text=text,
+            text_defaults=text_defaults or {},
             writes=writes,
             destructive=destructive,
-            paged=not writes if paged is None else paged,
+            repeatable=repeatable and not writes,
         )
 
     return declare

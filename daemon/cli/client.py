@@ -43,12 +43,14 @@ class Client:
         raise Refusal("server_gone", "The server ended without answering.")
 
     def call(self, tool: str, arguments: Mapping[str, object] | None = None) -> tuple[Json, bool]:
-        """The answer, and whether it is a failure."""
-        params: Json = {"name": tool, "arguments": arguments or {}}
-        if self.on_progress:
-            params["_meta"] = {"progressToken": tool}
-        result = self.request("tools/call", params)
-        return msgspec.json.decode(result["content"][0]["text"]), result.get("isError", False)
+        """The answer of a server that gives JSON, and whether it is a failure."""
+        result = self._call(tool, arguments)
+        return result["structuredContent"], result.get("isError", False)
+
+    def read(self, tool: str, arguments: Mapping[str, object] | None = None) -> tuple[str, bool]:
+        """The answer's text, in whichever form, and whether it is a failure."""
+        result = self._call(tool, arguments)
+        return result["content"][0]["text"], result.get("isError", False)
 
     def ask(self, tool: str, arguments: Mapping[str, object] | None = None) -> Json:
         """The answer. A failure is raised as the refusal that it was."""
@@ -56,6 +58,12 @@ class Client:
         if failed:
             raise Refusal(answer.pop("reason"), answer.pop("message"), **answer)
         return answer
+
+    def _call(self, tool: str, arguments: Mapping[str, object] | None) -> Json:
+        params: Json = {"name": tool, "arguments": arguments or {}}
+        if self.on_progress:
+            params["_meta"] = {"progressToken": tool}
+        return self.request("tools/call", params)
 
     def _send(self, frame: Json) -> None:
         with contextlib.suppress(BrokenPipeError):  # Reading will say what became of the server.

@@ -27,7 +27,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.runtime import open_runtime
-from ...stores.base.settings import Session, Settings
+from ...stores.base.settings import Form, Session, Settings
 from .. import VERSION
 from ..logs import log_to_stderr
 from ..server.handlers import build_server
@@ -64,12 +64,15 @@ class Hosting(msgspec.Struct, frozen=True, kw_only=True):
     """For each client. Zero is no limit."""
     proxies: int
     """How many proxies in front of us add to `X-Forwarded-For`."""
+    form: Form = "json"
 
 
 def serve_http(settings: Settings, env: Mapping[str, str], hosting: Hosting) -> None:
     """Serve until a signal, then let the calls in flight finish."""
     log_to_stderr()
-    public = Session(settings=settings, root=None, env=env, toolsets=("specs",), public=True)
+    public = Session(
+        settings=settings, root=None, env=env, toolsets=("specs",), form=hosting.form, public=True
+    )
     anyio.run(_serve, public, hosting, _listen(hosting), backend="trio")
 
 

@@ -17,16 +17,16 @@ OVERSIZED = b"oversized "
 _END_BYTES = 256
 
 
-def attach_hello(cwd: str, root: str | None, tools: str | None) -> bytes:
-    fields = [cwd, root or "", tools or "", *map("=".join, os.environ.items())]
+def attach_hello(cwd: str, flags: dict[str, str]) -> bytes:
+    fields = [cwd, str(len(flags)), *map("=".join, (*flags.items(), *os.environ.items()))]
     return b"attach %b\n" % os.fsencode("\0".join(fields)).hex().encode()
 
 
-def read_attach_hello(payload: bytes) -> tuple[dict[str, str], str, str | None, str | None]:
-    """The environment, working directory, root and toolsets."""
-    cwd, root, tools, *variables = os.fsdecode(bytes.fromhex(payload.decode())).split("\0")
-    env = {name: value for name, _, value in (item.partition("=") for item in variables)}
-    return env, cwd, root or None, tools or None
+def read_attach_hello(payload: bytes) -> tuple[dict[str, str], str, dict[str, str]]:
+    """The environment, the working directory and the flags."""
+    cwd, count, *settings = os.fsdecode(bytes.fromhex(payload.decode())).split("\0")
+    pairs = [(name, value) for name, _, value in (item.partition("=") for item in settings)]
+    return dict(pairs[int(count) :]), cwd, dict(pairs[: int(count)])
 
 
 class Lines:

@@ -34,16 +34,17 @@ _DIED = (
 )
 
 
-def relay(root: str | None, tools: str | None) -> "NoReturn":
+def relay(flags: dict[str, str]) -> "NoReturn":
+    """`flags` are the keyword arguments of `settings.open_session`."""
     cwd = working_directory()
     home = home_of(os.environ, cwd)
     try:
-        carrier = _Relay(home, attach_hello(cwd, root, tools))
+        carrier = _Relay(home, attach_hello(cwd, flags))
     except OSError as error:
         _say(f"no daemon can run in {home} ({error}); serving from this process")
         from ..server.standalone import serve_stdio
 
-        serve_stdio(root, tools)
+        serve_stdio(flags)
         sys.exit(0)
     blocking = os.get_blocking(_STDOUT)
     os.set_blocking(_STDOUT, False)

@@ -20,7 +20,7 @@ async def serve_host(runtime: Runtime, session: Session, wire: Wire) -> None:
 
 
 async def _serve(runtime: Runtime, session: Session, wire: Wire) -> None:
-    server = await build_server(runtime, session, text_only=True)
+    server = await build_server(runtime, session, wire.add_structured)
     notices = Notices(runtime, session, server, wire)
     changing = NotificationOptions(tools_changed=True, prompts_changed=True)
     async with anyio.create_task_group() as tasks:

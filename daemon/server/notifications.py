@@ -10,7 +10,6 @@ from typing import Any
 
 import anyio
 import mcp_types as types
-import msgspec
 from mcp.server.lowlevel import Server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.exceptions import MCPError
@@ -22,6 +21,8 @@ from ...stores.base.settings import Session
 from ...tools.boundary import as_refusal
 from ...tools.call import Call
 from ...tools.following import Detection, follow, listed
+from ...tools.json_form import document
+from ...tools.reply import Reply
 from .handlers import Context, Handlers
 from .wire import Wire
 
@@ -119,7 +120,7 @@ class Notices:
         call = self._call()
         await anyio.lowlevel.checkpoint()
         try:
-            body = msgspec.json.encode(await self._resources.resource(call, uri))
+            body = document(Reply(answer=await self._resources.resource(call, uri)))
         except Exception as error:
             return hash(as_refusal(error, "resources/read").message)
         return hash((body, *(stamp.state for stamp in call.stamps)))

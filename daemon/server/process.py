@@ -167,7 +167,8 @@ class Daemon:
 
     async def _attach(self, wire: Wire, hello: bytes) -> None:
         try:
-            session = open_session(*read_attach_hello(hello))
+            env, cwd, flags = read_attach_hello(hello)
+            session = open_session(env, cwd, **flags)
         except Refusal as refusal:
             await wire.write_line(REFUSED + " ".join(refusal.message.split()).encode())
             return

@@ -17,10 +17,10 @@ from .connection import serve_host
 from .wire import Wire
 
 
-def serve_stdio(root: str | None, tools: str | None) -> None:
+def serve_stdio(flags: dict[str, str]) -> None:
     log_to_stderr()
     try:
-        session = open_session(os.environ, working_directory(), root, tools)
+        session = open_session(os.environ, working_directory(), **flags)
     except Refusal as refusal:
         print(f"groundwire: {refusal}", file=sys.stderr)
         sys.exit(2)

@@ -1,7 +1,7 @@
 """A byte stream as the two message streams that the SDK's server reads and writes.
 
-Broken frames are answered here, and never reach the SDK. A tool's answer is JSON already, so its
-`structuredContent` is written here too, as the same bytes as its text.
+Broken frames are answered here, and never reach the SDK. A tool's `structuredContent` goes round
+the SDK too: it is encoded already, and is added here as the answer leaves.
 """
 
 import json
@@ -47,7 +47,8 @@ class Wire:
         self._lines: deque[bytes] = deque()
         self._ended = False
         self._writing = trio.StrictFIFOLock()
-        self._in_flight: set[object] = set()
+        self._in_flight: dict[object, str | None] = {}
+        """The requests that await an answer, each with its `structuredContent` once known."""
         self._answered = Bell()
 
     async def close_when_cancelled(self) -> None:
@@ -109,19 +110,23 @@ class Wire:
                 await self._answered.wait()
         raise anyio.EndOfStream
 
+    def add_structured(self, request: types.RequestId, encoded: str) -> None:
+        if request in self._in_flight:
+            self._in_flight[request] = encoded
+
     async def send(self, item: SessionMessage, /) -> None:
         message = item.message
         if isinstance(message, types.JSONRPCResponse):
             result = message.result
-            if "isError" in result:
-                result["structuredContent"] = msgspec.Raw(result["content"][0]["text"])
+            if structured := self._in_flight.get(message.id):
+                result["structuredContent"] = msgspec.Raw(structured)
             # The relay relies on `result` coming last.
             frame = {"jsonrpc": "2.0", "id": message.id, "result": result}
         else:
             frame = message.model_dump(by_alias=True, mode="json", exclude_unset=True)
         await self.write_line(msgspec.json.encode(frame))
         if isinstance(message, types.JSONRPCResponse | types.JSONRPCError):
-            self._in_flight.discard(message.id)
+            self._in_flight.pop(message.id, None)
             if self._ended or len(self._in_flight) >= _MOST_IN_FLIGHT - 1:
                 self._answered.ring()
 
@@ -130,11 +135,11 @@ class Wire:
             self.calls += message.method == "tools/call"
             self.client = self.client or _client_name(message.params or {})
             if message.method != "subscriptions/listen":
-                self._in_flight.add(message.id)
+                self._in_flight[message.id] = None
         elif isinstance(message, types.JSONRPCNotification):
             cancelled = (message.params or {}).get("requestId")
             if message.method == "notifications/cancelled" and isinstance(cancelled, int | str):
-                self._in_flight.discard(cancelled)
+                self._in_flight.pop(cancelled, None)
 
     def __aiter__(self) -> Self:
         return self

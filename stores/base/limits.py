@@ -9,3 +9,5 @@ MAX_NESTING = 200
 MAX_LIST_ITEMS = 200
 MAX_QUERY_CHARACTERS = 2000
 MAX_ANSWER_BYTES = 32_000
+# VS Code diverts a result of over 8,192 bytes to a file.
+MAX_TEXT_BYTES = 8_000

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from .refusal import Refusal
+
+Form = Literal["json", "text", "lines"]
+"""How a client wants its answers. `lines` is the text with its styles, for our own terminal."""
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,6 +34,7 @@ class Session(msgspec.Struct, frozen=True, kw_only=True):
     """For children only. It holds secrets: never log or store it."""
     toolsets: tuple[str, ...] | None = None
     """Those that it chose; None leaves the choice to detection."""
+    form: Form = "json"
     public: bool = False
     """A caller of the team server, who may reach and fetch only what the operator chose."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 CUT = "…[cut]"
+CONTINUES = "…[continues]"
 
 # Terminal controls but tab and newline; line separators and bidi controls; lone surrogates.
 _CONTROLS = re.compile(

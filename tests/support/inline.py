@@ -4,10 +4,12 @@ import json
 from contextlib import asynccontextmanager
 
 from groundwire.daemon.settings import open_session
+from groundwire.stores.base.limits import MAX_TEXT_BYTES
 from groundwire.stores.base.runtime import open_runtime
 from groundwire.tools.boundary import invoke
 from groundwire.tools.call import Call
 from groundwire.tools.registry import find_tool
+from msgspec.structs import replace
 
 
 class Inline:
@@ -28,9 +30,18 @@ class Inline:
     async def outcome(self, tool, arguments):
         tool = find_tool(tool) if isinstance(tool, str) else tool
         outcome = await invoke(tool, Call(self.runtime, self.session), arguments)
-        answer = json.loads(outcome.json)
+        answer = json.loads(outcome.text)
         assert answer.get("reason") != "internal_error", answer
         return answer, outcome.failed
+
+    async def text(self, tool, /, **arguments):
+        """The text form, of a success or a failure."""
+        tool = find_tool(tool) if isinstance(tool, str) else tool
+        call = Call(self.runtime, replace(self.session, form="text"))
+        text = (await invoke(tool, call, arguments)).text
+        assert "groundwire failed in" not in text, text
+        assert len(text.encode()) <= MAX_TEXT_BYTES
+        return text
 
     async def call(self, tool, /, **arguments):
         return (await self.outcome(tool, arguments))[0]

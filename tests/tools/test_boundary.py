@@ -5,11 +5,12 @@ import msgspec
 import pytest
 from groundwire.stores.base.limits import MAX_ANSWER_BYTES
 from groundwire.stores.base.stamp import Stamp
-from groundwire.tools.arguments import input_schema
+from groundwire.stores.base.text import CONTINUES
 from groundwire.tools.boundary import invoke
 from groundwire.tools.call import Call
-from groundwire.tools.declaration import Answer, Arguments, red, tool
-from groundwire.tools.paging import CONTINUES, paginate, size
+from groundwire.tools.declaration import Answer, Arguments, Red, tool
+from groundwire.tools.json_form import paginate, size
+from groundwire.tools.schemas import input_schema
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -37,7 +38,7 @@ def lister(source):
     @tool("List")
     async def items(call: Call, arguments: Asked) -> Given:
         call.cite(STAMP, len(source))
-        return Given(call.window(source, arguments.limit))
+        return Given(call.page(source, arguments.limit))
 
     return items
 
@@ -121,7 +122,7 @@ async def test_an_explicit_limit_is_honoured(inline):
 async def test_a_long_red_gate_is_cut_with_its_total(inline):
     @tool("Gate", writes=True)
     async def gate(call: Call, arguments: Asked) -> Given:
-        raise red("red_gate", "It is red.", Given(["finding"] * 10_000))
+        return Red("red_gate", "It is red.", Given(["finding"] * 10_000))
 
     failure = await inline.refused(gate)
     assert compact(failure) <= MAX_ANSWER_BYTES
@@ -134,7 +135,7 @@ async def test_a_bug_is_a_failure_and_not_a_crash(inline):
         return Given(1 / 0)
 
     outcome = await invoke(buggy, Call(inline.runtime, inline.session), None)
-    assert (outcome.failed, json.loads(outcome.json)["reason"]) == (True, "internal_error")
+    assert (outcome.failed, json.loads(outcome.text)["reason"]) == (True, "internal_error")
 
 
 def long_strings(value):

@@ -11,9 +11,13 @@ import msgspec
 
 from ...stores.base.events import Event
 from ...stores.base.limits import MAX_ANSWER_BYTES
+from ...stores.base.page import Page
+from ...stores.base.text import counted
 from ..call import Call
 from ..declaration import Answer, Arguments, Toolset, about, tool
 from ..following import follow
+from ..text.events import event_lines
+from ..text.lines import Lines, line, warning
 
 _ROOM = MAX_ANSWER_BYTES * 2 // 3
 
@@ -25,7 +29,7 @@ class Changes(Arguments, frozen=True):
 
 
 class Happenings(Answer, frozen=True):
-    events: list[Event]
+    events: Page[Event]
     clock: str
     fresh_instance: bool
     """`since` is not a time that this daemon can answer for: assume that everything changed."""
@@ -34,7 +38,22 @@ class Happenings(Answer, frozen=True):
     """How many further events there are. Ask again with `clock`."""
 
 
-@tool("What changed", paged=False)
+def _text(answer: Happenings, arguments: Changes) -> Lines:
+    if answer.fresh_instance:
+        yield warning("That clock is too old, or another daemon's: assume that everything changed.")
+    for event in answer.events:
+        yield from event_lines(event)
+    if answer.more:
+        yield line(f"{counted(answer.more, 'more event')}: ask again with this clock")
+    elif arguments.since and not answer.events and not answer.fresh_instance:
+        yield line("no events")
+    for subject, remedy in answer.not_covered.items():
+        if _is_among(subject, arguments.subjects):
+            yield warning(f"not followed: {subject}. {remedy}")
+    yield line(f"clock {answer.clock}")
+
+
+@tool("What changed", text=_text, repeatable=False)
 async def changes(call: Call, arguments: Changes) -> Happenings:
     """What happened since a clock: clauses edited, dev server boots, failed requests, type errors.
     Call it without `since` to get a clock. `fresh_instance` means: assume everything changed."""
@@ -57,28 +76,19 @@ async def changes(call: Call, arguments: Changes) -> Happenings:
             await feed.grew.wait()
         call.stamps.clear()
         coverage = await follow(call)
-    shown = _fitting(wanted)
+    shown = Page.within([event for _, event in wanted], _ROOM)
     return Happenings(
-        events=[event for _, event in shown],
-        clock=feed.clock(shown[-1][0] if len(shown) < len(wanted) else None),
+        events=shown,
+        clock=feed.clock(wanted[len(shown) - 1][0] if shown.has_more else None),
         fresh_instance=later is None,
         not_covered=dict(coverage.not_covered),
-        more=len(wanted) - len(shown),
+        more=shown.total - len(shown),
     )
 
 
 def _is_among(subject: str, wanted: list[str] | None) -> bool:
     """`262` stands for `262/main` and every other edition."""
     return not wanted or any(f"{subject}/".startswith(f"{w.lower()}/") for w in wanted)
-
-
-def _fitting(events: list[tuple[int, Event]]) -> list[tuple[int, Event]]:
-    used = 0
-    for count, (_, event) in enumerate(events):
-        used += len(msgspec.json.encode(event))
-        if used > _ROOM and count:
-            return events[:count]
-    return events
 
 
 TOOLSET = Toolset(

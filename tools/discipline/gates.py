@@ -14,7 +14,7 @@ from ...stores.discipline.specmap import gate as specmap
 from ...stores.discipline.testing import fastloop
 from ...stores.discipline.testing import gate as tests
 from ..call import Call
-from ..declaration import about, tool
+from ..declaration import Red, about, tool
 from .projects import OfProject, answer
 
 TimeLimit = Annotated[int, Meta(ge=1, le=86_400, description="For each program run")]
@@ -26,7 +26,7 @@ class Floor(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Run every gate", writes=True)
-async def floor(call: Call, arguments: Floor) -> Report:
+async def floor(call: Call, arguments: Floor) -> Report | Red[Report]:
     """Run prettier, tsc, tests, eslint, conform, specmap and the test gate: one verdict. Slow."""
     return await answer(
         call,
@@ -43,7 +43,7 @@ class ConformCheck(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Check structure", writes=True)
-async def conform_check(call: Call, arguments: ConformCheck) -> Report:
+async def conform_check(call: Call, arguments: ConformCheck) -> Report | Red[Report]:
     """Find type escapes, imports past a seam and other breaches that the baseline does not accept.
     Writes a SARIF report."""
     return await answer(
@@ -56,7 +56,7 @@ async def conform_check(call: Call, arguments: ConformCheck) -> Report:
 
 
 @tool("Check spec citations")
-async def specmap_check(call: Call, arguments: OfProject) -> Report:
+async def specmap_check(call: Call, arguments: OfProject) -> Report | Red[Report]:
     """Check that specmap.json is current and that every export cites the spec. Lists drift,
     dangling citations and stale pins."""
     return await answer(call, arguments.project, specmap.specmap_check)
@@ -68,7 +68,7 @@ class TestGate(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Judge the tests", writes=True)
-async def test_gate(call: Call, arguments: TestGate) -> Report:
+async def test_gate(call: Call, arguments: TestGate) -> Report | Red[Report]:
     """Run all tests. Red for a failure not in the baseline, or a known one that passes. Slow."""
     return await answer(
         call,
@@ -85,7 +85,7 @@ class Tripwire(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Find touched debts")
-async def tripwire(call: Call, arguments: Tripwire) -> Report:
+async def tripwire(call: Call, arguments: Tripwire) -> Report | Red[Report]:
     """List the recorded debts whose files have changed in git."""
     return await answer(
         call,
@@ -101,7 +101,7 @@ class FastLoop(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Test a cell", writes=True)
-async def fast_loop(call: Call, arguments: FastLoop) -> Report:
+async def fast_loop(call: Call, arguments: FastLoop) -> Report | Red[Report]:
     """Run a cell's tests alone, timed. It does not type-check: tcg_diagnostics does."""
     return await answer(
         call,

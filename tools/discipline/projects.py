@@ -12,7 +12,7 @@ from ...stores.discipline.reports import Report
 from ...stores.discipline.store import Discipline, scope_of, stamp_of
 from ...stores.typescript.language import require_typescript
 from ..call import Call
-from ..declaration import Arguments, Coverage, about, red
+from ..declaration import Arguments, Coverage, Red, about
 
 R = TypeVar("R", bound=Struct)
 
@@ -25,7 +25,9 @@ class OfProject(Arguments, frozen=True, kw_only=True):
         require_typescript(self.language)
 
 
-async def answer(call: Call, named: str | None, gate: Callable[[Project], Awaitable[R]]) -> R:
+async def answer(
+    call: Call, named: str | None, gate: Callable[[Project], Awaitable[R]]
+) -> R | Red[R]:
     project = Project(call.runtime, call.session, progress=call.progress).chosen(named)
     report = await gate(project)
     if project.root != project.workspace and isinstance(report, Report):
@@ -33,7 +35,7 @@ async def answer(call: Call, named: str | None, gate: Callable[[Project], Awaita
         report = replace(report, notices=(place, *report.notices))
     call.cite(project.stamp, str(project.versions))
     if isinstance(report, Report) and report.reason:
-        raise red(report.reason, report.message, report)
+        return Red(report.reason, report.message, report)
     return report
 
 

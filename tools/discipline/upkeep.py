@@ -15,7 +15,7 @@ from ...stores.discipline.reports import Report
 from ...stores.discipline.specmap import gate as specmap
 from ...stores.discipline.specmap.trace import Explanation, Trace
 from ..call import Call
-from ..declaration import about, tool
+from ..declaration import Red, about, tool
 from .projects import OfProject, answer
 
 
@@ -25,7 +25,7 @@ class Init(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Adopt the discipline", writes=True, destructive=True)
-async def init(call: Call, arguments: Init) -> Report:
+async def init(call: Call, arguments: Init) -> Report | Red[Report]:
     """Adopt the AI-Native TypeScript discipline: write conform.toml, specmap.toml and empty
     baselines. Its gates then appear as tools."""
     return await answer(
@@ -42,7 +42,7 @@ class ConformFreeze(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Accept findings", writes=True, destructive=True)
-async def conform_freeze(call: Call, arguments: ConformFreeze) -> Report:
+async def conform_freeze(call: Call, arguments: ConformFreeze) -> Report | Red[Report]:
     """Replace the baseline with the present findings, so that only later ones fail."""
     return await answer(
         call,
@@ -52,7 +52,7 @@ async def conform_freeze(call: Call, arguments: ConformFreeze) -> Report:
 
 
 @tool("Write the specmap", writes=True, destructive=True)
-async def specmap_write(call: Call, arguments: OfProject) -> Report:
+async def specmap_write(call: Call, arguments: OfProject) -> Report | Red[Report]:
     """Rebuild specmap.json after editing the spec or tagged code, and list what changed."""
     return await answer(call, arguments.project, specmap.specmap_write)
 
@@ -64,7 +64,9 @@ class TraceExplain(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Trace code and spec")
-async def trace_explain(call: Call, arguments: TraceExplain) -> Trace | Explanation:
+async def trace_explain(
+    call: Call, arguments: TraceExplain
+) -> Trace | Explanation | Red[Trace | Explanation]:
     """Show what code cites a passage of the project's spec, or what a symbol cites."""
     form = "prose" if arguments.prose else "json" if arguments.json else "text"
     return await answer(
@@ -77,7 +79,7 @@ class Health(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Report health", writes=True)
-async def health(call: Call, arguments: Health) -> Report:
+async def health(call: Call, arguments: Health) -> Report | Red[Report]:
     """Write a report of long files, type escapes, doc examples and orphans."""
     return await answer(
         call, arguments.project, lambda project: healths.health(project, out=arguments.out)
@@ -90,7 +92,7 @@ class AddCell(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Add a cell", writes=True)
-async def codemod_add_cell(call: Call, arguments: AddCell) -> Report:
+async def codemod_add_cell(call: Call, arguments: AddCell) -> Report | Red[Report]:
     """Make a cell with a seam and a test, gate and index it, and run the test."""
     return await answer(
         call,
@@ -105,7 +107,7 @@ class Bench(OfProject, frozen=True, kw_only=True):
 
 
 @tool("Measure the oracle", writes=True)
-async def tcg_bench(call: Call, arguments: Bench) -> Report:
+async def tcg_bench(call: Call, arguments: Bench) -> Report | Red[Report]:
     """Time a new oracle on a corpus and compare its error codes with the expected ones. Slow."""
 
     def measure(project: Project) -> Awaitable[Report]:

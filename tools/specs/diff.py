@@ -17,7 +17,6 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import SpecName, open_edition
 from .indexes import INLINE_CLAUSES
-from .recall import recalled
 
 #: A listing of no more changed clauses than this has their changed text too.
 _MOST_SPELT_OUT = 12
@@ -98,7 +97,7 @@ async def spec_diff(call: Call, arguments: Diff) -> ClauseDiff | Listing:
     if arguments.id is None:
         return await _listing(call, old, new, arguments)
     name = arguments.id
-    return await recalled(call, arguments, lambda: _clause_diff(old, new, name))
+    return await call.remember(arguments, lambda: _clause_diff(old, new, name))
 
 
 async def _clause_diff(old: Edition, new: Edition, name: str) -> ClauseDiff:

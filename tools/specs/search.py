@@ -18,7 +18,6 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import EditionName, SpecName, open_edition
 from .indexes import derived
-from .recall import recalled
 
 _MEMBER = re.compile(r"[A-Z]\w*(?:\.\w+)+")
 
@@ -100,11 +99,11 @@ def _refuse_blank(query: str) -> None:
 async def _search(call: Call, editions: Sequence[Edition], arguments: Search) -> Hits:
     async def answer() -> Hits:
         indexes = [await derived(call, e.snapshot, build_search_index) for e in editions]
-        hits = _rank(editions, indexes, arguments, call.skip)
+        hits = _rank(editions, indexes, arguments, call.page_number * arguments.limit)
         call.window(range(hits.total), arguments.limit)
         return hits
 
-    return await recalled(call, arguments, answer)
+    return await call.remember(arguments, answer)
 
 
 def _rank(

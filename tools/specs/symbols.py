@@ -14,7 +14,6 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import EditionName, SpecName, labels_abroad, open_edition
 from .indexes import derived, paced
-from .recall import recalled
 
 #: A slot such as `[[Value]]` has a dozen definitions, and quoting each means decoding its clause.
 _QUOTED_DEFINITIONS = 3
@@ -114,7 +113,7 @@ async def spec_well_known_intrinsics(call: Call, arguments: WellKnownIntrinsics)
     """The table of `%Intrinsic%` objects, each with the clause that defines it."""
     opened = await open_edition(call, arguments.spec, arguments.edition)
     abroad = await labels_abroad(call, opened, *intrinsics.holders(opened.snapshot))
-    return await recalled(call, arguments, lambda: _intrinsics(call, opened, abroad, arguments))
+    return await call.remember(arguments, lambda: _intrinsics(call, opened, abroad, arguments))
 
 
 async def _intrinsics(

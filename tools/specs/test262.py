@@ -86,7 +86,7 @@ async def test262_search(call: Call, arguments: SearchTests) -> Hits:
         search = msgspec.structs.replace(search, esids=(*search.esids, f"sec-{search.esid_prefix}"))
 
     def ask(index: Index) -> tuple[Found, Unreadable | None, str | None]:
-        found = index.search(search, call.skip, arguments.limit)
+        found = index.search(search, call.page_number * arguments.limit, arguments.limit)
         return found, _unreadable(index), None if found.total else _why_none(index, search, lookup)
 
     (found, unreadable, why_none), stamp = await suite.query(ask, call.progress)

@@ -104,7 +104,7 @@ async def taujs_diagnose(call: Call, arguments: Diagnose) -> Diagnosis:
         await wait_for_request(
             visit, AboutRequest(request_id=arguments.request_id, boot=arguments.boot)
         )
-    elif not call.skip and await visit.peek(_is_live, arguments):
+    elif not call.page_number and await visit.peek(_is_live, arguments):
         # The failure that the caller has just seen may not be in the files yet.
         earlier, written = visit.view.substrate, time.time() + ONE_WRITE
         await visit.wait_until(lambda view: written if view.substrate == earlier else 0)

@@ -91,7 +91,7 @@ class Report(Success, frozen=True, kw_only=True):
     history: Recording | None = None
 
 
-@tool("τjs health report", paged=False)
+@tool("τjs health report", repeatable=False)
 async def taujs_doctor(call: Call, arguments: AboutBoot) -> Report:
     """Graph warnings, failed and degraded requests, errors that left no episode, and routes never
     exercised. Then `taujs_diagnose`."""

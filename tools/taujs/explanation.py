@@ -125,7 +125,7 @@ class Explanations(Success, frozen=True, kw_only=True):
     history: Recording | None = None
 
 
-@tool("Explain a τjs route", paged=False)
+@tool("Explain a τjs route", repeatable=False)
 async def taujs_explain_route(call: Call, arguments: AboutRoute) -> Explanations:
     """A route's loaders and schemas, with its observed requests, failures and service latency.
     `path` may be a concrete URL."""

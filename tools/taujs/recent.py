@@ -82,7 +82,9 @@ async def taujs_get_recent_episodes(call: Call, arguments: Recent) -> RecentEpis
     """Requests, newest first. `degraded`: a deferred loader or hydration failed under HTTP 200.
     `wait_ms` waits for the next match."""
     visit = await Visit.begin(call, arguments)
-    start = await visit.peek(_mark, arguments) if arguments.wait_ms and not call.skip else None
+    start = (
+        await visit.peek(_mark, arguments) if arguments.wait_ms and not call.page_number else None
+    )
     if start is None:
         return await visit.answer(_recent, arguments)
     call.progress("waiting for a matching request")
@@ -123,7 +125,7 @@ def _recent(inquiry: Inquiry, arguments: Recent) -> RecentEpisodes:
     wanted, inferred = _filter(inquiry, run, arguments)
     total = run.traffic.count(wanted)
     page = inquiry.call.window(range(total), arguments.limit)
-    found = run.traffic.newest(wanted, len(page), inquiry.call.skip)
+    found = run.traffic.newest(wanted, len(page), inquiry.call.page_number * arguments.limit)
     inquiry.cite_history(run)
     return RecentEpisodes(
         staleness=inquiry.staleness,

@@ -48,7 +48,7 @@ class Overview(Success, frozen=True, kw_only=True):
     fallthrough: dict[str, Any]
 
 
-@tool("τjs overview", paged=False)
+@tool("τjs overview", repeatable=False)
 async def taujs_overview(call: Call, arguments: AboutBoot) -> Overview:
     """Start here: apps, routes, services, warnings, and whether a dev server is live."""
     return await answer(call, _overview, arguments)
@@ -155,7 +155,7 @@ class Routes(Success, frozen=True, kw_only=True):
     routes: list[WarnedRoute]
 
 
-@tool("Get a τjs route", paged=False)
+@tool("Get a τjs route", repeatable=False)
 async def taujs_get_route(call: Call, arguments: AboutRoute) -> Routes:
     """One route's declared row and warnings. `path` may be a concrete URL."""
     return await answer(call, _get_route, arguments)

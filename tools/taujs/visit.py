@@ -34,8 +34,8 @@ class _Worked(msgspec.Struct, frozen=True):
 
     outcome: object
     stamps: list[Stamp]
-    step: int | None
-    versions: list[object]
+    more: bool
+    versions: list[Hashable]
 
 
 class Visit:
@@ -57,7 +57,7 @@ class Visit:
 
     async def answer(self, build: Callable[[Inquiry, A], S], arguments: A) -> S:
         """`build`'s answer, scrubbed."""
-        key = (build, arguments, self._call.skip, self._call.session.root)
+        key = (build, arguments, self._call.page_number, self._call.session.root)
         return self._replay(await self._work(key, lambda i: scrubbed(build(i, arguments))))
 
     async def once(self, build: Callable[[Inquiry, A], S], arguments: A) -> S:
@@ -91,14 +91,13 @@ class Visit:
             return cast(_Worked, known)
 
         def run(view: View) -> tuple[View, _Worked]:
-            call = Call(self._call.runtime, self._call.session)
-            call.skip = self._call.skip
+            call = Call(self._call.runtime, self._call.session, self._call.page_number)
             try:
                 outcome = work(Inquiry(call, view, self._subject))
             except Refusal as refusal:
                 details = scrub(msgspec.to_builtins(refusal.details))
                 outcome = Refusal(refusal.reason, scrub(refusal.message), **details)
-            return view, _Worked(outcome, call.stamps, call.step, call.versions)
+            return view, _Worked(outcome, call.stamps, call.more, call.versions)
 
         self.view, worked = await self._app.read(run)
         if key is not None:
@@ -108,7 +107,7 @@ class Visit:
     def _replay(self, worked: _Worked) -> Any:
         self._call.stamps += worked.stamps
         self._call.versions += worked.versions
-        self._call.step = worked.step
+        self._call.more = worked.more
         if isinstance(worked.outcome, Refusal):
             raise worked.outcome.with_traceback(None)
         return worked.outcome

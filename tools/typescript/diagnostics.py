@@ -14,7 +14,7 @@ from ...stores.typescript.facts import Marker
 from ...stores.typescript.model import CheckedProject, Diagnostic, Skipped, Verdict
 from ...stores.typescript.timeline import Difference, compare, headline, standing
 from ..call import Call
-from ..declaration import Answer, about, red, tool
+from ..declaration import Answer, Red, about, tool
 from .arguments import Asked, Content, consulting, file_in_root, overlays_of
 
 _LONGEST_MESSAGE = 2000
@@ -54,7 +54,7 @@ class Validated(Answer, frozen=True, kw_only=True):
 
 
 @tool("Check a TypeScript file")
-async def tcg_validate(call: Call, arguments: Validate) -> Validated:
+async def tcg_validate(call: Call, arguments: Validate) -> Validated | Red[Validated]:
     """Does this file compile? Pass `content` to check an edit or a new file before saving it."""
     file = file_in_root(call, arguments.file)
     with consulting(call) as oracle:
@@ -77,12 +77,12 @@ async def tcg_validate(call: Call, arguments: Validate) -> Validated:
             facts=reviewed.facts,
         )
     if errors := _errors(found.diagnostics):
-        raise red("type_errors", f"{file} has {counted(len(errors), 'error')}.", answer)
+        return Red("type_errors", f"{file} has {counted(len(errors), 'error')}.", answer)
     if errors := _errors(found.config_errors):
         message = f"{file} has no error of its own, but tsc fails: {headline(errors[0])}"
-        raise red("config_errors", message, answer)
+        return Red("config_errors", message, answer)
     if reviewed and reviewed.objection:
-        raise red("conform_red", reviewed.objection, answer)
+        return Red("conform_red", reviewed.objection, answer)
     return answer
 
 

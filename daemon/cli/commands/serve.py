@@ -9,7 +9,7 @@ import click
 from ....stores.base.refusal import Refusal
 from ...paths import run_folder
 from ...relay.launch import claim, working_directory
-from ..via_daemon import root_option
+from ..via_daemon import format_option, root_option
 from .serve_http import host_team, hosting_options, refuse_without_http
 
 _TAKEOVER_SECONDS = 30
@@ -18,20 +18,22 @@ _TAKEOVER_SECONDS = 30
 @click.command()
 @root_option
 @click.option("--tools", metavar="A,B", help="The toolsets to list, instead of those detected.")
+@format_option
 @click.option("--no-daemon", is_flag=True, help="Serve from this process, for CI and containers.")
-def mcp(root: str | None, tools: str | None, no_daemon: bool) -> None:
+def mcp(no_daemon: bool, **given: str | None) -> None:
     """Attach an MCP host over stdio.
 
     The toolsets are specs, taujs, typescript, discipline and changes.
     """
+    flags = {name: value for name, value in given.items() if value}
     if no_daemon:
         from ...server.standalone import serve_stdio
 
-        serve_stdio(root, tools)
+        serve_stdio(flags)
     else:
         from ...relay.stdio import relay
 
-        relay(root, tools)
+        relay(flags)
 
 
 @click.command()
@@ -43,6 +45,7 @@ def mcp(root: str | None, tools: str | None, no_daemon: bool) -> None:
     help="A project to follow from the start. May be repeated.",
 )
 @hosting_options
+@format_option
 def serve(roots: tuple[str, ...], address: tuple[str, int] | None, **hosting: Any) -> None:
     """Run the daemon, or the team server, in the foreground.
 

@@ -14,11 +14,14 @@ from rich.console import Console
 from rich.text import Text
 
 from ....stores.base.refusal import Refusal
+from ....stores.base.settings import Form
 from ....stores.base.stamp import Stamp
 from ....stores.base.text import clip
+from ....tools.text.lines import nested
 from .. import control
 from ..client import RELAY, Client, Json, attached
 from ..views.marks import plain, stamp_line
+from ..views.paint import fetch_lines, paint
 
 
 class Stage:
@@ -31,9 +34,10 @@ class Stage:
         }
         self._console = console
 
-    def attach(self, folder: str) -> contextlib.AbstractContextManager[Client]:
+    def attach(self, folder: str, form: Form = "json") -> contextlib.AbstractContextManager[Client]:
         """A host on one folder of the workspace, through the real relay and daemon."""
-        return attached([*RELAY, "--root", str(self.workspace / folder)], env=self.env)
+        argv = [*RELAY, "--root", str(self.workspace / folder), "--format", form]
+        return attached(argv, env=self.env)
 
     def title(self, words: str) -> None:
         self._console.print()
@@ -53,6 +57,17 @@ class Stage:
         for stamp in msgspec.convert(answer.get("freshness", []), list[Stamp]):
             self._console.print(Text.assemble("    ", stamp_line(stamp)))
         return answer
+
+    def call(self, client: Client, tool: str, /, **arguments: object) -> bool:
+        """Show a call and its text answer, from a client of the `lines` form. False if it fails."""
+        began = time.perf_counter()
+        lines, failed = fetch_lines(client, tool, arguments)
+        took = f"  {(time.perf_counter() - began) * 1000:,.0f} ms"
+        short = {k: clip(v, 40) if isinstance(v, str) else v for k, v in arguments.items()}
+        given = f" {msgspec.json.encode(short).decode()}" if short else ""
+        self._console.print(Text.assemble("  > ", (tool, "bold cyan"), given, (took, "dim")))
+        paint(nested(nested(lines)), self._console)
+        return not failed
 
     def show(self, *lines: str, style: str = "") -> None:
         for line in lines:

@@ -17,7 +17,7 @@ _ROOT_OPTIONS = ("--root", "--path")
 
 
 class Launch(msgspec.Struct, frozen=True):
-    """What the host is to run: `command mcp`, with `--root` if there is one to name."""
+    """What the host is to run: `command mcp --format text`, and `--root` if there is one."""
 
     command: str
     root: str | None
@@ -87,6 +87,8 @@ def _entry(host: Host, launch: Launch, present: Mapping[str, Any]) -> dict[str, 
     options = arguments[arguments.index("mcp") + 1 :] if "mcp" in arguments else []
     if launch.root:
         options = ["--root", launch.root, *_without_root(options)]
+    if not any(option.partition("=")[0] == "--format" for option in options):
+        options += ["--format", "text"]
     ours = {"command": launch.command, "args": ["mcp", *options]}
     return ours | dict(host.defaults) | dict(present) | ours
 

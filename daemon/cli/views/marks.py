@@ -16,8 +16,8 @@ _STATES: dict[State, str] = {
 }
 
 
-def terminal() -> Console:
-    return Console(highlight=False, markup=False, emoji=False)
+def terminal(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
 
 
 def plain(text: str, style: str = "") -> Text:

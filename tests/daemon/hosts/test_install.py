@@ -11,6 +11,8 @@ from groundwire.daemon.cli.commands.install import install as command
 from groundwire.stores.base import jsonc
 from support.host import GROUNDWIRE, LEGACY, Host
 
+TEXT = ["--format", "text"]
+
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
@@ -83,7 +85,7 @@ def test_each_host_gets_one_entry_in_its_own_file(home, project, words, path, ke
     assert {name: list(servers) for name, servers in document.items()} == {key: ["groundwire"]}
     entry = document[key]["groundwire"]
     assert os.path.samefile(entry["command"], GROUNDWIRE)
-    assert entry["args"] == ["mcp", *(o.replace("PROJECT", str(project)) for o in options)]
+    assert entry["args"] == ["mcp", *(o.replace("PROJECT", str(project)) for o in options), *TEXT]
     assert key != "servers" or entry["type"] == "stdio"
     assert {p for p in home.rglob("*") if p.is_file()} == {file, project / "package.json"}
 
@@ -156,7 +158,10 @@ def test_every_line_of_the_file_is_kept(project, host, text, saved):
     assert edited.count("\r\n") == (edited.count("\n") if saved == "crlf" else 0)
     assert file.stat().st_mode & 0o777 == 0o600
     before, after = parse(text, file), parse(edited, file)
-    assert after.get("mcpServers", after.get("mcp_servers")).pop("groundwire")["args"] == ["mcp"]
+    assert after.get("mcpServers", after.get("mcp_servers")).pop("groundwire")["args"] == [
+        "mcp",
+        *TEXT,
+    ]
     assert after == before
 
 
@@ -174,7 +179,7 @@ def test_toml_of_any_shape(project, text):
     install("codex")
     servers = tomllib.loads(file.read_text())["mcp_servers"]
     assert servers["db"] == {"command": "db"}
-    assert servers["groundwire"]["args"] == ["mcp"]
+    assert servers["groundwire"]["args"] == ["mcp", *TEXT]
 
 
 def test_an_earlier_entry_is_corrected_and_keeps_what_the_user_added(home, project):
@@ -190,7 +195,7 @@ def test_an_earlier_entry_is_corrected_and_keeps_what_the_user_added(home, proje
     assert "// was uvx" in file.read_text()
     assert jsonc.loads(file.read_text())["context_servers"]["groundwire"] == {
         "command": "groundwire",
-        "args": ["mcp", "--root", str(project), "--tools", "specs"],
+        "args": ["mcp", "--root", str(project), "--tools", "specs", *TEXT],
         "env": {"GROUNDWIRE_OFFLINE": "1"},
     }
 
@@ -248,7 +253,7 @@ def test_the_home_directory_is_no_project(home, monkeypatch):
 
     assert "--root DIR" in install("zed").stdout
     zed = json.loads(Path(".config/zed/settings.json").read_text())
-    assert zed["context_servers"]["groundwire"]["args"] == ["mcp"]
+    assert zed["context_servers"]["groundwire"]["args"] == ["mcp", *TEXT]
 
 
 def test_an_unknown_host_is_told_the_known_ones(project):

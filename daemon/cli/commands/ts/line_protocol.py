@@ -19,8 +19,9 @@ from .....stores.discipline.enrichment import placement_among
 from .....stores.discipline.project import Project
 from .....stores.typescript.store import Oracle
 from .....tools.arguments import read_arguments
-from .....tools.boundary import as_refusal
+from .....tools.boundary import as_refusal, run
 from .....tools.call import Call
+from .....tools.json_form import as_data
 from .....tools.registry import find_tool
 from .....tools.typescript.arguments import file_in_root
 from ....settings import open_session
@@ -62,13 +63,9 @@ class _Update(Struct, frozen=True):
 async def consult(call: Call, query: str, given: Mapping[str, Any]) -> tuple[Json, Refusal | None]:
     """A tool's whole answer, and beside it the refusal of a file that has errors."""
     tool = find_tool(f"tcg_{query}", ["typescript"])
-    try:
-        answer = await tool.handler(call, read_arguments(tool.name, tool.arguments, given))
-    except Refusal as refusal:
-        if "diagnostics" not in refusal.details:
-            raise
-        return refusal.details, refusal
-    return msgspec.to_builtins(answer), None
+    reply = await run(tool, call, read_arguments(tool.name, tool.arguments, given))
+    failure = reply.failure
+    return as_data(reply.answer), failure and Refusal(failure.reason, failure.message)
 
 
 async def serve_lines(call: Call) -> None:
