@@ -70,6 +70,8 @@ export interface Program {
   files(): readonly string[];
   tree(path: string): ts.SourceFile | undefined;
   isDefaultLibrary(path: string): boolean;
+  /** Why a framework's checker passes over a file's types, if it does. */
+  caveat?(path: string): string | undefined;
 
   configErrors(): Diagnostic[];
   optionErrors(): Diagnostic[];

@@ -17,8 +17,8 @@ import { basename, dirname, join } from "node:path";
  * @typedef {keyof Answers} Question
  */
 
-const SOURCE = /\.[cm]?[jt]sx?$/i;
-const LISTED = /\.([cm]?[jt]sx?|json)$/i;
+const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro)$/i;
+const LISTED = /\.([cm]?[jt]sx?|vue|svelte|astro|json)$/i;
 
 /** @type {{[Q in Question]: (path: string) => Answers[Q]}} */
 const LOOK = {
@@ -51,11 +51,22 @@ export class Disk {
   #versions = new Map();
   /** @type {Set<string>} */
   #read = new Set();
+  /** @type {Set<string>} */
+  #settings = new Set();
 
   /** @param {string} path */
   text(path) {
     this.#read.add(path);
     return this.#overlays.get(path) ?? this.#ask("text", path);
+  }
+
+  /**
+   * The text of a source that is also a config, as svelte.config.js is.
+   * @param {string} path
+   */
+  settings(path) {
+    this.#settings.add(path);
+    return this.text(path);
   }
 
   /** @param {string} path */
@@ -187,7 +198,7 @@ export class Disk {
    */
   #changed(question, path, cameOrWent) {
     this.generation += 1;
-    const isSource = SOURCE.test(path);
+    const isSource = SOURCE.test(path) && !this.#settings.has(path);
     if (question === "text") this.#versions.set(path, this.generation);
     if (question !== "text" || cameOrWent || !isSource) this.reshaped = this.generation;
     if (

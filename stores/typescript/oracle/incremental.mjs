@@ -4,6 +4,7 @@
  * An edit that keeps a file's outline costs that file. Any other costs the files that import it,
  * however indirectly, and every file if one of those is global.
  */
+import { writtenFile } from "./components/written.mjs";
 import { missingCoreTypes, missingLibraryTypes } from "./missing-globals.mjs";
 import { keptOutline, linksOf, outlineOf } from "./outline.mjs";
 import { skippedSources } from "./skipped.mjs";
@@ -146,7 +147,7 @@ export class IncrementalCheck {
 
     for (const path of program.files()) {
       const old = before.get(path);
-      const text = disk.text(path);
+      const text = disk.text(writtenFile(path));
       const listed = project.roots.has(path);
       const edited = old?.text !== text;
       const outline = edited

@@ -1,4 +1,12 @@
 /** From a caller's position or symbol name to a place in a syntax tree, and back. */
+import {
+  endOfCode,
+  entered,
+  isVerbatim,
+  treesOf,
+  written,
+  writtenTree,
+} from "./components/written.mjs";
 import { Refusal } from "./refusal.mjs";
 import { meaningOf, resolveAlias } from "./symbols.mjs";
 
@@ -60,7 +68,8 @@ export function startOf(node) {
  * @param {Span} at
  * @returns {Position}
  */
-export function positionOf({ tree, offset }) {
+export function positionOf(at) {
+  const { tree, offset } = written(at);
   const { line, character } = tree.getLineAndCharacterOfPosition(offset);
   return { line: line + 1, character };
 }
@@ -70,8 +79,9 @@ export function positionOf({ tree, offset }) {
  * @param {number} line
  */
 export function lineText(tree, line) {
-  const starts = tree.getLineStarts();
-  return tree.text.slice(starts[line - 1], starts[line]).replace(/[\r\n\u2028\u2029]+$/, "");
+  const file = writtenTree(tree);
+  const starts = file.getLineStarts();
+  return file.text.slice(starts[line - 1], starts[line]).replace(/[\r\n\u2028\u2029]+$/, "");
 }
 
 /**
@@ -82,8 +92,8 @@ export function lineText(tree, line) {
  */
 export function locate(program, tree, { file, position, symbol, line }) {
   if (symbol !== undefined) return startOf(findName(program, tree, { file, symbol, line }));
-  if (!position) return { tree, offset: tree.text.length };
-  const starts = tree.getLineStarts();
+  if (!position) return endOfCode(tree);
+  const starts = writtenTree(tree).getLineStarts();
   if (position.line > starts.length) {
     throw new Refusal(
       "bad_position",
@@ -98,7 +108,7 @@ export function locate(program, tree, { file, position, symbol, line }) {
         "Characters count from 0, or pass `symbol` in place of `position`.",
     );
   }
-  return { tree, offset: starts[position.line - 1] + position.character };
+  return entered(tree, starts[position.line - 1] + position.character);
 }
 
 /**
@@ -212,8 +222,8 @@ function namesIn({ SyntaxKind }, tree) {
     if (!kinds.includes(node.kind)) node.forEachChild(visit);
     else if (node.end > node.pos) names.push(node);
   };
-  visit(tree);
-  return names;
+  treesOf(tree).forEach(visit);
+  return names.filter(isVerbatim);
 }
 
 /** @param {ts.Node} name an identifier, or `this` */

@@ -1,5 +1,6 @@
 /** The operations that follow a name to its declaration: its uses, and where it comes from. */
 import { byPlace } from "./checks.mjs";
+import { writtenText } from "./components/written.mjs";
 import {
   lineText,
   locate,
@@ -40,9 +41,7 @@ export async function define(workspace, { place }) {
       return {
         file: workspace.shown(name.tree.fileName),
         ...positionOf(name),
-        text: name.tree.text
-          .slice(whole.getStart(name.tree, true), whole.end)
-          .replace(/\r\n?/g, "\n"),
+        text: writtenText(name, whole.getStart(name.tree, true), whole.end).replace(/\r\n?/g, "\n"),
       };
     }),
     configs: [...new Set(configs)].map((config) => workspace.shown(config)),

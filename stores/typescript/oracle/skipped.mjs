@@ -33,7 +33,10 @@ export function skippedSources(program, disk, paths) {
  * @param {string} path
  * @param {string} text
  */
-export function whyUnchecked({ syntax, options }, path, text) {
+export function whyUnchecked(program, path, text) {
+  const { syntax, options } = program;
+  const caveat = program.caveat?.(path);
+  if (caveat) return caveat;
   const directive = (syntax.getLeadingCommentRanges(text, 0) ?? [])
     .map(({ pos, end }) => /^\/\/\/?\s*@ts-(no)?check(?![\w-])/i.exec(text.slice(pos, end)))
     .findLast(Boolean);

@@ -2,6 +2,7 @@
 import { dirname, join, relative, resolve } from "node:path";
 
 import { ancestors, Compilers } from "./compilers.mjs";
+import { writtenFile } from "./components/written.mjs";
 import { Disk } from "./disk.mjs";
 import { Refusal } from "./refusal.mjs";
 
@@ -38,7 +39,8 @@ export class Workspace {
    * @param {string} path
    */
   shown(path) {
-    return path.startsWith(`${this.root}/`) ? relative(this.root, path) : path;
+    const file = writtenFile(path);
+    return file.startsWith(`${this.root}/`) ? relative(this.root, file) : file;
   }
 
   /** The root's compiler, or in a monorepo that has none, that of its first package with one. */

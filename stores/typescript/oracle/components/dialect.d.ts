@@ -1,0 +1,78 @@
+/**
+ * What the oracle asks of a framework's checker. A dialect is one checker, set up for one project.
+ * It turns files into TypeScript, and says which of the compiler's errors the checker reports.
+ * Paths are absolute and offsets count UTF-16 units.
+ */
+import type * as ts from "typescript";
+
+import type { Syntax } from "../adapter.js";
+import type { Disk } from "../disk.mjs";
+
+export interface Framework {
+  name: string;
+  extension: string;
+  /** The package that checks its components, and the oldest version of it that can be used. */
+  checker: string;
+  oldest: string;
+  /** Whether the checker stops at rejected options and syntax errors, as `tsc` does. */
+  staged: boolean;
+  load(setting: Setting): Dialect;
+}
+
+export interface Setting {
+  syntax: Syntax;
+  disk: Disk;
+  /** The disk in the compiler's terms. */
+  system: ts.ParseConfigHost;
+  /** The real folder of the checker's package. */
+  home: string;
+  config: string;
+  parsed: ts.ParsedCommandLine;
+}
+
+export interface Dialect {
+  /** The files that it checks. */
+  extensions: string[];
+  /** Other frameworks' components, for which it has types but no checks. */
+  imports?: string[];
+  /** The options that the checker overrides. */
+  options?: ts.CompilerOptions;
+  /** Declarations that the checker adds to every program. */
+  globals?: string[];
+  /** Files that the checker would write, by path. */
+  supplied?: Map<string, string>;
+  /** Undefined for a file that the compiler takes as it is. */
+  translate(path: string, text: string): Translation | undefined;
+  /** Why the check of a file falls short of the checker's, with the remedy. */
+  caveat?(path: string): string | undefined;
+}
+
+export interface Translation {
+  /** The first is the module that other files import. */
+  codes: Code[];
+  /** What keeps the file from parsing. */
+  errors: Problem[];
+  /** The checker's own errors, which are worked out only when they are asked for. */
+  check?(service: ts.LanguageService): Problem[];
+}
+
+export interface Problem {
+  start: number;
+  messageText: string;
+  code: number;
+}
+
+export type Purpose = "navigation" | "completion";
+
+export interface Code {
+  text: string;
+  extension: string;
+  /** Undefined in code that the checker made up. */
+  toWritten(offset: number): number | undefined;
+  /** Likeliest first. */
+  toGenerated(offset: number, purpose: Purpose): number[];
+  /** The names that stand for the same thing as this one, though the compiler cannot tell. */
+  linked?(offset: number, tree: ts.SourceFile): number[];
+  /** Those of the compiler's errors that the checker reports, at their written offsets. */
+  report(errors: readonly ts.Diagnostic[], service: ts.LanguageService): ts.Diagnostic[];
+}
