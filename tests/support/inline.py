@@ -8,6 +8,7 @@ from groundwire.stores.base.limits import MAX_TEXT_BYTES
 from groundwire.stores.base.runtime import open_runtime
 from groundwire.tools.boundary import invoke
 from groundwire.tools.call import Call
+from groundwire.tools.declaration import Red
 from groundwire.tools.registry import find_tool
 from msgspec.structs import replace
 
@@ -29,7 +30,7 @@ class Inline:
 
     async def outcome(self, tool, arguments):
         tool = find_tool(tool) if isinstance(tool, str) else tool
-        outcome = await invoke(tool, Call(self.runtime, self.session), arguments)
+        outcome = await invoke(_also_rendered(tool), Call(self.runtime, self.session), arguments)
         answer = json.loads(outcome.text)
         assert answer.get("reason") != "internal_error", answer
         return answer, outcome.failed
@@ -55,6 +56,19 @@ class Inline:
         answer, failed = await self.outcome(tool, arguments)
         assert failed, answer
         return answer
+
+
+def _also_rendered(tool):
+    """Every answer that a test asks for as JSON must have a text too, or the call fails."""
+
+    async def handler(call, arguments):
+        answer = await tool.handler(call, arguments)
+        is_red = isinstance(answer, Red)
+        lines = [line.plain for line in tool.text(answer.answer if is_red else answer, arguments)]
+        assert is_red or any(lines), f"{tool.name} has no text"
+        return answer
+
+    return replace(tool, handler=handler)
 
 
 @asynccontextmanager

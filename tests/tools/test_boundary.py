@@ -11,6 +11,7 @@ from groundwire.tools.call import Call
 from groundwire.tools.declaration import Answer, Arguments, Red, tool
 from groundwire.tools.json_form import paginate, size
 from groundwire.tools.schemas import input_schema
+from groundwire.tools.text.lines import line
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,13 +30,17 @@ class Given(Answer):
     value: Any
 
 
-@tool("Echo")
+def as_text(answer, _):
+    return [line(repr(answer.value))]
+
+
+@tool("Echo", text=as_text)
 async def echo(call: Call, arguments: Asked) -> Given:
     return Given(arguments)
 
 
 def lister(source):
-    @tool("List")
+    @tool("List", text=as_text)
     async def items(call: Call, arguments: Asked) -> Given:
         call.cite(STAMP, len(source))
         return Given(call.page(source, arguments.limit))
@@ -120,7 +125,7 @@ async def test_an_explicit_limit_is_honoured(inline):
 
 
 async def test_a_long_red_gate_is_cut_with_its_total(inline):
-    @tool("Gate", writes=True)
+    @tool("Gate", text=as_text, writes=True)
     async def gate(call: Call, arguments: Asked) -> Given:
         return Red("red_gate", "It is red.", Given(["finding"] * 10_000))
 
@@ -129,8 +134,44 @@ async def test_a_long_red_gate_is_cut_with_its_total(inline):
     assert (failure["reason"], failure["page"]["totals"]) == ("red_gate", {"value": 10_000})
 
 
+async def test_a_gate_is_continued_without_running_again_and_its_later_pages_say_so(inline):
+    findings, runs = [f"finding {at}" for at in range(6000)], []
+
+    @tool("Gate", text=as_text, writes=True)
+    async def gate(call: Call, arguments: Asked) -> Given:
+        runs.append(call.cite(STAMP, 1))
+        return Red("red_gate", "It is red.", Given(findings))
+
+    pages = [await inline.refused(gate)]
+    while "next_cursor" in pages[-1]:
+        pages.append(await inline.refused(gate, cursor=pages[-1]["next_cursor"]))
+    assert ([item for page in pages for item in page["value"]], len(runs)) == (findings, 1)
+    assert [page["freshness"][0]["state"] for page in pages[:2]] == ["live", "stale"]
+    forgotten = pages[0]["next_cursor"][:-10] + "0" * 10
+    assert (await inline.refused(gate, cursor=forgotten))["reason"] == "cursor_expired"
+    assert len(runs) == 1
+
+
+async def test_remembered_work_is_done_again_for_another_revision(inline):
+    source, done = [1], []
+
+    @tool("Sum", text=as_text)
+    async def total(call: Call, arguments: Asked) -> Given:
+        async def work():
+            done.append(call.cite(msgspec.structs.replace(STAMP, subject="other"), 1))
+            return Given(sum(source))
+
+        call.cite(STAMP, len(source))
+        return await call.remember(arguments.name, work)
+
+    first, again = await inline.ask(total), await inline.ask(total)
+    source.append(2)
+    assert (first, len(first["freshness"])) == (again, 2)
+    assert ((await inline.ask(total))["value"], len(done)) == (3, 2)
+
+
 async def test_a_bug_is_a_failure_and_not_a_crash(inline):
-    @tool("Buggy")
+    @tool("Buggy", text=as_text)
     async def buggy(call: Call, arguments: Asked) -> Given:
         return Given(1 / 0)
 
