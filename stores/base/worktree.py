@@ -32,18 +32,32 @@ class Worktree(msgspec.Struct, frozen=True):
         return bool(self.modified) if self.commit else None
 
 
+class GitFolders(msgspec.Struct, frozen=True):
+    own: Path
+    """Holds the checkout's HEAD and index."""
+    common: Path
+    """Holds what all worktrees share. It is another folder only in a linked worktree."""
+
+
+def git_folders(reader: Reader, checkout: Path) -> GitFolders | None:
+    """None where `checkout` is no repository's top."""
+    folder = checkout / ".git"
+    kind = reader.kind(folder)
+    if kind == "file":  # A linked worktree or a submodule.
+        folder = checkout / _pointer(reader, folder, "gitdir:")
+        return GitFolders(folder, folder / _pointer(reader, folder / "commondir"))
+    return GitFolders(folder, folder) if kind else None
+
+
 def depend_on_head(reader: Reader, checkout: Path, *, index: bool = True) -> bool:
     """Make a load depend on git's HEAD and index. False where `checkout` is no repository's top.
 
     Each path costs every later call a `stat`, so only those that can move this HEAD are noted.
     """
-    folder = common = checkout / ".git"
-    kind = reader.kind(folder)
-    if kind is None:
+    folders = git_folders(reader, checkout)
+    if folders is None:
         return False
-    if kind == "file":  # A linked worktree or a submodule.
-        folder = checkout / _pointer(reader, folder, "gitdir:")
-        common = folder / _pointer(reader, folder / "commondir")
+    folder, common = folders.own, folders.common
     branch = _pointer(reader, folder / "HEAD", "ref:")
     if branch == _REFTABLE_HEAD:
         reader.note(folder / "reftable/tables.list")
