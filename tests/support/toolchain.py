@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 MODULES = Path(__file__).parents[1] / "toolchain" / "node_modules"
-COMPILERS = ("5", "6", "7")
+COMPILERS = ("5", "6", "7.0", "7")
 
 #: A Node that runs TypeScript tests. The oracle is tested on the one that PATH gives.
 MODERN_NODE = MODULES / "node" / "bin" / "node"

@@ -1,6 +1,6 @@
 /**
  * What the oracle asks of a compiler. classic.mjs answers for TypeScript 5 and 6, native.mjs for
- * 7.1 and later, and no other module knows which it has.
+ * 7, and no other module knows which it has.
  *
  * Trees, checkers and enums are typed as the classic ones. The native API has the same names for
  * all that is used outside the adapters, but other values, so enums are always read from `syntax`.
@@ -20,7 +20,11 @@ export interface Diagnostic {
   character: number;
   /** The line's text, by which an error is known again after it has moved. */
   source?: string;
+  /** Other places that explain it, such as the declaration of what was expected. */
+  related?: Related[];
 }
+
+export type Related = Pick<Diagnostic, "file" | "line" | "character" | "message">;
 
 export interface Parsed {
   tree: ts.SourceFile;
@@ -94,4 +98,6 @@ export interface Program {
   declarations(symbol: ts.Symbol): readonly ts.Declaration[];
   /** The members of a union or an intersection, or the arguments of a generic type. */
   parts(type: ts.Type): readonly ts.Type[];
+  /** A type's index signatures. */
+  indexes(type: ts.Type): { key: ts.Type; value: ts.Type }[];
 }

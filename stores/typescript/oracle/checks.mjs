@@ -150,6 +150,10 @@ export class Checks {
       .map((diagnostic) => ({
         ...diagnostic,
         file: diagnostic.file && this.workspace.shown(diagnostic.file),
+        related: diagnostic.related?.map((note) => ({
+          ...note,
+          file: note.file && this.workspace.shown(note.file),
+        })),
       }))
       .sort(byPlace);
   }

@@ -233,6 +233,13 @@ class ClassicProgram {
     const isReference = reference.objectFlags & this.syntax.ObjectFlags.Reference;
     return isReference ? this.checker.getTypeArguments(reference) : (type.aliasTypeArguments ?? []);
   }
+
+  /** @param {ts.Type} type */
+  indexes(type) {
+    return this.checker
+      .getIndexInfosOfType(type)
+      .map((it) => ({ key: it.keyType, value: it.type }));
+  }
 }
 
 /**
@@ -279,7 +286,7 @@ function systemOver(syntax, disk, root) {
  * @returns {Diagnostic[]}
  */
 function convert(syntax, diagnostics) {
-  return diagnostics.map(({ file, start, code, category, messageText }) => {
+  return diagnostics.map(({ file, start, code, category, messageText, relatedInformation }) => {
     const at = start === undefined ? undefined : file?.getLineAndCharacterOfPosition(start);
     return {
       file: file?.fileName,
@@ -289,6 +296,14 @@ function convert(syntax, diagnostics) {
       line: at ? at.line + 1 : 0,
       character: at?.character ?? 0,
       source: file && at && lineText(file, at.line + 1).slice(0, SOURCE_KEPT),
+      related:
+        relatedInformation &&
+        convert(syntax, relatedInformation).map(({ file, line, character, message }) => ({
+          file,
+          line,
+          character,
+          message,
+        })),
     };
   });
 }

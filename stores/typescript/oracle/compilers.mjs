@@ -5,6 +5,8 @@ import { pathToFileURL } from "node:url";
 
 import { ClassicCompiler } from "./classic.mjs";
 import { NativeCompiler } from "./native.mjs";
+import { Session70 } from "./native-7-0.mjs";
+import { Session71 } from "./native-7-1.mjs";
 import { Refusal } from "./refusal.mjs";
 
 /**
@@ -88,13 +90,19 @@ export class Compilers {
       const [major, minor] = version.split(".").map(Number);
       if (major === 5 || major === 6)
         return new ClassicCompiler(require("./"), this.disk, this.root);
-      if (major < 5 || (major === 7 && minor === 0)) throw unsupported(version, major);
+      if (major < 5) throw unsupported(version);
+      const isEarly = major === 7 && minor === 0;
       const [sync, ast, fs] = await Promise.all(
-        ["sync", "ast", "fs"].map(
-          (entry) => import(pathToFileURL(require.resolve(`${name}/${entry}`)).href),
-        ),
+        ["sync", "ast", "fs"]
+          .map((entry) => require.resolve(`${name}/${isEarly ? "unstable/" : ""}${entry}`))
+          .map((path) => import(pathToFileURL(path).href)),
       );
-      return new NativeCompiler({ sync, ast, fs }, version, this.disk, this.root);
+      const Session = isEarly ? Session70 : Session71;
+      return new NativeCompiler(
+        (served) => new Session({ sync, ast, fs }, served, this.root),
+        version,
+        this.disk,
+      );
     } catch (error) {
       if (error instanceof Refusal) throw error;
       const [cause] = String(error).split("\n");
@@ -107,15 +115,12 @@ export class Compilers {
   }
 }
 
-/**
- * @param {string} version
- * @param {number} major
- */
-function unsupported(version, major) {
+/** @param {string} version */
+function unsupported(version) {
   return new Refusal(
     "unsupported_typescript",
-    `TypeScript ${version} lacks the API that groundwire needs; 5, 6, and 7.1 or later have it. ` +
-      `Upgrade with \`npm install --save-dev typescript@${major < 5 ? "5" : "^7.1"}\`.`,
+    `TypeScript ${version} lacks the API that groundwire needs; 5 and later have it. ` +
+      "Upgrade with `npm install --save-dev typescript@5`.",
   );
 }
 

@@ -96,7 +96,10 @@ export function display(program, local, location) {
     }
     case "function":
     case "method": {
-      const signatures = (optional ? checker.getNonNullableType(type) : type).getCallSignatures();
+      const signatures = checker.getSignaturesOfType(
+        optional ? checker.getNonNullableType(type) : type,
+        syntax.SignatureKind.Call,
+      );
       if (signatures.length === 0) break;
       const signature = calledSignature(program, symbol, location) ?? signatures[0];
       const others = signatures.length - 1;

@@ -1,82 +1,71 @@
 /**
- * The adapter for TypeScript 7.1 and later. The compiler is a native process below this one, which
- * reads every file through our disk and holds all projects in one snapshot.
+ * The adapter for TypeScript 7. The compiler is a native process below this one, which reads every
+ * file through our disk and holds all projects in one snapshot. A session hides what differs
+ * between the APIs of 7.0 and 7.1.
  */
 import { totalmem } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 
 import { describeNode } from "./display.mjs";
-import { nodeAt, SOURCE_KEPT } from "./places.mjs";
+import { ServedDisk } from "./native-disk.mjs";
+import { convert } from "./native-diagnostics.mjs";
+import { nodeAt } from "./places.mjs";
 
 /**
  * @import * as ts from "typescript"
  * @import * as native from "typescript/sync"
- * @import { Compiler, Diagnostic, Parsed, Program, Span, Syntax } from "./adapter.js"
+ * @import { Compiler, Parsed, Program, Span, Syntax } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
- * @typedef {{sync: typeof native, ast: typeof import("typescript/ast"),
- *   fs: typeof import("typescript/fs")}} Modules
+ * @import { FileChanges } from "./native-disk.mjs"
+ *
+ * @typedef {object} Session
+ * @property {typeof native} sync
+ * @property {Syntax} syntax
+ * @property {(config: string) => {fileNames: readonly string[], references: string[]}} readConfig
+ * @property {(config: string) => native.Project | undefined} project if it is open and up to date
+ * @property {(config: string, changes: FileChanges | undefined) => void} update takes in the
+ *   changes, or starts afresh without them, and opens the project
+ * @property {<T>(texts: Map<string, string>, options: object,
+ *   use: (program: native.Program, names: string[]) => T) => T} withProgram makes a program of
+ *   these texts alone, in which they have the given names
  */
 
-/** Complaints about output, which `tsc --noEmit` does not make. The API cannot set that flag. */
-const ABOUT_OUTPUT = new Set([5011, 5055, 5056, 5096]);
-
-/** As the classic service has it by default: complete only what can be written as it is. */
-const PREFERENCES = {
-  includeAutomaticOptionalChainCompletions: false,
-  includeCompletionsForImportStatements: false,
-  includeCompletionsForModuleExports: false,
-};
+const PARSE_ONLY = { noLib: true, noResolve: true, allowJs: true, types: [] };
 
 /**
  * Pass a tree, a checker or a symbol between its native and its classic type: see adapter.d.ts.
  * @template T
  * @param {unknown} value
  */
-const alike = (value) => /** @type {T} */ (value);
+export const alike = (value) => /** @type {T} */ (value);
 
 /** @implements {Compiler} */
 export class NativeCompiler {
   rationsSuggestions = false;
-  /** @type {{snapshot: native.Snapshot, generation: number} | undefined} */
-  #held;
+  /** @type {WeakMap<native.Project, NativeProgram>} */
+  #programs = new WeakMap();
 
   /**
-   * @param {Modules} modules
+   * @param {(served: ServedDisk) => Session} connect
    * @param {string} version
    * @param {Disk} disk
-   * @param {string} root
    */
-  constructor({ sync, ast, fs }, version, disk, root) {
-    this.sync = sync;
-    this.version = version;
-    this.disk = disk;
-    this.createFileSystem = fs.createFileSystem;
-    /** @type {Syntax} */
-    this.syntax = alike({ ...sync, ...ast });
+  constructor(connect, version, disk) {
     // Each edit makes a new checker, and by default Go spends half its time collecting the old one.
     process.env.GOGC ??= "300";
     process.env.GOMEMLIMIT ??= String(Math.round(totalmem() / 4));
-    this.api = new sync.API({
-      cwd: root,
-      fs: {
-        readFile: (path) => disk.text(path),
-        fileExists: (path) => disk.isFile(path),
-        directoryExists: (path) => disk.isFolder(path),
-        getAccessibleEntries: (path) => disk.list(path),
-        realpath: (path) => disk.real(path),
-        stat: fs.serverFS.fakeStat,
-        writeFile: fs.serverFS.error,
-        removeFile: fs.serverFS.error,
-      },
-    });
+    this.version = version;
+    this.served = new ServedDisk(disk);
+    this.session = connect(this.served);
+    this.syntax = this.session.syntax;
   }
 
   /** @param {string} config */
   readConfig(config) {
-    const { fileNames, projectReferences } = this.api.parseConfigFile(config);
+    const { fileNames, references } = this.session.readConfig(config);
     return {
       roots: new Set(fileNames),
-      references: (projectReferences ?? []).map(({ path }) =>
+      references: references.map((path) =>
         path.endsWith(".json") ? path : join(path, "tsconfig.json"),
       ),
     };
@@ -84,26 +73,13 @@ export class NativeCompiler {
 
   /** @param {string} config */
   open(config) {
-    const held = this.#held;
-    const { generation, reshaped } = this.disk;
-    let snapshot = held?.snapshot;
-    if (!held || held.generation < reshaped) {
-      // A new snapshot resolves every module afresh, and shares the old one's trees while it lives.
-      snapshot = this.api.createSnapshot({ openProjects: [config], userPreferences: PREFERENCES });
-    } else if (held.generation < generation || !held.snapshot.getConfiguredProject(config)) {
-      snapshot = held.snapshot.update({
-        openProjects: held.snapshot.getConfiguredProject(config) ? [] : [config],
-        fileNotifications: { changed: this.disk.editedSince(held.generation) },
-        ensurePrograms: true,
-      });
-    }
-    if (snapshot && snapshot !== held?.snapshot) {
-      held?.snapshot.dispose();
-      this.#held = { snapshot, generation };
-    }
-    const project = snapshot?.getConfiguredProject(config);
+    const { session, served } = this;
+    if (!served.isCurrent || !session.project(config)) session.update(config, served.takeChanges());
+    const project = session.project(config);
     if (!project) throw new Error(`the compiler did not open ${config}`);
-    return new NativeProgram(this, project);
+    const program = this.#programs.get(project) ?? new NativeProgram(session, project, served.disk);
+    this.#programs.set(project, program);
+    return program;
   }
 
   /**
@@ -113,22 +89,15 @@ export class NativeCompiler {
    * @param {(parsed: Parsed) => T} use
    */
   parse(texts, use) {
-    const compilerOptions = { noLib: true, noResolve: true, allowJs: true, types: [] };
-    const snapshot = this.api.createSnapshot({
-      fileSystem: this.createFileSystem([...texts]),
-      createPrograms: [{ rootFiles: [...texts.keys()], compilerOptions }],
-    });
-    try {
-      const [program] = snapshot.operation.createdPrograms;
-      const errors = convert(this.sync, program.getSyntacticDiagnostics());
-      return [...texts.keys()].map((path) => {
+    return this.session.withProgram(texts, PARSE_ONLY, (program, names) => {
+      const errors = program.getSyntacticDiagnostics();
+      return names.map((name) => {
         /** @type {ts.SourceFile} */
-        const tree = alike(program.getSourceFile(path));
-        return use({ tree, errors: errors.filter(({ file }) => file === path) });
+        const tree = alike(program.getSourceFile(name));
+        const own = errors.filter(({ fileName }) => fileName === name);
+        return use({ tree, errors: convert(this.syntax, own, () => tree.text) });
       });
-    } finally {
-      snapshot.dispose();
-    }
+    });
   }
 }
 
@@ -138,10 +107,12 @@ class NativeProgram {
   #files;
 
   /**
-   * @param {NativeCompiler} compiler
+   * @param {Session} session
    * @param {native.Project} project
+   * @param {Disk} disk
    */
-  constructor({ sync, syntax }, project) {
+  constructor({ sync, syntax }, project, disk) {
+    this.disk = disk;
     this.sync = sync;
     this.syntax = syntax;
     this.project = project;
@@ -166,34 +137,36 @@ class NativeProgram {
 
   /** @param {string} path */
   isDefaultLibrary(path) {
+    // Asking costs a round trip. A library is lib.*.d.ts, or a package that replaces one.
+    if (!basename(path).startsWith("lib.") && !path.includes("/node_modules/")) return false;
     return this.program.getSourceFileMetadata(path)?.isDefaultLibrary ?? false;
   }
 
   configErrors() {
-    return convert(this.sync, this.program.getConfigFileParsingDiagnostics());
+    return this.#convert(this.program.getConfigFileParsingDiagnostics());
   }
 
   optionErrors() {
-    return convert(this.sync, this.program.getProgramDiagnostics());
+    return this.#convert(this.program.getProgramDiagnostics());
   }
 
   globalErrors() {
-    return convert(this.sync, this.program.getGlobalDiagnostics());
+    return this.#convert(this.program.getGlobalDiagnostics());
   }
 
   /** @param {string} [path] */
   syntaxErrors(path) {
-    return convert(this.sync, this.program.getSyntacticDiagnostics(path));
+    return this.#convert(this.program.getSyntacticDiagnostics(path));
   }
 
   /** @param {string} path */
   typeErrors(path) {
-    return convert(this.sync, this.program.getSemanticDiagnostics(path));
+    return this.#convert(this.program.getSemanticDiagnostics(path));
   }
 
   /** @param {string} path */
   declarationErrors(path) {
-    return convert(this.sync, this.program.getDeclarationDiagnostics(path));
+    return this.#convert(this.program.getDeclarationDiagnostics(path));
   }
 
   /** @param {Span} at */
@@ -259,29 +232,24 @@ class NativeProgram {
   }
 
   /**
+   * @param {ts.Type} type
+   * @returns {{key: ts.Type, value: ts.Type}[]}
+   */
+  indexes(type) {
+    const infos = this.project.checker.getIndexInfosOfType(alike(type));
+    return alike(infos.map(({ keyType, valueType }) => ({ key: keyType, value: valueType })));
+  }
+
+  /** @param {readonly native.Diagnostic[]} diagnostics */
+  #convert(diagnostics) {
+    return convert(this.syntax, diagnostics, (path) => this.disk.text(path) ?? "");
+  }
+
+  /**
    * @param {readonly native.NodeHandle[]} handles
    * @returns {ts.Node[]}
    */
   #resolve(handles) {
     return alike(handles.flatMap((handle) => handle.resolve(this.project) ?? []));
   }
-}
-
-/**
- * @param {typeof native} sync
- * @param {readonly native.Diagnostic[]} diagnostics
- * @returns {Diagnostic[]}
- */
-function convert(sync, diagnostics) {
-  return diagnostics
-    .filter(({ code }) => !ABOUT_OUTPUT.has(code))
-    .map((diagnostic) => ({
-      file: diagnostic.fileName,
-      code: diagnostic.code,
-      category: sync.DiagnosticCategory[diagnostic.category].toLowerCase(),
-      message: sync.flattenDiagnosticMessage(diagnostic, "\n"),
-      line: diagnostic.startPosition ? diagnostic.startPosition.line + 1 : 0,
-      character: diagnostic.startPosition?.character ?? 0,
-      source: diagnostic.sourceLines?.[0]?.text.slice(0, SOURCE_KEPT),
-    }));
 }

@@ -122,11 +122,14 @@ export function holdsAny(program, type, depth = DEEPEST_ANY) {
   if (!(/** @type {ts.ObjectType} */ (type).objectFlags & syntax.ObjectFlags.Anonymous))
     return false;
   const member = (/** @type {ts.Symbol} */ symbol) => holds(checker.getTypeOfSymbol(symbol));
+  const { Call, Construct } = syntax.SignatureKind;
   return (
-    [...type.getCallSignatures(), ...type.getConstructSignatures()].some(
-      (signature) => signature.getParameters().some(member) || holds(signature.getReturnType()),
-    ) ||
-    type.getProperties().some(member) ||
-    [type.getStringIndexType(), type.getNumberIndexType()].some((value) => value && holds(value))
+    [Call, Construct]
+      .flatMap((kind) => checker.getSignaturesOfType(type, kind))
+      .some(
+        (it) => it.getParameters().some(member) || holds(checker.getReturnTypeOfSignature(it)),
+      ) ||
+    checker.getPropertiesOfType(type).some(member) ||
+    program.indexes(type).some(({ value }) => holds(value))
   );
 }

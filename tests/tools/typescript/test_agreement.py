@@ -8,11 +8,11 @@ from support import CHECKOUT
 from support.toolchain import installed
 
 
-@pytest.mark.parametrize(("major", "edits"), [("5", 8), ("6", 8), ("7", 30)])
+@pytest.mark.parametrize(("major", "edits"), [("5", 8), ("6", 8), ("7.0", 30), ("7", 30)])
 def test_random_edits_leave_the_same_errors_as_tsc(major, edits):
     installed(f"typescript-{major}")
     command = [sys.executable, "-m", "contrib.bench.agreement", "contrib/example/project"]
-    flags = ["--compiler", major, "--edits", str(edits), "--seed", major]
+    flags = ["--compiler", major, "--edits", str(edits), "--seed", major[0]]
     ran = subprocess.run([*command, *flags], cwd=CHECKOUT, capture_output=True, text=True)
     assert ran.stdout.endswith(f"{edits} of {edits} agree\n"), ran.stdout + ran.stderr
     assert len({line.rpartition(": ")[2] for line in ran.stdout.splitlines()[:-1]}) > 1
