@@ -34,7 +34,7 @@ bundle: $(INSTALLED)
 	cp -R pyproject.toml README.md LICENSE daemon stores tools watchers build/bundle
 	cp -R contrib/example build/bundle/contrib
 	$(BUNDLING) fetch $(BUNDLED) --edition latest --edition main
-	$(BUNDLING) export build/bundle/stores/specs/sources/bundled
+	$(BUNDLING) export build/bundle/stores/vendor/bundled
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist ./build/bundle
 
 clean:

@@ -71,7 +71,7 @@ def _is_project(folder: Path) -> bool:
         names = os.listdir(folder)
         if "package.json" in names or any(map(is_tsconfig, names)):
             return True
-        from ..stores.specs.sources.document import find_entry, is_ecmarkup
+        from ..stores.specs.editions.document import find_entry, is_ecmarkup
 
         entry = find_entry(lambda name: (folder / name).is_file())
         return entry is not None and is_ecmarkup(read_file(folder / entry))

@@ -11,6 +11,8 @@ import pytest
 from support import CHECKOUT, git
 
 LAYERS = ["daemon", "tools", "stores", "watchers"]
+GROUND = {"stores": ("base", "vendor"), "tools": ("text",)}
+"""The packages of a layer that all its others may import."""
 STANDS_ON = {("stores", "discipline"): "typescript"}
 
 
@@ -36,7 +38,8 @@ def wrong_imports(module, source):
             yield target
         elif target[0] == layer and layer in ("stores", "tools") and package:
             is_sibling = (CHECKOUT / layer / target[1] / "__init__.py").exists()
-            if is_sibling and target[1] not in (package, "base", STANDS_ON.get((layer, package))):
+            ground = GROUND[layer] if package != "base" else ()
+            if is_sibling and target[1] not in (package, *ground, STANDS_ON.get((layer, package))):
                 yield target
 
 
@@ -55,6 +58,8 @@ def test_imports_run_one_way():
     [
         ("watchers/live.py", "from ..stores.base import refusal"),
         ("stores/base/git.py", "from ..specs.model import Clause"),
+        ("stores/base/git.py", "from ..vendor.repositories import Slot"),
+        ("stores/vendor/mirror.py", "from ..specs.snapshot import Snapshot"),
         ("stores/taujs/graph.py", "def f():\n from ...tools.call import Call"),
         ("stores/typescript/store.py", "from .. import discipline"),
         ("tools/taujs/routes.py", "from ..specs import TOOLSET"),

@@ -61,8 +61,8 @@ async def follow(call: Call) -> Coverage:
                 for source in await sources(call):
                     scopes.append(source.scope)
                     not_covered |= await source.catch_up(call.progress)
-                    for row in source.status():
-                        call.cite(row.stamp, row.stamp.as_of)
+                    for stamp in source.stamps():
+                        call.cite(stamp, stamp.as_of)
             except Exception as error:  # One toolset's fault must not cost a host the others.
                 not_covered[name] = as_refusal(error, f"following {name}").message
         if hook := toolset(name).follow:

@@ -1,7 +1,7 @@
 """Work that many callers share, and that outlives any one of them."""
 
-from collections.abc import Awaitable, Callable
-from typing import Generic, TypeVar
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Any, Generic, TypeVar
 
 import anyio
 from anyio.abc import TaskGroup
@@ -38,6 +38,25 @@ class Flight(Generic[T]):
         except Exception as error:
             self.error = sole(error)
         self._landed.set()
+
+
+class Flights:
+    """Flights by key, so that all who ask for one thing meanwhile share the work. None is kept."""
+
+    def __init__(self, tasks: TaskGroup) -> None:
+        self._tasks = tasks
+        self._under_way: dict[Hashable, Flight[Any]] = {}
+
+    async def share(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+        async def fly() -> T:
+            try:
+                return await work()
+            finally:
+                del self._under_way[key]
+
+        if key not in self._under_way:
+            self._under_way[key] = Flight(self._tasks, fly)
+        return await self._under_way[key].wait()
 
 
 def sole(error: Exception) -> Exception:

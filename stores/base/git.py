@@ -7,6 +7,8 @@ from .children import Finished, run
 from .refusal import Refusal
 from .text import clip, decode
 
+REVISION_LENGTH = 12
+
 # A host that git itself started, from a hook, has these pointing at another repository.
 _REPOSITORY_VARIABLES = {
     *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_PREFIX", "GIT_INDEX_FILE"),
@@ -51,9 +53,9 @@ async def try_git(
     argv, env = [*GIT, *arguments], git_environment(env)
     finished = await run(argv, cwd=cwd, env=env, timeout=timeout, stdin=stdin, on_stderr=on_stderr)
     if finished.timed_out:
-        raise _failed(arguments, f"no answer in {timeout:g} s")
+        raise _failed(_command(arguments), f"no answer in {timeout:g} s")
     if finished.code < 0:
-        raise _failed(arguments, f"it was ended by signal {-finished.code}")
+        raise _failed(_command(arguments), f"it was ended by signal {-finished.code}")
     return finished
 
 
@@ -69,13 +71,20 @@ async def git(
     finished = await try_git(
         *arguments, cwd=cwd, env=env, timeout=timeout, stdin=stdin, on_stderr=on_stderr
     )
-    if finished.ok:
-        return finished.stdout
+    if not finished.ok:
+        raise failure_of(_command(arguments), finished)
+    return finished.stdout
+
+
+def failure_of(command: str, finished: Finished) -> Refusal:
     lines = decode(finished.stderr).splitlines()
     errors = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
-    raise _failed(arguments, " ".join(errors) or f"exit code {finished.code}")
+    return _failed(command, " ".join(errors) or f"exit code {finished.code}")
 
 
-def _failed(arguments: Sequence[str], cause: str) -> Refusal:
-    command = next(argument for argument in arguments if not argument.startswith("-"))
+def _command(arguments: Sequence[str]) -> str:
+    return next(argument for argument in arguments if not argument.startswith("-"))
+
+
+def _failed(command: str, cause: str) -> Refusal:
     return Refusal("git_failed", f"git {command} failed: {clip(cause, 400)}").for_now()

@@ -10,7 +10,7 @@ import msgspec
 import structlog
 from anyio.abc import TaskGroup
 
-from ...watchers.flight import Flight, sole
+from ...watchers.flight import Flight, Flights, sole
 from ...watchers.live import Live, Load, Observer
 from ...watchers.watches import Watches
 from .events import Feed
@@ -66,6 +66,7 @@ class Runtime:
         """False in a command that answers once and exits."""
         self.watches = Watches()
         self.feed = Feed()
+        self.flights = Flights(tasks)
         self.stores: dict[Hashable, Store] = {}
         self.sessions: list[Session] = []
         """The hosts that are attached now, and the projects of `serve --root`."""

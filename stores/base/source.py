@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from .events import Event, Scope
 from .runtime import Runtime, SourceStatus, Store
+from .stamp import Stamp
 from .worker import Progress
 
 NotCovered = Mapping[str, str]
@@ -31,4 +32,8 @@ class Source(Store, ABC):
 
     @abstractmethod
     def status(self) -> Sequence[SourceStatus]:
-        """What is known already, and so the stamps of an answer of `changes`. It loads nothing."""
+        """What is known already. It loads nothing."""
+
+    def stamps(self) -> Sequence[Stamp]:
+        """Those that an answer of `changes` carries."""
+        return [row.stamp for row in self.status()]

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from ...watchers.footprint import Reader
-from .git import try_git
+from .git import REVISION_LENGTH, git
 from .refusal import Refusal
 
 # What the file HEAD says in a repository that keeps its refs in tables.
@@ -22,10 +22,11 @@ class Worktree(msgspec.Struct, frozen=True):
     """Changed, deleted and untracked files, relative to the checkout."""
     as_of_ns: int
     """A file written after this may be missing from `modified`."""
+    git_failed: bool = False
 
     @property
     def revision(self) -> str | None:
-        return self.commit and self.commit[:12]
+        return self.commit and self.commit[:REVISION_LENGTH]
 
     @property
     def dirty(self) -> bool | None:
@@ -79,16 +80,15 @@ def _pointer(reader: Reader, path: Path, prefix: str = "") -> str:
 
 async def read_worktree(reader: Reader, checkout: Path, env: Mapping[str, str]) -> Worktree:
     began = time.time_ns()
-    unknown = Worktree(None, frozenset(), began)
     if not depend_on_head(reader, checkout):
-        return unknown
+        return Worktree(None, frozenset(), began)
     options = ("--porcelain=v2", "--branch", "--no-renames", "--untracked-files=all", "-z")
     try:
         # Naming the folder keeps git from climbing to an outer repository if this one is broken.
-        status = await try_git("--git-dir=.git", "status", *options, cwd=checkout, env=env)
+        status = await git("--git-dir=.git", "status", *options, cwd=checkout, env=env)
     except Refusal:  # The files can be served with no git installed.
-        return unknown
-    records = os.fsdecode(status.stdout).split("\0") if status.ok else []
+        return Worktree(None, frozenset(), began, git_failed=True)
+    records = os.fsdecode(status).split("\0")
     heads = (r.removeprefix("# branch.oid ") for r in records if r.startswith("# branch.oid "))
     return Worktree(
         next((head for head in heads if head != "(initial)"), None),

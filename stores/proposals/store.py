@@ -8,16 +8,23 @@ import msgspec
 from ...watchers.footprint import Reader
 from ...watchers.live import Published
 from ..base.events import files_changed
-from ..base.placed import Place, PlacedStore
+from ..base.git import REVISION_LENGTH
+from ..base.git_live import GitLive
 from ..base.runtime import Runtime, SourceStatus
-from ..base.settings import Session
+from ..base.source import NotCovered
 from ..base.stamp import Stamp, timestamp
-from ..base.worker import Worker
+from ..base.worker import Progress, Worker
 from ..base.worktree import read_worktree
-from . import events as news
-from . import snapshot
+from ..vendor.formats import Format, as_json
+from ..vendor.locator import Location, Locator
+from ..vendor.repositories import Slot
+from ..vendor.source import VendoredSource
+from . import events, export
 from .lookup import Catalog
 from .model import PAGES, Page, Proposal
+
+SLOT = Slot(events.SUBJECT)
+FORMAT = Format(export=as_json(export.export), validate=export.load)
 
 
 class Loaded(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,56 +34,66 @@ class Loaded(msgspec.Struct, frozen=True, kw_only=True):
     size: int
     commit: str | None
     dirty: bool | None = None
+    git_failed: bool = False
     as_of: str
     pages: Mapping[Page, tuple[bytes, tuple[Proposal, ...]]] = {}
     """Each page's text and rows, so that a save parses one page."""
 
 
-class Proposals(PlacedStore):
-    subject = news.SUBJECT
+async def open_proposals(locator: Locator) -> tuple[Loaded, Stamp]:
+    location = await locator.find(SLOT)
+    return await Proposals.of(locator.runtime, location).current(location)
 
-    def __init__(self, runtime: Runtime, session: Session, place: Place) -> None:
-        super().__init__(runtime, session, place)
-        load = self._load_checkout if self.is_checkout else self._load_export
-        self._live = runtime.live(load, observer=self._observe)
+
+class Proposals(VendoredSource):
+    def __init__(self, runtime: Runtime, location: Location) -> None:
+        super().__init__(runtime, location)
+        self._pages = GitLive(
+            runtime,
+            location.folder,
+            self._load,
+            git_failed=lambda loaded: loaded.git_failed,
+            observer=self._observe,
+        )
         self._files = runtime.live(self._note_files, observer=self._observe_files)
 
-    async def current(self) -> tuple[Loaded, Stamp]:
-        published = await self._live.current()
-        return published.value, self._stamp(published)
+    @classmethod
+    async def at_hand(cls, locator: Locator) -> "Proposals | None":
+        """None where the list is not on this machine."""
+        location = await locator.at_hand(SLOT)
+        return cls.of(locator.runtime, location) if location else None
 
-    async def follow(self) -> Stamp | None:
-        """Make sure that changes reach the feed. Pages that nobody asked for are not parsed."""
-        if self._live.published:
-            return (await self.current())[1]
-        if self.is_checkout:
+    async def current(self, location: Location) -> tuple[Loaded, Stamp]:
+        published = await self._pages.current(location.session.env)
+        return published.value, location.qualify(_stamp(published))
+
+    async def catch_up(self, progress: Progress) -> NotCovered:
+        """Pages that nobody asked for are not parsed."""
+        if self._pages.live.published:
+            await self.current(self.location)
+        elif not self.location.exported:
             await self._files.current()
-        return None
+        return {}
 
     def status(self) -> Sequence[SourceStatus]:
-        published = self._live.published
+        published = self._pages.live.published
         if published is None:
             return ()
         row = SourceStatus(
-            stamp=self._stamp(published),
-            place=str(self.place.path),
+            stamp=self.location.qualify(_stamp(published)),
+            place=str(self.location.path),
             detail=f"{len(published.value.catalog.proposals):,} proposals",
             reload_ms=round(published.seconds * 1000, 1),
             problem=published.problem and str(published.problem),
         )
         return (row,)
 
-    def _stamp(self, published: Published[Loaded]) -> Stamp:
-        loaded = published.value
-        stamp = self._stamp_of("live", loaded.commit, loaded.dirty, loaded.as_of)
-        return stamp.despite(published.problem)
-
     def _moved(self) -> None:
-        self._live.invalidate()
+        self._pages.live.invalidate()
 
-    async def _load_export(self, reader: Reader, _: Loaded | None) -> Loaded:
-        data = reader.read(self.place.path)
-        exported = snapshot.load(data)
+    def _load_export(self, reader: Reader) -> Loaded:
+        data = reader.read(self.location.path)
+        exported = export.load(data)
         return Loaded(
             catalog=Catalog(exported.proposals),
             version=hashlib.sha256(data).hexdigest(),
@@ -85,20 +102,27 @@ class Proposals(PlacedStore):
             as_of=exported.generated_at,
         )
 
-    async def _load_checkout(self, reader: Reader, previous: Loaded | None) -> Loaded:
-        texts = snapshot.read_pages(reader, self.folder)
+    async def _load(
+        self, reader: Reader, previous: Loaded | None, env: Mapping[str, str]
+    ) -> Loaded:
+        if self.location.exported:
+            return self._load_export(reader)
+        texts = export.read_pages(reader, self.location.folder)
         as_of = timestamp(reader.footprint.modified())
         earlier = previous.pages.items() if previous else ()
         rows = {page: rows for page, (text, rows) in earlier if texts.get(page) == text}
         if changed := {page: text for page, text in texts.items() if page not in rows}:
-            rows |= await Worker(self._home).run(snapshot.parse_pages, changed)
-        worktree = await read_worktree(reader, self.folder, self._env)
+            rows |= await Worker(self.location.session.settings.home).run(
+                export.parse_pages, changed
+            )
+        worktree = await read_worktree(reader, self.location.folder, env)
         return Loaded(
             catalog=Catalog([proposal for page in texts for proposal in rows[page]]),
             version=hashlib.sha256(b"\0".join(texts.values())).hexdigest(),
             size=sum(map(len, texts.values())),
             commit=worktree.commit,
             dirty=worktree.dirty,
+            git_failed=worktree.git_failed,
             as_of=as_of,
             pages={page: (text, rows[page]) for page, text in texts.items()},
         )
@@ -107,18 +131,33 @@ class Proposals(PlacedStore):
         if before is None:
             return
         if str(after.problem) != str(before.problem):
-            self._publish(news.of_problem(after.problem))
+            self.publish(events.of_problem(after.problem))
         old, new = before.value.catalog.proposals, after.value.catalog.proposals
-        self._publish(news.of_rows(old, new, round(after.seconds * 1000, 1)))
+        self.publish(events.of_rows(old, new, round(after.seconds * 1000, 1)))
 
     async def _note_files(self, reader: Reader, _: list[str] | None) -> list[str]:
         """The pages that changed since this last looked."""
         for page in PAGES:
-            reader.note(self.folder / page.path)
-        return [page.path for page in PAGES if str(self.folder / page.path) in reader.changed]
+            reader.note(self.location.folder / page.path)
+        return [
+            page.path for page in PAGES if str(self.location.folder / page.path) in reader.changed
+        ]
 
     def _observe_files(self, _: Published[list[str]] | None, after: Published[list[str]]) -> None:
-        if self._live.published:
+        if self._pages.live.published:
             self._files.close()
         elif after.value:
-            self._publish(files_changed(self.subject, after.value))
+            self.publish(files_changed(events.SUBJECT, after.value))
+
+
+def _stamp(published: Published[Loaded]) -> Stamp:
+    loaded = published.value
+    stamp = Stamp(
+        subject=events.SUBJECT,
+        source="checkout",
+        state="live",
+        revision=loaded.commit and loaded.commit[:REVISION_LENGTH],
+        dirty=loaded.dirty,
+        as_of=loaded.as_of,
+    )
+    return stamp.despite(published.problem)

@@ -9,8 +9,9 @@ import msgspec
 from ...watchers.footprint import read_file
 from ..base.refusal import Refusal
 from ..base.worker import report
-from . import database, scan, snapshot
+from . import database, scan
 from .database import Reading, Writer
+from .export import load
 from .model import TESTS_FOLDER, Changes, State
 
 
@@ -53,7 +54,7 @@ def index_checkout(
 
 
 def index_export(file: Path, export: Path) -> Update:
-    exported = snapshot.load(read_file(export))
+    exported = load(read_file(export))
     tests = {entry.path: entry for entry in exported.tests}
 
     def update(writer: Writer) -> Update:

@@ -76,7 +76,7 @@ def test_a_project_deleted_and_made_again_under_its_host_is_read_afresh(sandbox)
 
 
 def test_a_bug_in_following_one_toolset_spares_the_others(sandbox, server):
-    bug = "import groundwire.stores.specs.sources.library as m; m.Library.follow = None"
+    bug = "import groundwire.stores.specs.editions.library as m; m.Library.sources = None"
     with serving(sandbox, bug):
         host = sandbox.attach()
         assert "That is a bug" in host.ask("changes")["not_covered"]["specs"]

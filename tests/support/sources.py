@@ -4,7 +4,7 @@ import json
 import shutil
 
 import anyio
-from groundwire.stores.specs.sources.order import Order
+from groundwire.stores.vendor.fetch_request import FetchRequest
 
 
 async def stamp(inline, id="sec-scope", **arguments):
@@ -20,10 +20,10 @@ async def first_step(inline, id="ToNumber", **arguments):
 
 async def fetch(inline, *sources, editions=(), history=False):
     """What `groundwire fetch` does, in this process. Gives each checkout's outcome by subject."""
-    order = Order(inline.runtime, inline.session, sources, editions, history=history)
+    request = FetchRequest(inline.runtime, inline.session, sources, editions, history=history)
     outcomes = []
-    for repository in await order.repositories():
-        outcomes += await order.fetch(repository, lambda *_: None)
+    for repository in await request.repositories():
+        outcomes += await request.fetch(repository, lambda *_: None)
     return {outcome.slot.subject: outcome for outcome in outcomes}
 
 

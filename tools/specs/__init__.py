@@ -4,8 +4,11 @@ Invariants: a handler reads an edition only through `editions`, which cites its 
 sources fetches nothing, and parses nothing that is not loaded.
 """
 
+from ...stores.base.source import Source
+from ...stores.proposals.store import Proposals
+from ...stores.test262.suite import Suite
 from ..call import Call
-from ..declaration import Coverage, Toolset
+from ..declaration import Toolset
 from . import clauses, crossrefs, diff, grammar, proposals, search, symbols, tables, test262
 from .about import spec_about, spec_snapshots
 from .completion import complete
@@ -15,12 +18,14 @@ from .prompts import PROMPTS
 from .resources import RESOURCES
 
 
-async def follow(call: Call) -> Coverage:
-    for stamp, version in await library(call, fetch=False).follow():
-        call.cite(stamp, version)
-    suites = (*await test262.follow(call), *await proposals.follow(call))
-    folders = (call.session.settings.vendor, call.session.root, *suites)
-    return Coverage(scopes=[str(folder) for folder in folders if folder])
+async def sources(call: Call) -> list[Source]:
+    documents = library(call, fetch=False)
+    found = documents.sources()
+    if suite := await Suite.at_hand(documents.locator):
+        found.append(suite.source)
+    if listed := await Proposals.at_hand(documents.locator):
+        found.append(listed)
+    return found
 
 
 TOOLSET = Toolset(
@@ -61,5 +66,5 @@ TOOLSET = Toolset(
     prompts=PROMPTS,
     resources=RESOURCES,
     complete=complete,
-    follow=follow,
+    sources=sources,
 )

@@ -5,22 +5,21 @@ import importlib.metadata
 from collections.abc import Sequence
 
 from ...stores.base.stamp import timestamp
-from ...stores.specs.sources.edition import Summary
-from ...stores.specs.sources.library import Library
-from ...stores.specs.sources.names import (
-    LATEST,
+from ...stores.specs.editions.edition import EditionSummary
+from ...stores.specs.editions.library import Library
+from ...stores.specs.editions.names import (
     LOCAL,
-    MAIN,
     SPECS,
-    Slot,
     Spec,
     edition_named,
     is_proposal,
-    is_yearly,
-    newest,
+    slot_of,
+    spec_in,
     spec_named,
 )
-from ...stores.specs.sources.upstream import no_such_edition
+from ...stores.vendor.edition_names import LATEST, MAIN, is_yearly, newest
+from ...stores.vendor.repositories import Slot
+from ...stores.vendor.upstream import no_such_edition
 from ..call import Call
 from ..declaration import Answer, Arguments, tool
 from . import proposals, test262
@@ -120,16 +119,18 @@ async def spec_snapshots(call: Call, arguments: Filters) -> Snapshots:
 
 
 async def _matching(sources: Library, spec: Spec | None, edition: str | None) -> list[Slot]:
-    slots = [slot for slot in await sources.slots() if spec is None or slot.spec in (spec, None)]
+    slots = [
+        slot for slot in await sources.slots() if spec is None or spec_in(slot) in (spec, None)
+    ]
     if edition == LATEST:
         newest_of = {name: newest(await sources.editions(name)) for name in SPECS}
-        return [slot for slot in slots if slot.spec and slot.edition == newest_of[slot.spec]]
+        return [s for s in slots if (its := spec_in(s)) and s.edition == newest_of[its]]
     if edition is None:
         return slots
     found = [slot for slot in slots if slot.name == edition]
     if not (found or edition in (MAIN, LOCAL) or is_yearly(edition) or is_proposal(edition)):
         raise no_such_edition(
-            Slot.of(spec or "262", edition), await sources.editions(spec or "262")
+            slot_of(spec or "262", edition), await sources.editions(spec or "262")
         )
     return found
 
@@ -139,17 +140,17 @@ async def _rows(
 ) -> list[EditionRow]:
     rows: list[EditionRow] = []
     for slot, found in (await sources.summaries(slots, local=local)).items():
-        if isinstance(found, Summary):
+        if isinstance(found, EditionSummary):
             call.cite(found.stamp, found.stamp.as_of)
             rows.append(_present(found))
         else:
             problem = found and found.message
-            spec = slot.spec or "262"
+            spec = spec_in(slot) or "262"
             rows.append(EditionRow(spec=spec, edition=slot.name, present=False, problem=problem))
     return rows
 
 
-def _present(summary: Summary) -> EditionRow:
+def _present(summary: EditionSummary) -> EditionRow:
     return EditionRow(
         spec=summary.spec,
         edition=summary.edition,

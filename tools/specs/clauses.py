@@ -6,9 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from ...stores.specs.editions.names import named_by_url
 from ...stores.specs.model import Algorithm, Block, Clause, ExternalRef, Kind, Note
 from ...stores.specs.snapshot import Snapshot
-from ...stores.specs.sources.names import named_by_url
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import (

@@ -3,15 +3,13 @@
 from collections.abc import Iterable, Mapping
 
 from ...stores.base.refusal import Refusal
-from ...stores.specs.sources.names import (
-    LATEST,
+from ...stores.specs.editions.names import (
     SPECS,
     Spec,
     edition_named,
-    in_order,
-    newest,
     spec_named,
 )
+from ...stores.vendor.edition_names import LATEST, in_order, newest
 from ..call import Call
 from .editions import library, summaries
 

@@ -8,13 +8,13 @@ from msgspec import Meta
 
 from ...stores.base.refusal import Refusal
 from ...stores.specs.crossrefs import Crossing, Document, Edges, build_graph, incoming, outgoing
+from ...stores.specs.editions.edition import Edition
+from ...stores.specs.index_builds import derived, paced
 from ...stores.specs.links import LinkKind, Site
 from ...stores.specs.model import Clause, ExternalRef
-from ...stores.specs.sources.edition import Edition
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import ClauseName, EditionName, SpecName, open_clause, open_companion
-from .indexes import derived, paced
 
 _STRENGTH = {kind: at for at, kind in enumerate(get_args(LinkKind))}
 
@@ -107,7 +107,7 @@ async def spec_crossrefs(call: Call, arguments: Crossrefs) -> References:
 
 
 async def _document(call: Call, opened: Edition) -> Document:
-    graph = await derived(call, opened.snapshot, build_graph)
+    graph = await derived(call.runtime, opened.snapshot, build_graph, call.progress)
     return Document(opened.snapshot, graph, None if opened.is_proposal else opened.spec)
 
 

@@ -10,13 +10,13 @@ from ...stores.base.worker import Worker
 from ...stores.specs.diff.align import Change
 from ...stores.specs.diff.compare import Comparison, Pairing, Status, modified_ids
 from ...stores.specs.ecmarkup.steps import every_step
+from ...stores.specs.editions.edition import Edition
+from ...stores.specs.editions.names import named_by_url
+from ...stores.specs.index_builds import INLINE_CLAUSES
 from ...stores.specs.model import Clause, Content
-from ...stores.specs.sources.edition import Edition
-from ...stores.specs.sources.names import named_by_url
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import SpecName, open_edition
-from .indexes import INLINE_CLAUSES
 
 #: A listing of no more changed clauses than this has their changed text too.
 _MOST_SPELT_OUT = 12

@@ -8,11 +8,16 @@ from msgspec import Meta
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import quoted
+from ...stores.specs.editions.edition import Edition, EditionSummary
+from ...stores.specs.editions.library import Library
+from ...stores.specs.editions.names import (
+    SPECS,
+    Spec,
+    named_by_url,
+)
 from ...stores.specs.model import Clause
 from ...stores.specs.snapshot import Abroad
-from ...stores.specs.sources.edition import Edition, Summary
-from ...stores.specs.sources.library import Library
-from ...stores.specs.sources.names import LATEST, MAIN, SPECS, Spec, is_yearly, named_by_url
+from ...stores.vendor.edition_names import LATEST, MAIN, is_yearly
 from ..call import Call
 from ..declaration import about
 
@@ -91,8 +96,8 @@ async def labels_abroad(call: Call, opened: Edition, *clauses: Clause) -> Abroad
     return label
 
 
-async def summaries(call: Call) -> list[Summary]:
+async def summaries(call: Call) -> list[EditionSummary]:
     """The editions that are on this machine and can be read. Nothing is fetched or evicted."""
     sources = library(call, fetch=False)
     found = await sources.summaries(await sources.slots(), local=True)
-    return [summary for summary in found.values() if isinstance(summary, Summary)]
+    return [summary for summary in found.values() if isinstance(summary, EditionSummary)]

@@ -8,13 +8,13 @@ from msgspec import Meta
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import nearest, quoted
 from ...stores.specs import productions
+from ...stores.specs.index_builds import derived
 from ...stores.specs.model import Edit, Production
 from ...stores.specs.productions import GrammarIndex, Operation, Rules, index_grammar
 from ...stores.specs.snapshot import Snapshot
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import EditionName, SpecName, open_edition
-from .indexes import derived
 
 
 class Grammar(Arguments, frozen=True):
@@ -66,7 +66,7 @@ async def spec_grammar(call: Call, arguments: Grammar) -> GrammarAnswer:
     uses it. With `contains`, matching productions. With neither, all nonterminals."""
     opened = await open_edition(call, arguments.spec, arguments.edition)
     snapshot = opened.snapshot
-    index = await derived(call, snapshot, index_grammar)
+    index = await derived(call.runtime, snapshot, index_grammar, call.progress)
     occurrences: list[_Occurrence] = [
         (clause_id, production, defines)
         for clause_id, said in index.said.items()
@@ -166,7 +166,7 @@ class SdoGroups(Answer, frozen=True):
 async def spec_sdo_index(call: Call, arguments: SdoIndex) -> SdoGroups:
     """Which syntax-directed operations are defined over which productions, grouped by either."""
     opened = await open_edition(call, arguments.spec, arguments.edition)
-    index = await derived(call, opened.snapshot, index_grammar)
+    index = await derived(call.runtime, opened.snapshot, index_grammar, call.progress)
     groups = index.by_title if arguments.by == "sdo" else index.by_production
     wanted = " ".join(arguments.filter.split()).casefold()
     keys = sorted([key for key in groups if wanted in key.casefold()])

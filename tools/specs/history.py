@@ -6,11 +6,11 @@ from typing import Annotated
 import msgspec
 
 from ...stores.base.text import clip
-from ...stores.specs.history.editions import Presence, first_edition
+from ...stores.specs.editions.edition import Edition
+from ...stores.specs.editions.names import slot_of
+from ...stores.specs.history.first_edition import Presence, first_edition
 from ...stores.specs.history.store import Histories
 from ...stores.specs.history.trail import Change, Step, Trail
-from ...stores.specs.sources.edition import Edition
-from ...stores.specs.sources.names import Slot
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import EditionName, SpecName, library, open_clause
@@ -105,9 +105,11 @@ async def _hint(
     call: Call, edition: Edition, trail: Trail | None, presence: Presence
 ) -> str | None:
     hints: list[str] = []
-    slot = Slot.of(edition.spec, edition.edition)
+    slot = slot_of(edition.spec, edition.edition)
     if edition.folder is None:
         hints.append(f"A snapshot has no commits. Run `{slot.command} --history`.")
+    elif edition.git_problem:
+        hints.append(f"The commits could not be read: {edition.git_problem}")
     elif trail is None:
         hints.append(f"{edition.folder} is not a git checkout with a commit, so it has no history.")
     elif trail.cut_at:

@@ -1,6 +1,5 @@
 """`proposal_list` and `proposal_get`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
@@ -8,9 +7,8 @@ import msgspec
 from ...stores.base.refusal import Refusal
 from ...stores.proposals.lookup import stages_named
 from ...stores.proposals.model import Proposal
-from ...stores.proposals.snapshot import summarize
-from ...stores.proposals.store import Loaded, Proposals
-from ...stores.specs.sources.names import spec_named
+from ...stores.proposals.store import Loaded, open_proposals
+from ...stores.specs.editions.names import spec_named
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import library
@@ -99,24 +97,8 @@ async def about_index(call: Call) -> IndexSummary | None:
     )
 
 
-async def follow(call: Call) -> list[Path]:
-    """Bring the feed up to date with the proposals, and give the scopes of their events."""
-    try:
-        store = await _store(call, fetch=False)
-    except Refusal:
-        return []
-    if stamp := await store.follow():
-        call.cite(stamp, stamp.as_of)
-    return [store.folder]
-
-
-async def _store(call: Call, *, fetch: bool) -> Proposals:
-    place = await library(call, fetch=fetch).locate(Proposals.subject, summarize)
-    return Proposals.of(call.runtime, call.session, place)
-
-
 async def _open(call: Call, *, fetch: bool = True) -> Loaded:
-    loaded, stamp = await (await _store(call, fetch=fetch)).current()
+    loaded, stamp = await open_proposals(library(call, fetch=fetch).locator)
     call.cite(stamp, loaded.version)
     return loaded
 

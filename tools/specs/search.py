@@ -8,16 +8,16 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from ...stores.base.refusal import Refusal
+from ...stores.specs.editions.edition import Edition
+from ...stores.specs.editions.names import SPECS
+from ...stores.specs.index_builds import derived
 from ...stores.specs.model import Kind
 from ...stores.specs.search.index import SearchIndex, build_search_index
 from ...stores.specs.search.query import Query, read_query
 from ...stores.specs.search.ranking import MatchedOn, Ranking
-from ...stores.specs.sources.edition import Edition
-from ...stores.specs.sources.names import SPECS
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import EditionName, SpecName, open_edition
-from .indexes import derived
 
 _MEMBER = re.compile(r"[A-Z]\w*(?:\.\w+)+")
 
@@ -98,7 +98,10 @@ def _refuse_blank(query: str) -> None:
 
 async def _search(call: Call, editions: Sequence[Edition], arguments: Search) -> Hits:
     async def answer() -> Hits:
-        indexes = [await derived(call, e.snapshot, build_search_index) for e in editions]
+        indexes = [
+            await derived(call.runtime, e.snapshot, build_search_index, call.progress)
+            for e in editions
+        ]
         hits = _rank(editions, indexes, arguments, call.page_number * arguments.limit)
         call.window(range(hits.total), arguments.limit)
         return hits

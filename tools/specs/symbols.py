@@ -7,13 +7,13 @@ from msgspec import Meta
 
 from ...stores.base.text import nearest
 from ...stores.specs import intrinsics, symbols
+from ...stores.specs.editions.edition import Edition
+from ...stores.specs.index_builds import derived, paced
 from ...stores.specs.snapshot import Abroad
-from ...stores.specs.sources.edition import Edition
 from ...stores.specs.symbols import Evidence, NotationKind, index_symbols
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import EditionName, SpecName, labels_abroad, open_edition
-from .indexes import derived, paced
 
 #: A slot such as `[[Value]]` has a dozen definitions, and quoting each means decoding its clause.
 _QUOTED_DEFINITIONS = 3
@@ -51,7 +51,7 @@ async def spec_symbol_resolve(call: Call, arguments: SymbolResolve) -> Resolutio
     """Where `[[Slot]]`, `%Intrinsic%`, `@@symbol`, `~enum~` or a term is defined (hits with
     `defined_by`), then the clauses that use it most."""
     snapshot = (await open_edition(call, arguments.spec, arguments.edition)).snapshot
-    index = await derived(call, snapshot, index_symbols)
+    index = await derived(call.runtime, snapshot, index_symbols, call.progress)
     notation = arguments.notation.strip() or arguments.notation
     counts = await paced(symbols.count_mentions(snapshot, index, notation))
     ranked = symbols.rank(snapshot, index, notation, counts)
@@ -120,7 +120,7 @@ async def _intrinsics(
     call: Call, opened: Edition, abroad: Abroad | None, arguments: WellKnownIntrinsics
 ) -> Intrinsics:
     snapshot = opened.snapshot
-    index = await derived(call, snapshot, index_symbols)
+    index = await derived(call.runtime, snapshot, index_symbols, call.progress)
     listed = intrinsics.listed(snapshot, abroad)
     source = "table" if listed else "heuristic"
     wanted = arguments.filter.strip(" %").casefold()

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ...stores.specs.ecmarkup.marks import write_out
+from ...stores.specs.index_builds import derived
 from ...stores.specs.indexing import each
 from ...stores.specs.tables import find_table, index_tables, read_table
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from .editions import EditionName, SpecName, labels_abroad, open_edition
-from .indexes import derived
 
 
 class Tables(Arguments, frozen=True):
@@ -57,7 +57,9 @@ async def spec_tables(call: Call, arguments: Tables) -> TableAnswer:
     wanted = arguments.filter.strip().casefold()
     matching = [
         (clause, head)
-        for clause, head in each(snapshot, await derived(call, snapshot, index_tables))
+        for clause, head in each(
+            snapshot, await derived(call.runtime, snapshot, index_tables, call.progress)
+        )
         if wanted in head.id.casefold() or wanted in write_out(head.caption).casefold()
     ]
     matching.sort(key=lambda found: found[1].id)

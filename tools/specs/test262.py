@@ -1,21 +1,19 @@
 """`test262_search` and `test262_get`."""
 
 import zlib
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import clip, nearest, quoted
+from ...stores.specs.editions.names import SPECS
 from ...stores.specs.snapshot import Snapshot
-from ...stores.specs.sources.names import SPECS
 from ...stores.test262 import paths
 from ...stores.test262.front_matter import FrontMatter, MalformedFrontMatter, parse_front_matter
 from ...stores.test262.index import Found, Index, Search
 from ...stores.test262.model import Entry
-from ...stores.test262.snapshot import summarize
-from ...stores.test262.store import Suite
+from ...stores.test262.suite import Suite
 from ...stores.test262.terms import Kind
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
@@ -71,7 +69,7 @@ async def test262_search(call: Call, arguments: SearchTests) -> Hits:
     """Find conformance tests by clause (old ids too; exact matches first), words or filters.
     All given must hold. Read a hit with test262_get."""
     search = _search(arguments)
-    suite = await _suite(call)
+    suite = await Suite.open(library(call).locator)
     lookup = await _look_up(call, search.esid_prefix)
     if clause := lookup.clause:
         ids = (clause.id, *clause.oldids)
@@ -212,7 +210,7 @@ class TestFile(Answer, frozen=True, kw_only=True):
 @tool("Read a test262 file")
 async def test262_get(call: Call, arguments: GetTest) -> TestFile:
     """A test's or a harness file's source and parsed front matter."""
-    suite = await _suite(call)
+    suite = await Suite.open(library(call).locator)
     file, stamp = await suite.read(arguments.path)
     call.cite(stamp, zlib.crc32(file.source.encode()))
     front_matter = problem = None
@@ -239,8 +237,8 @@ class IndexSummary(Answer, frozen=True, kw_only=True):
 
 async def about_index(call: Call) -> IndexSummary | None:
     """For spec_about: the index as it was last built, if it was. It fetches and builds nothing."""
-    suite = await _suite_at_hand(call)
-    if built := suite and suite.built():
+    suite = await Suite.at_hand(library(call).locator)
+    if built := suite and await suite.built():
         state, size = built
         return IndexSummary(
             test262_sha=state.commit,
@@ -249,23 +247,3 @@ async def about_index(call: Call) -> IndexSummary | None:
             bytes_on_disk=size,
         )
     return None
-
-
-async def follow(call: Call) -> list[Path]:
-    """Bring the feed up to date with the suite, and give the scopes of its events."""
-    suite = await _suite_at_hand(call)
-    if suite and (stamp := await suite.follow(call.progress)):
-        call.cite(stamp, stamp.as_of)
-    return [suite.folder] if suite else []
-
-
-async def _suite(call: Call, *, fetch: bool = True) -> Suite:
-    place = await library(call, fetch=fetch).locate(Suite.subject, summarize)
-    return Suite.of(call.runtime, call.session, place)
-
-
-async def _suite_at_hand(call: Call) -> Suite | None:
-    try:
-        return await _suite(call, fetch=False)
-    except Refusal:
-        return None

@@ -6,13 +6,12 @@ from msgspec.structs import replace
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import clip
-from ...stores.specs.history.editions import first_edition
+from ...stores.specs.editions.edition import Edition
+from ...stores.specs.editions.library import Library
+from ...stores.specs.history.first_edition import first_edition
 from ...stores.specs.model import Clause
 from ...stores.specs.snapshot import Snapshot
-from ...stores.specs.sources.edition import Edition
-from ...stores.specs.sources.library import Library
-from ...stores.test262.snapshot import summarize
-from ...stores.test262.store import Suite
+from ...stores.test262.suite import Suite
 from ...stores.typescript.builtins import (
     Builtin,
     Provider,
@@ -146,12 +145,10 @@ def _bare(title: str) -> str:
 
 async def _count_tests(call: Call, on_disk: Library, clause: Clause) -> int | None:
     """None where test262 is not on this machine."""
-    try:
-        place = await on_disk.locate(Suite.subject, summarize)
-    except Refusal:
+    suite = await Suite.at_hand(on_disk.locator)
+    if suite is None:
         return None
     ids = (clause.id, *clause.oldids)
-    suite = Suite.of(call.runtime, call.session, place)
     count, stamp = await suite.query(lambda index: index.count(ids), call.progress)
     call.cite(stamp, count)
     return count

@@ -19,22 +19,18 @@ def export(folder: Path, editions: tuple[str, ...]) -> None:
 
     Any web server or bucket can serve DIR. Nothing is fetched: run `groundwire fetch` first.
     """
-    from ....stores.proposals import snapshot as proposals
-    from ....stores.specs.sources.exporting import export_vendor
-    from ....stores.test262 import snapshot as test262
+    from ....stores.vendor.export import export_vendor
     from ....tools.call import Call
     from ..in_process import run_in_process
     from ..views.fetching import Fetching
 
     async def work(call: Call) -> None:
-        indexers = {"test262": test262.export, "proposals": proposals.export}
         with Fetching() as view:
             await export_vendor(
                 call.runtime,
                 call.session,
                 folder.absolute(),
                 editions,
-                indexers,
                 progress=view.progress("export"),
                 tell=view.exported,
             )

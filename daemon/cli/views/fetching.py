@@ -7,13 +7,11 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn
 from rich.text import Text
 
 from ....stores.base import worker
+from ....stores.base.git import REVISION_LENGTH
 from ....stores.base.refusal import Refusal
-from ....stores.base.text import counted
-from ....stores.specs.sources.edition import Summary
-from ....stores.specs.sources.manifest import Item
-from ....stores.specs.sources.names import Slot
-from ....stores.specs.sources.repository import REVISION_LENGTH
-from ....stores.specs.sources.upstream import Outcome
+from ....stores.vendor.manifest import Item
+from ....stores.vendor.repositories import Slot
+from ....stores.vendor.upstream import Outcome
 from .marks import plain, terminal
 
 _STYLES = {"fetched": "green", "updated": "green", "current": "dim", "held": "yellow"}
@@ -59,11 +57,7 @@ class Fetching:
 
         return show
 
-    def fetched(self, outcome: Outcome, summary: Summary | Refusal | None) -> None:
-        if isinstance(summary, Refusal):
-            note = f"does not parse: {summary}"
-        else:
-            note = counted(summary.clause_count, "clause") if summary else ""
+    def fetched(self, outcome: Outcome, note: str) -> None:
         result = Text(f"{outcome.result:<8}", _STYLES[outcome.result])
         self._row(outcome.slot, result, outcome.commit, outcome.held or note)
 

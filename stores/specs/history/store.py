@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping
 
 import anyio
+from cachetools import LRUCache
 
 from ...base.git import GIT, git_environment
-from ...base.memo import Memo
 from ...base.runtime import Runtime, Store
 from ...base.worker import Progress, Worker
+from ..editions.disk_cache import DiskCache
+from ..editions.document import SUFFIXES
+from ..editions.edition import Edition
+from ..editions.git_objects import local_only
 from ..model import Clause
-from ..sources.cache import Cache
-from ..sources.document import SUFFIXES
-from ..sources.edition import Edition
-from ..sources.repository import local_only
 from .log import Git
 from .trail import Question, Trail, trace
 
@@ -23,8 +23,8 @@ _MOST_REMEMBERED = 200
 class Histories(Store):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._cache = Cache(runtime.settings.home)
-        self._trails: Memo[Trail] = Memo(_MOST_REMEMBERED)
+        self._cache = DiskCache(runtime.settings.home)
+        self._trails = LRUCache[Hashable, Trail](_MOST_REMEMBERED)
         self._turns: dict[str, anyio.Lock] = defaultdict(anyio.Lock)
 
     @classmethod
@@ -59,7 +59,8 @@ class Histories(Store):
             trail, extended = await worker.run(trace, git, question, cached)
             if extended:
                 await self._cache.put("history", family, extended)
-        return self._trails.keep(key, trail)
+        self._trails[key] = trail
+        return trail
 
     def _known(self, key: Hashable) -> Trail | None:
         trail = self._trails.get(key)

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 from groundwire.stores.base.refusal import Refusal
-from groundwire.stores.test262 import database, jobs, scan, snapshot
+from groundwire.stores.test262 import database, export, jobs, scan
 from groundwire.stores.test262.index import Index, Search
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,20 +67,20 @@ def test_a_lost_index_is_built_whole_whatever_was_saved(tmp_path):
 
 def test_an_export_answers_as_its_checkout(tmp_path):
     write(tmp_path, TEST262)
-    data = snapshot.export(tmp_path, "c0ffee")
+    data = export.export(tmp_path, "c0ffee")
     write(tmp_path, {"export.json": data})
 
     update = jobs.index_export(tmp_path / "imported", tmp_path / "export.json")
 
     jobs.index_checkout(tmp_path / "built", tmp_path, ["test"], None)
     assert answers(tmp_path / "imported") == answers(tmp_path / "built")
-    assert (update.after.commit, snapshot.summarize(data).count) == ("c0ffee", 8)
+    assert (update.after.commit, len(export.load(data).tests)) == ("c0ffee", 8)
 
 
 @pytest.mark.parametrize("data", [b"<html>", b"", b'{"version": 1, "tests": []}', b'"\xff'])
 def test_a_bad_export_is_refused(data):
     with pytest.raises(Refusal, match="groundwire export"):
-        snapshot.summarize(data)
+        export.load(data)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,5 @@
 import pytest
-from groundwire.tools.specs.indexes import INLINE_CLAUSES
+from groundwire.stores.specs.index_builds import INLINE_CLAUSES
 from support import write
 from support.upstream import Repository, clause, document, language, method, steps
 

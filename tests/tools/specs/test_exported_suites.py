@@ -5,7 +5,7 @@ import http.server
 import threading
 
 import pytest
-from groundwire.stores.specs.sources import supply
+from groundwire.stores.vendor import locator
 from support.host import Sandbox
 from support.suites import PROPOSALS, TEST262, commit, script, write
 
@@ -57,7 +57,7 @@ async def test_a_mirror_serves_both_indexes_and_their_next_revision(
     clock = (await inline.ask("changes"))["clock"]
     write(operator.vendor / "test262", {"test/new.js": script("description: zebra")})
     sha = publish(operator, site)
-    monkeypatch.setattr(supply, "REFRESH_SECONDS", 0)
+    monkeypatch.setattr(locator, "REFRESH_SECONDS", 0)
 
     assert (await inline.ask("test262_search", query="zebra"))["index_sha"] == sha
     (event,) = (await inline.ask("changes", since=clock, subjects="test262"))["events"]

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from groundwire.tools.specs.indexes import INLINE_CLAUSES
+from groundwire.stores.specs.index_builds import INLINE_CLAUSES
 from support import CHECKOUT, write
 from support.upstream import clause, document, method, steps
 

@@ -1,0 +1,49 @@
+"""The proposals as one static file, for a mirror or a wheel."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ...watchers.footprint import Reader
+from ..base.refusal import Refusal
+from ..base.stamp import timestamp
+from ..base.text import decode
+from ..vendor.json_export import decode_export
+from .model import PAGES, Page, Proposal
+
+FILE_NAME = "proposals-index.json"
+
+
+class Exported(msgspec.Struct, frozen=True):
+    version: Literal[3]
+    proposals_sha: str | None
+    generated_at: str
+    proposals: tuple[Proposal, ...]
+
+
+def read_pages(reader: Reader, checkout: Path) -> dict[Page, bytes]:
+    pages = [page for page in PAGES if reader.kind(checkout / page.path)]
+    if PAGES[0] not in pages:
+        raise Refusal(
+            "bad_checkout",
+            f"{checkout} has no {PAGES[0].path}, so it is no checkout of tc39/proposals. "
+            "Move it away, then run `groundwire fetch proposals`.",
+        )
+    return {page: reader.read(checkout / page.path) for page in pages}
+
+
+def parse_pages(pages: dict[Page, bytes]) -> dict[Page, tuple[Proposal, ...]]:
+    from .parser import parse_page  # Only the worker pays for markdown-it.
+
+    return {page: parse_page(page, decode(data)) for page, data in pages.items()}
+
+
+def export(checkout: Path, revision: str | None) -> bytes:
+    pages = parse_pages(read_pages(Reader(), checkout))
+    proposals = tuple(proposal for rows in pages.values() for proposal in rows)
+    return msgspec.json.encode(Exported(3, revision, timestamp(), proposals))
+
+
+def load(data: bytes) -> Exported:
+    return decode_export(data, Exported, FILE_NAME)

@@ -1,0 +1,1 @@
+from support.fetching import patient, upstream  # noqa: F401
