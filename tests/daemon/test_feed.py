@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from groundwire.stores.base.events import Event
+from groundwire.stores.specs.editions.sources import ProjectDocument
 from support import eventually, write
 from support.host import GROUNDWIRE, MODERN, Sandbox
 from support.toolchain import link_compiler
@@ -48,7 +49,7 @@ async def test_a_burst_of_events_arrives_whole_over_several_answers(inline):
     clock, seen = (await inline.ask("changes"))["clock"], []
     for count in range(500):
         event = Event(subject="local", kind="noted", summary=str(count).ljust(200))
-        inline.runtime.feed.publish(inline.root, event)
+        ProjectDocument.of(inline.runtime, inline.root, {}).publish(event)
     while (answer := await inline.ask("changes", since=clock))["events"]:
         assert len(json.dumps(answer, separators=(",", ":"))) < 32_000
         seen += [int(event["summary"]) for event in answer["events"]]
