@@ -115,8 +115,8 @@ function symbolsInScope(syntax, { checker }, location, meaning) {
   };
   visit(location.getSourceFile());
 
-  const globalThis = checker.resolveName("globalThis", syntax.SymbolFlags.Namespace.valueOf());
-  const globals = [...(globalThis?.getExports().values() ?? [])];
+  const global = checker.resolveName("globalThis", syntax.SymbolFlags.Namespace.valueOf());
+  const globals = [...(global?.getExports().values() ?? [])];
   const inScope = new Map(globals.filter((it) => it.flags & meaning).map((it) => [it.name, it]));
   for (const name of names) {
     const symbol = checker.resolveName(name, meaning, alike(location));
