@@ -25,6 +25,9 @@ TICK_SECONDS = 0.5
 """How often a server rewrites the files that changed."""
 ONE_WRITE = TICK_SECONDS + 0.2
 """How long what has just happened can take to reach the files."""
+SLOW_MS = 1000
+"""A request that takes this long is slow, and one that is aborted after this long had hung."""
+_MOST_LOADING_MS = 5000
 NEWEST_OBSERVATIONS = 2
 UPGRADE = "Upgrade groundwire to read it."
 _SHORTEST_TOKEN = 16
@@ -144,6 +147,38 @@ class Episode(Record, frozen=True, kw_only=True):
         return self.request_id, self.at
 
     @property
+    def verb(self) -> str:
+        """Its HTTP method. None is recorded for a page, whose route answers only GET and HEAD."""
+        return self.method or "GET"
+
+    @property
+    def marks(self) -> dict[str, float]:
+        """The times in its timeline, in order."""
+        times = {name: ms for name, ms in self.timeline.items() if type(ms) in (int, float)}
+        return dict(sorted(times.items(), key=lambda mark: mark[1]))
+
+    @property
+    def duration_ms(self) -> float:
+        """The least that it took. An episode has no end mark."""
+        ends = ((call.start_ms or 0) + call.ms for call in self.service_calls)
+        deferred = (loader.ms or 0 for loader in self.deferred_data or ())
+        return max([0, *self.marks.values(), *ends, *deferred])
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether it completed, but slowly. The dev server's loading of modules does not count.
+
+        An older server does not mark where that ends, so the time before the data is forgiven, up
+        to what loading could take.
+        """
+        if self.outcome != "complete" or self.duration_ms < SLOW_MS:
+            return False
+        marks = self.marks
+        loading = marks.get("devAssetsReady", min(marks.get("dataStart", 0), _MOST_LOADING_MS))
+        waits = (wait.ms or 0 for wait in (*self.service_calls, *(self.deferred_data or ())))
+        return max([self.duration_ms - loading, *waits]) >= SLOW_MS
+
+    @property
     def failed_calls(self) -> list[ServiceCall]:
         return [call for call in self.service_calls if not call.ok]
 
@@ -186,6 +221,11 @@ class LogLine(Record, frozen=True, kw_only=True):
     def is_ending(self) -> bool:
         """Whether this is τjs's report of a failed response, after which the request is over."""
         return self.field("httpStatus") is not None
+
+    @property
+    def http_status(self) -> int | None:
+        status = self.field("httpStatus") or ""
+        return int(status) if re.fullmatch(r"[1-5][0-9][0-9]", status) else None
 
     def field(self, *path: str) -> str | None:
         """The string at a path in `meta`, if there is one."""
