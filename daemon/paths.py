@@ -12,10 +12,15 @@ if TYPE_CHECKING:
 
 
 def absolute(path: str, env: "Mapping[str, str]", cwd: str) -> str:
-    """A path as a client means it. Hosts start us with no shell, so `~` arrives unexpanded."""
+    """A path as a client means it, with its symlinks resolved."""
+    return os.path.realpath(os.path.join(cwd, expand_home(path, env)))
+
+
+def expand_home(path: str, env: "Mapping[str, str]") -> str:
+    """Hosts start us with no shell, so `~` arrives unexpanded."""
     if path == "~" or path.startswith("~/"):
-        path = (env.get("HOME") or os.path.expanduser("~")) + path[1:]
-    return os.path.realpath(os.path.join(cwd, path))
+        return (env.get("HOME") or os.path.expanduser("~")) + path[1:]
+    return path
 
 
 def home_of(env: "Mapping[str, str]", cwd: str) -> str:
@@ -29,7 +34,7 @@ def log_file(home: str) -> str:
 def run_folders(home: str) -> list[str]:
     """The folder of every build that has, or lately had, a daemon."""
     try:
-        return sorted(entry.path for entry in os.scandir(os.path.join(home, "run")))
+        return sorted(item.path for item in os.scandir(os.path.join(home, "run")) if item.is_dir())
     except OSError:
         return []
 
@@ -42,11 +47,27 @@ def run_folder(home: str) -> str:
 def build() -> str:
     """Names this installation as it now stands, so that no relay meets another's daemon."""
     top = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    # An installer writes every file anew, so one of them speaks for all.
     is_editable = not os.path.dirname(top).endswith("-packages")
-    written = _sum_of_mtimes(top) if is_editable else os.stat(__file__).st_mtime_ns
+    written = _sum_of_mtimes(top) if is_editable else _installed_at()
     where = zlib.crc32(os.fsencode(f"{sys.prefix}:{top}"))
     return f"{VERSION}-{where:08x}{zlib.crc32(b'%d' % written):08x}"
+
+
+def was_upgraded() -> bool:
+    """Whether the installation was replaced under this process, which would now mix two versions:
+    the modules that it has loaded, and those that it or its workers load from here on."""
+    return _installed_at() != _LOADED
+
+
+def _installed_at() -> int:
+    """An installer writes every file anew, so one of them speaks for all."""
+    try:
+        return os.stat(__file__).st_mtime_ns
+    except OSError:
+        return 0
+
+
+_LOADED = _installed_at()
 
 
 def _sum_of_mtimes(top: str) -> int:

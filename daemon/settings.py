@@ -10,7 +10,7 @@ from ..stores.base.settings import Form, Session, Settings
 from ..stores.base.text import quoted
 from ..tools.registry import choose, is_tsconfig
 from ..watchers.footprint import read_file
-from .paths import absolute, home_of
+from .paths import absolute, expand_home, home_of
 
 _ON = ("1", "true", "yes", "on")
 _OFF = ("0", "false", "no", "off")
@@ -42,9 +42,12 @@ def open_session(
     tools: str | None = None,
     form: str = "json",
 ) -> Session:
+    found, named = find_root(env, cwd, root), _named_root(env, root)
+    link = Path(cwd, expand_home(named, env)) if found and named else None
     return Session(
         settings=read_settings(env, cwd),
-        root=find_root(env, cwd, root),
+        root=found,
+        root_link=None if link == found else link,
         env=dict(env),
         toolsets=choose(tools.split(",")) if tools else None,
         form=_form(form),
@@ -54,7 +57,7 @@ def open_session(
 def find_root(env: Mapping[str, str], cwd: str, named: str | None) -> Path | None:
     """The project that a client means. The home directory and `/` are never one."""
     too_wide = {Path("/"), Path(absolute("~", env, cwd))}
-    if named := named or env.get("CLAUDE_PROJECT_DIR"):
+    if named := _named_root(env, named):
         root = Path(absolute(named, env, cwd))
         if not root.is_dir():
             raise Refusal("invalid_root", f"The root {quoted(named)} is not a directory.")
@@ -64,6 +67,10 @@ def find_root(env: Mapping[str, str], cwd: str, named: str | None) -> Path | Non
     folders = folders[: min(at for at, folder in enumerate(folders) if folder in too_wide)]
     repositories = (folder for folder in folders if os.path.exists(folder / ".git"))
     return next(filter(_is_project, folders), None) or next(repositories, None)
+
+
+def _named_root(env: Mapping[str, str], flag: str | None) -> str | None:
+    return flag or env.get("CLAUDE_PROJECT_DIR")
 
 
 def _is_project(folder: Path) -> bool:

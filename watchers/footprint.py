@@ -24,6 +24,7 @@ MAX_FILE_BYTES = 64 * 1024 * 1024
 # seconds (HFS+, FAT, some network mounts) tick every one or two.
 _FINE_TICK_NS = 100_000_000
 _COARSE_TICK_NS = 2_100_000_000
+_lead_ns = 0
 
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
@@ -58,7 +59,22 @@ def is_racy(seen: Signature | None, at_ns: int) -> bool:
     if seen is None:
         return False
     ctime = seen[4]
-    return at_ns - ctime < (_FINE_TICK_NS if ctime % 1_000_000_000 else _COARSE_TICK_NS)
+    tick = _FINE_TICK_NS if ctime % 1_000_000_000 else _COARSE_TICK_NS
+    return at_ns - _by_our_clock(ctime) < tick
+
+
+def _by_our_clock(ctime: int) -> int:
+    """The latest time at which a file can have been written.
+
+    A ctime lies ahead after our clock is set back, or where a file server's runs fast. Taken as it
+    is, it would stay racy until then. The greatest lead yet seen is at most the true one.
+    """
+    global _lead_ns
+    ahead = ctime - time.time_ns()
+    if ahead <= 0:
+        return ctime
+    _lead_ns = max(_lead_ns, ahead)
+    return ctime - _lead_ns
 
 
 def _signature_above(path: str) -> Signature | None:

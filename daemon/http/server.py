@@ -30,8 +30,11 @@ from ...stores.base.runtime import open_runtime
 from ...stores.base.settings import Form, Session, Settings
 from .. import VERSION
 from ..logs import log_to_stderr
+from ..server.attachment import Attachment
 from ..server.handlers import build_server
+from ..server.wire import error_frame
 from ..signals import cancel_on_signals
+from .connections import close_promptly
 from .linger import Linger
 from .throttle import Throttle
 
@@ -88,6 +91,7 @@ def _listen(hosting: Hosting) -> socket.socket:
 
 async def _serve(session: Session, hosting: Hosting, listener: socket.socket) -> None:
     url = f"http://{hosting.host}:{listener.getsockname()[1]}{MCP_PATH}"
+    close_promptly()
     config = Config()
     config.bind = [f"fd://{listener.detach()}"]
     config.errorlog = logging.getLogger("hypercorn")
@@ -103,7 +107,8 @@ async def _serve(session: Session, hosting: Hosting, listener: socket.socket) ->
             await cancel_on_signals(scope)
 
     async with open_runtime(session.settings) as runtime:
-        sdk = StreamableHTTPSessionManager(await build_server(runtime, session), stateless=True)
+        server = await build_server(Attachment(runtime, session))
+        sdk = StreamableHTTPSessionManager(server, stateless=True)
         async with sdk.run():
             app = _application(sdk.handle_request, hosting)
             await serve(app, config, shutdown_trigger=until_signalled, mode="asgi")  # pyright: ignore[reportArgumentType]
@@ -132,10 +137,12 @@ def _application(mcp: ASGIApp, hosting: Hosting) -> ASGIApp:
 
 class _Rejected(Exception):
     def __init__(self, status: int, message: str, headers: Mapping[str, str] | None = None) -> None:
-        error = {"code": types.INVALID_REQUEST, "message": message}
-        self.response = JSONResponse(
-            {"jsonrpc": "2.0", "id": None, "error": error}, status, headers
-        )
+        self._status, self._message, self._headers = status, message, headers
+
+    def response(self, request: Request) -> Response:
+        revision = request.headers.get("mcp-protocol-version")
+        frame = error_frame(None, types.INVALID_REQUEST, self._message, revision)
+        return JSONResponse(frame, self._status, self._headers)
 
 
 class _Gate:
@@ -167,7 +174,7 @@ class _Gate:
             self._count(request)
             unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
         except _Rejected as rejected:
-            return await rejected.response(scope, receive, send)
+            return await rejected.response(request)(scope, receive, send)
         except ClientDisconnect:
             return None
 

@@ -15,7 +15,7 @@ import json
 from typing import Any, cast
 
 _RESTORED = "groundwire-restored:"
-_CONNECTION_CLOSED = -32000
+_INTERNAL_ERROR = -32603
 
 Frame = dict[str, Any]
 
@@ -56,7 +56,7 @@ class Conversation:
 
     def abandon(self, message: str) -> bytes:
         """Errors for every request in flight."""
-        error = {"code": _CONNECTION_CLOSED, "message": message}
+        error = {"code": _INTERNAL_ERROR, "message": message}
         awaited, self._awaited, self._restoring = self._awaited, {}, 0
         return b"".join(_line(id=request, error=error) for request in awaited)
 

@@ -2,7 +2,8 @@
 
 Everything is lines. A client's first line is its hello: a verb, and for `attach` its working
 directory, flags and environment. The daemon replies to `attach` with `WELCOME`, or with `REFUSED`
-and a message. After a welcome both sides speak JSON-RPC, as on stdio.
+and a message. After a welcome both sides speak JSON-RPC, as on stdio, and the daemon also sends a
+blank line as a heartbeat, by which each side learns that the other is frozen or gone.
 """
 
 import os
@@ -13,6 +14,8 @@ WELCOME = b"welcome"
 REFUSED = b"refused "
 OVERSIZED = b"oversized "
 """Begins a line that passed the limit. Only its two ends follow, where its id may be."""
+
+HEARTBEAT_SECONDS = 2
 
 _END_BYTES = 256
 

@@ -9,8 +9,9 @@ import _socket
 import os
 import select
 import sys
+import time
 
-from ..paths import home_of
+from ..paths import home_of, was_upgraded
 from .frames import REFUSED, WELCOME, Lines, attach_hello
 from .launch import Socket, connect, working_directory
 
@@ -28,6 +29,14 @@ _NOTED_LINES = 64
 # A dying daemon may still accept a connection. One that cannot start would accept them for ever.
 _MOST_FALSE_STARTS = 3
 
+# The daemon has missed this many seconds of heartbeats when it is given up for frozen.
+_SILENCE_SECONDS = 15
+
+_FROZEN = (
+    f"The groundwire daemon has been silent for {_SILENCE_SECONDS} s: it is frozen, or was stopped "
+    "by a signal. `groundwire stop` ends it, and the next call starts another."
+)
+_UPGRADED = "groundwire was upgraded or removed. Restart the host's groundwire server."
 _DIED = (
     "The groundwire daemon stopped before it answered, and the call was not repeated. "
     "The next call starts a new daemon; `groundwire logs` may say what happened."
@@ -66,6 +75,7 @@ class _Link:
         self.outbox = bytearray(opening)
         self.lines = Lines(limit=float("inf"))
         self.welcomed = False
+        self.heard_at = time.monotonic()
         self.latest: list[bytes] = []
         """The host's lines until the welcome, and from then on only its last."""
 
@@ -95,9 +105,16 @@ class _Relay:
                 readers.append(link.socket.fileno())
             if link and link.outbox:
                 writers.append(link.socket.fileno())
-            readable, _, _ = select.select(readers, writers, ())
+            patience = link and max(0, link.heard_at + _SILENCE_SECONDS - time.monotonic())
+            readable, _, _ = select.select(readers, writers, (), patience)
             if link and link.socket.fileno() in readable:
                 self._read_daemon(link)
+            elif link and link.socket.fileno() not in readers:
+                link.heard_at = time.monotonic()  # It is we who are not listening.
+            elif link and patience == 0:
+                self._lose(link, _FROZEN)
+            if not self._host_open and _has_no_reader(_STDOUT):
+                return
             if _STDIN in readable:
                 self._read_host()
             self._flush()
@@ -135,6 +152,7 @@ class _Relay:
         if not chunk:
             self._lose(link, unread=unread)
             return
+        link.heard_at = time.monotonic()
         for line in link.lines.feed(chunk):
             if not link.welcomed:
                 link.welcomed = line == WELCOME
@@ -152,19 +170,19 @@ class _Relay:
                 self._noted.append((False, line))
                 self._to_host += line + b"\n"
 
-    def _lose(self, link: _Link, *, unread: bool) -> None:
+    def _lose(self, link: _Link, cause: str | None = None, *, unread: bool = False) -> None:
         """A call that the daemon never read was never in flight, and goes to the next daemon."""
         link.socket.close()
         self._link = None
         self._false_starts = 0 if link.welcomed else self._false_starts + 1
-        retrying = self._false_starts < _MOST_FALSE_STARTS and not self._refusal
+        retrying = self._false_starts < _MOST_FALSE_STARTS and not (self._refusal or cause)
         unsent: list[bytes] = []
         for line in link.latest if retrying and (unread or not link.welcomed) else ():
             if (True, line) in self._noted:
                 self._noted.remove((True, line))
                 unsent.append(line)
         conversation = self._settled()
-        errors = conversation.abandon(self._refusal or _DIED)
+        errors = conversation.abandon(self._refusal or cause or self._why_it_ended())
         self._to_host += errors
         if self._refusal and errors:
             self._host_open = False
@@ -172,6 +190,9 @@ class _Relay:
             self._forward(line)
         if retrying and conversation.subscriptions and self._host_open and not self._link:
             self._reconnect()
+
+    def _why_it_ended(self) -> str:
+        return _UPGRADED if self._false_starts and was_upgraded() else _DIED
 
     def _reconnect(self) -> str | None:
         try:
@@ -205,6 +226,12 @@ class _Relay:
             (self._conversation.host_sent if from_host else self._conversation.daemon_sent)(line)
         self._noted.clear()
         return self._conversation
+
+
+def _has_no_reader(descriptor: int) -> bool:
+    poll = select.poll()
+    poll.register(descriptor, select.POLLOUT)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))
 
 
 def _say(message: str) -> None:

@@ -6,27 +6,25 @@ from mcp.server.runner import serve_dual_era_loop, serve_loop
 
 from ...stores.base.runtime import Runtime
 from ...stores.base.settings import Session
+from .attachment import Attachment
 from .handlers import build_server
-from .notifications import Notices
+from .notifications import Notifier
 from .wire import Wire
 
 
 async def serve_host(runtime: Runtime, session: Session, wire: Wire) -> None:
-    runtime.sessions.append(session)
-    try:
-        await _serve(runtime, session, wire)
-    finally:
-        runtime.sessions.remove(session)
+    with Attachment(runtime, session) as attachment:
+        await _serve(attachment, wire)
 
 
-async def _serve(runtime: Runtime, session: Session, wire: Wire) -> None:
-    server = await build_server(runtime, session, wire.add_structured)
-    notices = Notices(runtime, session, server, wire)
+async def _serve(attachment: Attachment, wire: Wire) -> None:
+    server = await build_server(attachment, wire.add_structured)
+    notifier = Notifier(attachment, server, wire)
     changing = NotificationOptions(tools_changed=True, prompts_changed=True)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(wire.close_when_cancelled)
-        tasks.start_soon(notices.follow_toolsets)
-        tasks.start_soon(notices.follow_resources)
+        tasks.start_soon(notifier.follow_toolsets)
+        tasks.start_soon(notifier.follow_resources)
         # The loop that tells the eras apart passes every message through one more task.
         serve = serve_loop if await wire.opens_with_handshake() else serve_dual_era_loop
         options = server.create_initialization_options(changing)

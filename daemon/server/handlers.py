@@ -12,8 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
 from ...stores.base.refusal import Refusal
-from ...stores.base.runtime import Runtime
-from ...stores.base.settings import NO_PROJECT, Form, Session
+from ...stores.base.settings import NO_PROJECT, Form
 from ...stores.base.text import clip, quoted
 from ...tools.boundary import as_refusal, invoke, refuse
 from ...tools.call import Call
@@ -24,6 +23,8 @@ from ...tools.registry import TOOLSETS, find_tool, toolset
 from ...tools.reply import Outcome, Reply
 from ...tools.schemas import listed_schema
 from .. import VERSION
+from ..paths import was_upgraded
+from .attachment import Attachment
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
@@ -44,15 +45,18 @@ _READING: dict[Form, str] = {
     "text": "A line in [brackets] names the source and how current it is, or a cursor for more.",
 }
 
+_UPGRADED = (
+    "groundwire was upgraded or removed while this server ran. Ask again in a moment, and if this "
+    "goes on, restart the host's groundwire server."
+)
+
 Structured = Callable[[types.RequestId, str], None]
 """Takes the JSON that the answer to a request is to carry as `structuredContent`."""
 
 
-async def build_server(
-    runtime: Runtime, session: Session, structured: Structured | None = None
-) -> Server[Any]:
+async def build_server(attachment: Attachment, structured: Structured | None = None) -> Server[Any]:
     """A transport that writes `structuredContent` itself spares the SDK three walks over it."""
-    handlers = Handlers(runtime, session, structured)
+    session, handlers = attachment.session, Handlers(attachment, structured)
     preamble = _PREAMBLE.format(_READING.get(session.form, ""))
     paragraphs = [preamble, *(each.instructions for each in await handlers.toolsets())]
     if session.root is None and not session.public:
@@ -75,13 +79,11 @@ async def build_server(
 
 
 class Handlers:
-    def __init__(
-        self, runtime: Runtime, session: Session, structured: Structured | None = None
-    ) -> None:
+    def __init__(self, attachment: Attachment, structured: Structured | None = None) -> None:
         self._structured = structured
-        self._call = functools.partial(Call, runtime, session)
+        self._call = attachment.call
         # A tool that is not listed may still be called: it says best what the project lacks.
-        self._callable = session.toolsets or TOOLSETS
+        self._callable = attachment.session.toolsets or TOOLSETS
 
     async def toolsets(self) -> list[Toolset]:
         return [toolset(name) for name in await listed(self._call())]
@@ -95,6 +97,8 @@ class Handlers:
     ) -> dict[str, Any]:
         call = self._call()
         try:
+            if was_upgraded():
+                raise Refusal("upgraded", _UPGRADED)
             tool = find_tool(params.name, self._callable)
         except Refusal as refusal:
             outcome = refuse(call, refusal)

@@ -16,25 +16,23 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 from mcp.shared.subscriptions import ResourceUpdated, ToolsListChanged
 
-from ...stores.base.runtime import Runtime
-from ...stores.base.settings import Session
 from ...tools.boundary import as_refusal
-from ...tools.call import Call
 from ...tools.following import Detection, follow, listed
 from ...tools.json_form import document
 from ...tools.reply import Reply
+from .attachment import Attachment
 from .handlers import Context, Handlers
 from .wire import Wire
 
 _MOST_SUBSCRIPTIONS = 1000
 
 
-class Notices:
-    def __init__(self, runtime: Runtime, session: Session, server: Server[Any], wire: Wire) -> None:
-        self._runtime = runtime
-        self._session = session
+class Notifier:
+    def __init__(self, attachment: Attachment, server: Server[Any], wire: Wire) -> None:
+        self._attachment = attachment
+        self._call = attachment.call
         self._wire = wire
-        self._resources = Handlers(runtime, session)
+        self._resources = Handlers(attachment)
         self._bus = InMemorySubscriptionBus()
         self._listener = ListenHandler(self._bus)
         self._greeted = False
@@ -51,12 +49,15 @@ class Notices:
 
     async def follow_toolsets(self) -> None:
         """Follow the project's sources from the moment that a host attaches, as they come."""
-        detection = Detection.of(self._runtime, self._session.root)
         names = await listed(self._call())
         while True:
-            await follow(self._call())
-            while (now := await listed(self._call())) == names:
-                await detection.changed.wait()
+            with self._attachment.until_moved():
+                call = self._call()
+                await follow(call)
+                while await listed(call) == names:
+                    await Detection.of(call.runtime, call.session.root).changed.wait()
+            if (now := await listed(self._call())) == names:
+                continue
             names = now
             await self._bus.publish(ToolsListChanged())
             if self._greeted:
@@ -64,7 +65,7 @@ class Notices:
                 await self._notify("notifications/prompts/list_changed")
 
     async def follow_resources(self) -> None:
-        feed = self._runtime.feed
+        feed = self._attachment.runtime.feed
         seen = feed.position
         while True:
             if seen == feed.position:
@@ -128,6 +129,3 @@ class Notices:
     async def _notify(self, method: str, **params: str) -> None:
         notice = types.JSONRPCNotification(jsonrpc="2.0", method=method, params=params)
         await self._wire.send(SessionMessage(notice))
-
-    def _call(self) -> Call:
-        return Call(self._runtime, self._session)

@@ -1,4 +1,4 @@
-"""The daemon: it serves its socket until it is stopped, is idle, or can no longer be reached."""
+"""The daemon: it serves its socket until it is stopped, idle, upgraded or out of reach."""
 
 import contextlib
 import gc
@@ -23,7 +23,8 @@ from ...tools.following import follow
 from ...tools.registry import TOOLSETS, toolset
 from ...watchers.footprint import signature
 from ..logs import log_to_file
-from ..relay.frames import REFUSED, WELCOME, read_attach_hello
+from ..paths import was_upgraded
+from ..relay.frames import HEARTBEAT_SECONDS, REFUSED, WELCOME, read_attach_hello
 from ..relay.launch import PID, SOCKET
 from ..settings import open_session
 from ..signals import cancel_on_signals
@@ -65,6 +66,8 @@ def run_daemon(
             await Daemon(runtime, folder, on_demand=on_demand).serve(descriptors[1], projects)
 
     anyio.run(serve, backend="trio")
+    if was_upgraded() and not on_demand:  # A failure, so that a service manager starts it again.
+        raise Refusal("upgraded", "groundwire was upgraded. Run `groundwire serve` again.")
 
 
 def _allow_descriptors() -> None:
@@ -73,6 +76,12 @@ def _allow_descriptors() -> None:
     most = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
     if 0 <= soft < most:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
+async def _beat(wire: Wire) -> None:
+    while True:
+        await anyio.sleep(HEARTBEAT_SECONDS)
+        await wire.write_line(b"")
 
 
 class Daemon:
@@ -118,15 +127,20 @@ class Daemon:
                 self._runtime.start(lambda resume=resume: resume(self._runtime))
 
     async def _end_when_unwanted(self) -> None:
-        while self._is_reachable():
-            now = anyio.current_time()
-            if self._hosts or any(s.keeps_daemon() for s in self._runtime.stores.values()):
-                self._last_wanted = now
-            if self._on_demand and now - self._last_wanted > IDLE_SECONDS:
-                break
+        while (cause := self._cause_to_end()) is None:  # noqa: ASYNC110 (nothing signals these)
             await anyio.sleep(_TICK_SECONDS)
-        log.info("idle" if self._is_reachable() else "socket removed")
+        log.info(cause)
         self._life.cancel()
+
+    def _cause_to_end(self) -> str | None:
+        now = anyio.current_time()
+        if not self._is_reachable():
+            return "socket removed"
+        if was_upgraded() and not any(wire.is_busy for wire in self._hosts):
+            return "upgraded"  # Each relay starts or finds the new code's daemon at its next call.
+        if self._hosts or any(s.keeps_daemon() for s in self._runtime.stores.values()):
+            self._last_wanted = now
+        return "idle" if self._on_demand and now - self._last_wanted > IDLE_SECONDS else None
 
     async def _release_projects(self) -> None:
         """Let go of a project with no host once it is deleted, or has had none for long.
@@ -178,7 +192,10 @@ class Daemon:
             self._attended[session.root] = anyio.current_time()
         log.debug("attached", root=str(session.root))
         try:
-            await serve_host(self._runtime, session, wire)
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(_beat, wire)
+                await serve_host(self._runtime, session, wire)
+                tasks.cancel_scope.cancel()
         finally:
             del self._hosts[wire]
             self._last_wanted = anyio.current_time()

@@ -14,6 +14,7 @@ import mcp_types as types
 import msgspec
 import trio
 from mcp.shared.message import SessionMessage
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from ...stores.base.limits import MAX_MESSAGE_VALUES, MAX_NESTING
@@ -21,8 +22,6 @@ from ...stores.base.text import clip
 from ...watchers.flight import Bell
 from ..relay.frames import OVERSIZED, Lines
 
-# How long a client that has closed its side may still wait for answers.
-_LAST_ANSWERS_SECONDS = 3
 # With this many requests unanswered, a client is not read from until it reads.
 _MOST_IN_FLIGHT = 1024
 _CHUNK_BYTES = 256 * 1024
@@ -42,6 +41,8 @@ class Wire:
     def __init__(self, stream: trio.abc.Stream) -> None:
         self.calls = 0
         self.client: str | None = None
+        self._revision: str | None = None
+        """As the requests name it, in the revisions that have no handshake."""
         self._stream = stream
         self._splitter = Lines()
         self._lines: deque[bytes] = deque()
@@ -50,6 +51,10 @@ class Wire:
         self._in_flight: dict[object, str | None] = {}
         """The requests that await an answer, each with its `structuredContent` once known."""
         self._answered = Bell()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._in_flight)
 
     async def close_when_cancelled(self) -> None:
         try:
@@ -101,13 +106,13 @@ class Wire:
             try:
                 message = _decode(line)
             except BrokenFrame as broken:
-                await self.write_line(_rejection(line, *broken.args))
+                await self.write_line(_rejection(line, self._revision, *broken.args))
                 continue
             self._account_for(message)
             return SessionMessage(message)
-        with anyio.move_on_after(_LAST_ANSWERS_SECONDS):
-            while self._in_flight:
-                await self._answered.wait()
+        # A client that has only closed its side is still answered. One that is gone fails a write.
+        while self._in_flight:
+            await self._answered.wait()
         raise anyio.EndOfStream
 
     def add_structured(self, request: types.RequestId, encoded: str) -> None:
@@ -134,6 +139,7 @@ class Wire:
         if isinstance(message, types.JSONRPCRequest):
             self.calls += message.method == "tools/call"
             self.client = self.client or _client_name(message.params or {})
+            self._revision = self._revision or _revision_of(message.params or {})
             if message.method != "subscriptions/listen":
                 self._in_flight[message.id] = None
         elif isinstance(message, types.JSONRPCNotification):
@@ -196,6 +202,14 @@ def _client_name(params: dict[str, Any]) -> str | None:
             return None
 
 
+def _revision_of(params: dict[str, Any]) -> str | None:
+    match params:
+        case {"_meta": {types.PROTOCOL_VERSION_META_KEY: str(revision)}}:
+            return revision
+        case _:
+            return None
+
+
 def _is_too_wide(line: bytes) -> bool:
     """Told before decoding, since millions of empty lists take 30 times their size in memory."""
     bare = _STRING.sub(b"", line, MAX_MESSAGE_VALUES)
@@ -213,10 +227,19 @@ def _is_too_deep(frame: object) -> bool:
     return True
 
 
-def _rejection(line: bytes, code: int, message: str) -> bytes:
+def _rejection(line: bytes, revision: str | None, code: int, message: str) -> bytes:
     """An error for a broken frame, with its id where one can be made out."""
     found = _ID_AT_AN_END.search(line if len(line) < 512 else line[:256] + line[-256:])
     text = found and (found[1] or found[2])
     request = None if not text else int(text) if text.isdigit() else text[1:-1].decode()
+    return msgspec.json.encode(error_frame(request, code, message, revision))
+
+
+def error_frame(
+    request: types.RequestId | None, code: int, message: str, revision: str | None
+) -> dict[str, object]:
+    """An id that could not be read is null in JSON-RPC, and absent from revision 2026-07-28 on."""
     error = {"code": code, "message": message}
-    return msgspec.json.encode({"jsonrpc": "2.0", "id": request, "error": error})
+    if request is None and revision in MODERN_PROTOCOL_VERSIONS:
+        return {"jsonrpc": "2.0", "error": error}
+    return {"jsonrpc": "2.0", "id": request, "error": error}

@@ -1,5 +1,6 @@
 """What a client asked for: its settings, its project and its environment."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
@@ -30,6 +31,8 @@ class Session(msgspec.Struct, frozen=True, kw_only=True):
     settings: Settings
     root: Path | None
     """The project, with symlinks resolved."""
+    root_link: Path | None = None
+    """The root as it was named, where that leads through a symlink, which may be retargeted."""
     env: Mapping[str, str]
     """For children only. It holds secrets: never log or store it."""
     toolsets: tuple[str, ...] | None = None
@@ -44,9 +47,15 @@ class Session(msgspec.Struct, frozen=True, kw_only=True):
     def project(self) -> Path:
         if self.root is None:
             raise Refusal("no_project", NO_PROJECT)
+        if not os.path.isdir(self.root):
+            raise Refusal("root_gone", _ROOT_GONE.format(self.root)).for_now()
         return self.root
 
 
+_ROOT_GONE = (
+    "The project's root, {}, was moved, renamed or deleted. "
+    "Restart the host's groundwire server in the project's new place."
+)
 NO_PROJECT = (
     "No project was found at or above the working directory. "
     "Name one with `--root DIR` after `groundwire mcp` in the host's configuration."

@@ -3,10 +3,13 @@ import http.client
 import json
 import re
 import signal
+import socket
 import subprocess
 
+import psutil
 import pytest
 from mcp import Client
+from support import eventually
 from support.host import GROUNDWIRE, LEGACY, Sandbox
 from support.suites import SPEC, TEST262, commit, write
 
@@ -189,3 +192,20 @@ def test_bad_options_are_refused_by_name(office, team, options, said):
     done = office.run("serve", *options.replace("PORT", str(team.port)).split())
     assert done.returncode != 0
     assert said in done.stderr
+
+
+def test_clients_that_connect_and_leave_hold_no_descriptors(team):
+    server = psutil.Process(team.process.pid)
+    before = server.num_fds()
+    for _ in range(200):
+        socket.create_connection(("127.0.0.1", team.port)).close()
+    assert team.send(None, method="GET", path="/health")[0] == 200
+    eventually(lambda: server.num_fds() <= before + 5, 20)
+
+
+async def test_the_team_server_gives_text_on_request(office):
+    with serving(office, "--format", "text") as team:
+        async with Client(team.url) as client:
+            result = await client.call_tool("spec_snapshots", {})
+    assert result.structured_content is None
+    assert result.content[0].text.endswith(" live]")

@@ -105,6 +105,79 @@ def test_another_build_gets_its_own_daemon_and_stop_ends_both(sandbox):
     assert list((sandbox.home / "run").iterdir()) == []
 
 
+def test_hosts_are_moved_over_after_an_upgrade_in_place(sandbox):
+    installed = sandbox.folder / "installed"
+    for layer in ("daemon", "tools", "stores", "watchers"):
+        shutil.copytree(CHECKOUT / layer, installed / "groundwire" / layer)
+    host = sandbox.attach(env={"PYTHONPATH": str(installed)})
+    before, pid = instance(host), sandbox.status()["pid"]
+    waiting = host.send("tools/call", name="changes", arguments={"wait_ms": 60_000})
+    host.request("ping")
+    (installed / "groundwire/daemon/paths.py").touch()
+    assert host.refused("changes")["reason"] == "upgraded"
+    host.notify("notifications/cancelled", requestId=waiting)
+    eventually(lambda: is_gone(pid))
+    assert instance(host) != before
+
+
+def test_a_frozen_daemon_is_an_error_that_names_the_cause(sandbox):
+    impatient = (
+        "from groundwire.daemon.relay import stdio as s; s._SILENCE_SECONDS = 5; s.relay({})"
+    )
+    sandbox.attach()
+    pid = sandbox.status()["pid"]
+    host = Host([sys.executable, "-P", "-c", impatient], sandbox.env, sandbox.project).start(LEGACY)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        sent = host.send("ping")
+        host.process.stdin.close()
+        assert "frozen" in host.response(sent)["error"]["message"]
+        assert host.process.wait(30) == 0
+    finally:
+        os.kill(pid, signal.SIGCONT)
+        host.close()
+
+
+def test_a_call_is_dropped_once_its_host_is_gone(sandbox):
+    pipe = subprocess.PIPE
+    hello = {
+        "protocolVersion": LEGACY,
+        "capabilities": {},
+        "clientInfo": {"name": "", "version": ""},
+    }
+    waiting = {"name": "changes", "arguments": {"wait_ms": 600_000}}
+    with subprocess.Popen([GROUNDWIRE, "mcp"], env=sandbox.env, stdin=pipe, stdout=pipe) as relay:
+        for at, (method, params) in enumerate([("initialize", hello), ("tools/call", waiting)]):
+            frame = {"jsonrpc": "2.0", "id": at, "method": method, "params": params}
+            relay.stdin.write(json.dumps(frame).encode() + b"\n")
+        relay.stdin.close()
+        assert b"result" in relay.stdout.readline()
+        relay.stdout.close()
+        assert relay.wait(30) == 0
+    eventually(lambda: sandbox.status()["hosts"] == [])
+
+
+def test_a_stray_file_among_the_run_folders_is_ignored(sandbox):
+    sandbox.attach()
+    write(sandbox.home, {"run/.DS_Store": "x"})
+    assert sandbox.status()["running"]
+
+
+def test_a_root_that_is_a_link_is_followed_and_one_that_is_gone_is_named(sandbox):
+    link = sandbox.folder / "current"
+    write(sandbox.folder, {"one/package.json": "{}", "two/tsconfig.json": "{}"})
+    link.symlink_to("one")
+    host = sandbox.attach(root=link)
+    clock = host.ask("changes")["clock"]
+    link.unlink()
+    link.symlink_to("two")
+    assert host.ask("changes", since=clock)["fresh_instance"]
+    host.notification("notifications/tools/list_changed")
+    assert "tcg_diagnostics" in host.tools()
+    (sandbox.folder / "two").rename(sandbox.folder / "three")
+    assert host.refused("tcg_diagnostics")["reason"] == "root_gone"
+
+
 def test_serve_takes_over_from_a_hosts_daemon_but_not_from_another_serve(sandbox):
     host = sandbox.attach()
     argv = [GROUNDWIRE, "serve", "--root", sandbox.project]

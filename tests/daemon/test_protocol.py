@@ -64,6 +64,7 @@ def test_with_no_project_the_instructions_say_how_to_name_one(box):
     ("flags", "env", "words"),
     [
         (["--tools", "spex"], {}, "no toolset"),
+        (["--format", "yaml"], {}, "json or text"),
         (["--root", "/no/such/folder"], {}, "not a directory"),
         ([], {"GROUNDWIRE_OFFLINE": "perhaps"}, "GROUNDWIRE_OFFLINE"),
     ],
@@ -114,6 +115,26 @@ def test_a_broken_frame_gets_an_error_and_spares_the_connection(box, frame, requ
     assert host.request("ping") == {}
 
 
+def test_an_id_that_cannot_be_read_is_left_out_in_the_revision_that_has_no_null(box):
+    host = box.attach(protocol=MODERN)
+    host.write(b"not json\n")
+    assert "id" not in host.expect(lambda frame: "error" in frame)
+
+
+@pytest.mark.parametrize("protocol", [LEGACY, MODERN])
+@pytest.mark.parametrize("flags", [[], ["--no-daemon"]])
+def test_the_text_form_has_no_structured_content(box, protocol, flags):
+    host = box.attach("--format", "text", *flags, protocol=protocol)
+    answer = host.request("tools/call", name="changes")
+    failure = host.request("tools/call", name="changes", arguments={"sinse": "x"})
+    assert answer["content"][0]["text"].startswith("clock ")
+    assert (failure["isError"], "Did you mean: since" in failure["content"][0]["text"]) == (
+        True,
+        True,
+    )
+    assert "structuredContent" not in answer | failure
+
+
 def test_a_long_call_sends_progress_and_can_be_cancelled(box):
     host = box.attach()
     waiting = {
@@ -137,7 +158,7 @@ def test_requests_piped_in_are_answered_before_the_relay_exits(box):
     }
     frames = [
         ("initialize", hello),
-        ("tools/call", {"name": "changes", "arguments": {"wait_ms": 200}}),
+        ("tools/call", {"name": "changes", "arguments": {"wait_ms": 4500}}),
     ]
     lines = [
         json.dumps({"jsonrpc": "2.0", "id": at, "method": method, "params": params})
@@ -167,6 +188,12 @@ def test_call_prints_json_and_fails_with_one(box):
     for arguments, reason in [("{oops", "invalid_argument"), ('{"x": 1}', "unknown_argument")]:
         done = box.run("call", "changes", arguments)
         assert (done.returncode, json.loads(done.stdout)["reason"]) == (1, reason)
+
+
+def test_call_prints_text_on_request(box):
+    assert box.run("call", "changes", "--format", "text").stdout.startswith("clock ")
+    done = box.run("call", "changes", "{oops", "--format=TEXT")
+    assert (done.returncode, done.stdout[:27]) == (1, "The arguments are not JSON:")
 
 
 def test_the_shell_completes_commands_and_tools(box):

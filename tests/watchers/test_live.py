@@ -256,3 +256,16 @@ async def test_what_a_reader_takes_on_after_its_load_is_watched_too(inline, fold
     readers[-1].note(folder.root / "deep/b")
     live.extended()
     await until(lambda: inline.runtime.watches.count == 2)
+
+
+def test_a_file_from_the_future_is_racy_for_one_tick_only(tmp_path, monkeypatch):
+    (tmp_path / "file").write_text("written before the clock was set back")
+    seen, tick = footprint.signature(tmp_path / "file"), 3 * 10**9
+    now = seen[4] - 3600 * 10**9
+    monkeypatch.setattr(footprint, "_lead_ns", 0)
+    monkeypatch.setattr(footprint.time, "time_ns", lambda: now)
+    assert footprint.is_racy(seen, now)
+    now += tick
+    assert not footprint.is_racy(seen, now)
+    just_written = (*seen[:4], seen[4] + tick)
+    assert footprint.is_racy(just_written, now)
