@@ -14,8 +14,8 @@ from ..base.text import counted, quoted
 from ..base.toml import Table, append, edited
 from .conform.gate import conform_freeze
 from .conform.ratchet import DEFAULT_BASELINE, render_baseline
-from .conform.scope import Scope
-from .documents import from_json, from_toml, pretty_json
+from .conform.scope import ConformScope
+from .formats import from_json, from_toml, pretty_json
 from .policy import (
     CONFORM_POLICY,
     DEFAULT_CELLS_DIR,
@@ -26,7 +26,7 @@ from .policy import (
     TypeScriptPolicy,
 )
 from .project import Project
-from .reports import Report
+from .reports import GateReport
 from .specmap.gate import specmap_write
 from .testing.gate import DEFAULT_TESTS_BASELINE
 from .tree import INSTALLED_PACKAGES, Tree
@@ -61,12 +61,12 @@ dispositioned = []
 """
 
 
-class InitReport(Report, frozen=True, kw_only=True):
+class InitReport(GateReport, frozen=True, kw_only=True):
     written: list[str]
     kept: list[str]
 
 
-class AdoptReport(Report, frozen=True, kw_only=True):
+class AdoptReport(GateReport, frozen=True, kw_only=True):
     findings: list[str]
     orphans: list[str]
     #: The files that the specmap now carries although they do not parse.
@@ -176,7 +176,7 @@ def _conform_policy(tree: Tree, earlier: bytes | None) -> bytes:
         if tree.is_folder(DEFAULT_CELLS_DIR):
             policy["typescript"]["cells_dir"] = DEFAULT_CELLS_DIR
         typescript = TypeScriptPolicy(cells_dir=DEFAULT_CELLS_DIR)
-        if cells := Scope(tree, ConformPolicy(typescript=typescript)).cell_names():
+        if cells := ConformScope(tree, ConformPolicy(typescript=typescript)).cell_names():
             reason = "written before the project adopted the discipline"
             policy["typescript"]["exempt"] = [{"unit": name, "reason": reason} for name in cells]
         policy.update({name: table for name, table in asdict(others).items() if table})

@@ -11,12 +11,12 @@ from ..base.refusal import Refusal
 from ..base.runtime import open_runtime
 from ..base.text import counted, decode
 from ..typescript.store import Oracle
-from .documents import from_json, pretty_json
+from .formats import from_json, pretty_json
 from .project import Project, check_replaceable
-from .reports import Report
+from .reports import GateReport
 
 
-class Case(Struct, frozen=True):
+class BenchCase(Struct, frozen=True):
     name: str
     file: str
     content_file: str | None = None
@@ -40,7 +40,7 @@ class Measurements(Struct, frozen=True):
     validate_p95_ms: float
 
 
-class BenchReport(Report, frozen=True, kw_only=True):
+class BenchReport(GateReport, frozen=True, kw_only=True):
     report: str
     bench: Measurements
 
@@ -78,8 +78,8 @@ async def bench(project: Project, *, corpus: Path, report: Path) -> BenchReport:
     return BenchReport(ok=True, message=message, report=str(report), bench=measured)
 
 
-def _read_case(project: Project, corpus: Path, path: Path) -> tuple[Case, dict[str, str]]:
-    case = from_json(path.name, read_file(inside(corpus, str(path))), Case)
+def _read_case(project: Project, corpus: Path, path: Path) -> tuple[BenchCase, dict[str, str]]:
+    case = from_json(path.name, read_file(inside(corpus, str(path))), BenchCase)
     if case.content_file is None:
         return case, {}
     return case, {project.relative(case.file): decode(read_file(inside(corpus, case.content_file)))}

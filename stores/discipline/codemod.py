@@ -15,10 +15,10 @@ from ..base.text import quoted
 from ..base.toml import Table, append
 from ..base.workspace import manifest
 from ..typescript.timeline import headline
-from .conform.scope import Scope
+from .conform.scope import ConformScope
 from .policy import CONFORM_POLICY, DEFAULT_CELLS_DIR
 from .project import Project
-from .reports import Output, Report
+from .reports import GateReport, ProgramOutput
 from .specmap.citations import URI_FORM, parse_uri
 from .specmap.drift import Drift
 from .specmap.gate import specmap_write
@@ -61,12 +61,12 @@ _VITEST = {
 _COMMONJS = 'its files are ES modules. Set `"type": "module"` in package.json.'
 
 
-class CellReport(Report, frozen=True, kw_only=True):
+class CellReport(GateReport, frozen=True, kw_only=True):
     cell: str
     written: list[str]
     #: What changed in the index, which may be more than the new cell.
     drift: list[Drift]
-    output: tuple[Output, ...]
+    output: tuple[ProgramOutput, ...]
 
 
 async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
@@ -118,7 +118,7 @@ async def add_cell(project: Project, *, cell: str, spec_uri: str) -> CellReport:
     )
 
 
-def _cells_dir(scope: Scope) -> str:
+def _cells_dir(scope: ConformScope) -> str:
     """A project with no code yet has no layout to guess wrong, and gets the usual one."""
     if (named := scope.typescript.cells_dir) is not None:
         return named
@@ -127,7 +127,7 @@ def _cells_dir(scope: Scope) -> str:
     return DEFAULT_CELLS_DIR
 
 
-def _check_name(cell: str, folder: str, scope: Scope) -> None:
+def _check_name(cell: str, folder: str, scope: ConformScope) -> None:
     unscanned = {*GENERATED, INSTALLED_PACKAGES, *scope.typescript.skip_dirs}
     faults = {
         "takes lower-case letters, digits, `_` and `-`, and no digit first": not re.fullmatch(
@@ -144,7 +144,7 @@ def _check_name(cell: str, folder: str, scope: Scope) -> None:
         raise Refusal("cell_exists", f"{folder} exists already. Choose another name.")
 
 
-def _scaffold(scope: Scope, folder: str, cell: str, uri: str) -> dict[str, str]:
+def _scaffold(scope: ConformScope, folder: str, cell: str, uri: str) -> dict[str, str]:
     seam = scope.typescript.seam
     names = {"uri": uri, "cell": cell, "function": cell.replace("-", "_")}
     runner = _VITEST if find_suite(scope.tree, scope.roots()).prefers_vitest else _NODE_TEST
@@ -157,14 +157,14 @@ def _scaffold(scope: Scope, folder: str, cell: str, uri: str) -> dict[str, str]:
     return {f"{folder}/{seam}.ts": _SEAM.format(**names), f"{folder}/{seam}.test.ts": test}
 
 
-def _gate(policy: Table, cell: str, cells_dir: str, scope: Scope) -> None:
+def _gate(policy: Table, cell: str, cells_dir: str, scope: ConformScope) -> None:
     typescript = policy.setdefault("typescript", {})
     typescript.setdefault("cells_dir", cells_dir)
     if cell not in scope.typescript.listed:
         append(typescript, "gated", cell)
 
 
-def _is_commonjs(scope: Scope) -> bool:
+def _is_commonjs(scope: ConformScope) -> bool:
     return manifest(scope.tree.reader, scope.tree.root).type == "commonjs"
 
 

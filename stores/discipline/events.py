@@ -28,13 +28,13 @@ def conform_change(old: ConformSurvey, new: ConformSurvey) -> Event | None:
     )
     judged = judge(after, frozenset(f.fingerprint for f in before if f.justification is None))
     appeared = [f"{finding.file}:{finding.line} {finding.rule}" for finding in judged.new]
-    return _event("findings_changed", "conform finding", appeared, judged.stale)
+    return _event("findings_changed", "conform finding", appeared, judged.stale, "conform_check")
 
 
 def specmap_change(old: SpecmapSurvey, new: SpecmapSurvey) -> Event | None:
     before, after = ({orphan.symbol for orphan in survey.orphans} for survey in (old, new))
     if orphans := _event(
-        "orphans_changed", "orphan", sorted(after - before), sorted(before - after)
+        "orphans_changed", "orphan", sorted(after - before), sorted(before - after), "specmap_check"
     ):
         return orphans
     drift = [
@@ -42,10 +42,11 @@ def specmap_change(old: SpecmapSurvey, new: SpecmapSurvey) -> Event | None:
     ]
     if not drift:
         return None
+    summary = clip(f"{counted(len(drift), 'change')}: {drift[0].kind} {drift[0].subject}", 200)
     return Event(
         subject=SUBJECT,
         kind="specmap_changed",
-        summary=clip(f"{counted(len(drift), 'change')}: {drift[0].kind} {drift[0].subject}", 200),
+        summary=summary + ("; specmap_check has the rest" if len(drift) > 1 else ""),
         details={"drift": drift[:_SHOWN], "drift_total": len(drift)},
     )
 
@@ -59,14 +60,17 @@ def _stopped_parsing(old: list[Unparsed], new: list[Unparsed]) -> Event | None:
     return Event(subject=SUBJECT, kind="stopped_parsing", summary=summary, trouble=True)
 
 
-def _event(kind: str, noun: str, appeared: Sequence[str], cleared: Sequence[str]) -> Event | None:
+def _event(
+    kind: str, noun: str, appeared: Sequence[str], cleared: Sequence[str], tool: str
+) -> Event | None:
     if not appeared and not cleared:
         return None
     added, removed = ([clip(line, 200) for line in lines[:_SHOWN]] for lines in (appeared, cleared))
+    rest = f"; {tool} has the rest" if max(len(appeared), len(cleared)) > _SHOWN else ""
     return Event(
         subject=SUBJECT,
         kind=kind,
-        summary=f"{counted(len(appeared), noun)} appeared, {len(cleared):,} cleared",
+        summary=f"{counted(len(appeared), noun)} appeared, {len(cleared):,} cleared{rest}",
         trouble=bool(appeared),
         details={
             "appeared": added,

@@ -1,5 +1,6 @@
 """The floor: seven checks in a fixed order, and one verdict."""
 
+import shlex
 import time
 from collections.abc import Awaitable, Callable
 from typing import Literal
@@ -11,50 +12,52 @@ from ..base.refusal import Refusal
 from ..base.text import counted
 from ..typescript.timeline import headline
 from .conform.gate import conform_check
-from .conform.scope import Scope
+from .conform.scope import ConformScope
 from .policy import StepName
 from .project import TIME_LIMIT_SECONDS, Project
-from .reports import Output, Report
+from .reports import GateReport, ProgramOutput
 from .specmap.gate import specmap_check
 from .testing.gate import TestReport, judge_run, read_tests_baseline, run_whole_suite
 from .tsconfig import is_single_project
 
 
-class Step(Struct, frozen=True, omit_defaults=True):
+class FloorStep(Struct, frozen=True, omit_defaults=True):
     step: StepName
     status: Literal["green", "red", "disabled", "skipped", "not-run"]
     message: str | None = None
     seconds: float | None = None
 
 
-class FloorReport(Report, frozen=True, kw_only=True):
+class FloorReport(GateReport, frozen=True, kw_only=True):
     failed: list[StepName]
-    steps: list[Step]
+    steps: list[FloorStep]
     #: Each step's own answer. The red ones come first, since a long answer is cut at its end.
-    reports: dict[StepName, Report]
+    reports: dict[StepName, GateReport]
 
 
-class ProgramReport(Report, frozen=True, kw_only=True):
-    output: list[Output]
+class ProgramReport(GateReport, frozen=True, kw_only=True):
+    output: list[ProgramOutput]
 
 
-class TypesReport(Report, frozen=True, kw_only=True):
+class TypesReport(GateReport, frozen=True, kw_only=True):
     errors: list[str]
 
 
 class _Checks:
     """Each check gives a report, or None where it does not apply."""
 
-    def __init__(self, project: Project, scope: Scope, seconds: float) -> None:
+    def __init__(self, project: Project, scope: ConformScope, seconds: float) -> None:
         self._project = project
         self._scope = scope
         self._seconds = seconds
         self._suite: TestReport | None = None
 
-    async def prettier(self) -> Report:
-        return await self._run(self._project.program("prettier"), "--check", *self._roots())
+    async def prettier(self) -> GateReport:
+        roots = self._roots()
+        remedy = f"Run `npx prettier --write {shlex.join(roots)}`."
+        return await self._run(self._project.program("prettier"), "--check", *roots, remedy=remedy)
 
-    async def tsc(self) -> Report:
+    async def tsc(self) -> GateReport:
         if is_single_project(self._scope.tree):
             return await self._run(self._project.program("tsc", "typescript"), "--noEmit")
         # Plain `tsc` passes a config that only has references, and `tsc --build` writes files.
@@ -64,28 +67,30 @@ class _Checks:
         reason = "type_errors" if errors else None
         return TypesReport(ok=not errors, reason=reason, message=message, errors=errors)
 
-    async def tests(self) -> Report:
+    async def tests(self) -> GateReport:
         report = await self._judged_suite()
         if report.reason in ("run_failed", "newly_failing") or report.ok:
             return report
         return replace(report, ok=True, reason=None, message="No test newly fails.")
 
-    async def eslint(self) -> Report:
+    async def eslint(self) -> GateReport:
         return await self._run(self._project.program("eslint"), *self._roots())
 
-    async def conform(self) -> Report:
+    async def conform(self) -> GateReport:
         return await conform_check(self._project)
 
-    async def specmap(self) -> Report:
+    async def specmap(self) -> GateReport:
         return await specmap_check(self._project)
 
-    async def test_gate(self) -> Report | None:
+    async def test_gate(self) -> GateReport | None:
         if read_tests_baseline(self._project) is None:
             return None
         shown = self._suite is not None
         report = await self._judged_suite()
         return (
-            Report(ok=report.ok, reason=report.reason, message=report.message) if shown else report
+            GateReport(ok=report.ok, reason=report.reason, message=report.message)
+            if shown
+            else report
         )
 
     async def _judged_suite(self) -> TestReport:
@@ -99,17 +104,20 @@ class _Checks:
             return [f"./{root}" if root.startswith("-") else root for root in roots]
         raise self._scope.no_sources()
 
-    async def _run(self, *argv: str) -> Report:
+    async def _run(self, *argv: str, remedy: str = "Fix what it reports.") -> GateReport:
         output = await self._project.run(argv, self._seconds)
         ok = output.exit_code == 0 and not output.timed_out
-        stopped = f"Stopped after {self._seconds:g} s."
-        message = stopped if output.timed_out else f"Exited with status {output.exit_code}."
+        message = f"Exited with status {output.exit_code}."
+        if output.timed_out:
+            message = f"Stopped after {self._seconds:g} s. Raise `timeout_secs` if it needs longer."
+        elif not ok:
+            message += f" {remedy}"
         return ProgramReport(
             ok=ok, reason=None if ok else "failed", message=message, output=[output]
         )
 
 
-_STEPS: dict[StepName, Callable[[_Checks], Awaitable[Report | None]]] = {
+_STEPS: dict[StepName, Callable[[_Checks], Awaitable[GateReport | None]]] = {
     "prettier": _Checks.prettier,
     "tsc": _Checks.tsc,
     "tests": _Checks.tests,
@@ -125,26 +133,26 @@ async def floor(
     *,
     keep_going: bool = False,
     seconds: float = TIME_LIMIT_SECONDS,
-    on_step: Callable[[Step, Report | None], None] = lambda _step, _report: None,
+    on_step: Callable[[FloorStep, GateReport | None], None] = lambda _step, _report: None,
 ) -> FloorReport:
     scope = project.scope()
     disabled = {each.step: each.reason for each in scope.typescript.floor_disable}
     checks = _Checks(project, scope, seconds)
-    steps: list[Step] = []
-    reports: dict[StepName, Report] = {}
+    steps: list[FloorStep] = []
+    reports: dict[StepName, GateReport] = {}
     for name in _STEPS:
         if name in disabled:
-            steps.append(Step(name, "disabled", disabled[name]))
+            steps.append(FloorStep(name, "disabled", disabled[name]))
         elif _named(steps, "red") and not keep_going:
-            steps.append(Step(name, "not-run"))
+            steps.append(FloorStep(name, "not-run"))
         else:
             project.progress(f"floor: {name}")
             began = time.perf_counter()
             if report := await _take(name, checks):
                 reports[name], took = report, round(time.perf_counter() - began, 2)
-                steps.append(Step(name, "green" if report.ok else "red", seconds=took))
+                steps.append(FloorStep(name, "green" if report.ok else "red", seconds=took))
             else:
-                steps.append(Step(name, "skipped", "There is no tests baseline."))
+                steps.append(FloorStep(name, "skipped", "There is no tests baseline."))
         on_step(steps[-1], reports.get(name))
 
     failed = _named(steps, "red")
@@ -161,12 +169,12 @@ async def floor(
     )
 
 
-async def _take(name: StepName, checks: _Checks) -> Report | None:
+async def _take(name: StepName, checks: _Checks) -> GateReport | None:
     try:
         return await _STEPS[name](checks)
     except Refusal as refusal:
-        return Report(ok=False, reason=refusal.reason, message=refusal.message)
+        return GateReport(ok=False, reason=refusal.reason, message=refusal.message)
 
 
-def _named(steps: list[Step], status: str) -> list[StepName]:
+def _named(steps: list[FloorStep], status: str) -> list[StepName]:
     return [step.step for step in steps if step.status == status]

@@ -6,11 +6,11 @@ from msgspec import Struct
 from ..base.files import inside
 from ..base.text import counted
 from ..typescript.facts import FileFacts
-from .documents import pretty_json
 from .extraction import unparsed_in
+from .formats import pretty_json
 from .policy import is_test_file
 from .project import Project, check_replaceable
-from .reports import Report, Unparsed, not_checked
+from .reports import GateReport, Unparsed, not_checked
 
 DEFAULT_HEALTH_REPORT = "discipline/health/latest-typescript.json"
 
@@ -49,7 +49,7 @@ class Health(Struct, frozen=True, omit_defaults=True):
     unparsed: tuple[Unparsed, ...] = ()
 
 
-class HealthReport(Report, frozen=True, kw_only=True):
+class HealthReport(GateReport, frozen=True, kw_only=True):
     out: str
     health: Health
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr
 
-from .documents import from_toml, malformed
+from .formats import from_toml, malformed
 
 CONFORM_POLICY = "conform.toml"
 SPECMAP_POLICY = "specmap.toml"

@@ -20,12 +20,12 @@ from ..base.stamp import Stamp
 from ..base.text import clip, quoted
 from ..base.workspace import packages
 from ..typescript.store import Oracle
-from .conform.scope import Scope
+from .conform.scope import ConformScope
 from .conform.survey import ConformSurvey
-from .documents import from_json, text_of
 from .extraction import Survey
+from .formats import from_json, text_of
 from .policy import CONFORM_POLICY, SPECMAP_POLICY
-from .reports import Output, output_of
+from .reports import ProgramOutput, output_of
 from .specmap.survey import SpecmapSurvey
 from .store import Discipline, LiveSurvey, files_stamp, stamp_of
 from .tree import Tree
@@ -33,6 +33,9 @@ from .tree import Tree
 S = TypeVar("S", bound=Survey)
 
 TIME_LIMIT_SECONDS = 600
+
+# Holds the whole of each program's last output that was too long for an answer.
+_LOGS = "target/logs"
 
 # NODE_TEST_CONTEXT would make `node --test` take itself for a test file and run nothing.
 _NOT_INHERITED = ("NODE_TEST_CONTEXT", "FORCE_COLOR")
@@ -89,6 +92,13 @@ class Project:
             raise Refusal("ambiguous_project", message, suggestions=names)
         return self.within(adopters[0]) if adopters else self
 
+    def followed(self) -> list[Discipline]:
+        """The stores of the packages that have a policy, and of any folder that a call named."""
+        stores = [each for each in self.runtime.stores.values() if isinstance(each, Discipline)]
+        named = (each.root for each in stores if each.root.is_relative_to(self.root))
+        folders = {*filter(has_adopted, packages(Reader(), self.root)), *named} or {self.root}
+        return [self.within(folder).store for folder in sorted(folders)]
+
     def governing(self, file: str) -> "tuple[Project, str] | None":
         """The nearest project at or above a file that has a policy, and the file's path in it."""
         path = PurePosixPath(file)
@@ -101,9 +111,9 @@ class Project:
         """The files as they are now, for reading that is too cheap to keep."""
         return Tree(self.root)
 
-    def scope(self) -> Scope:
+    def scope(self) -> ConformScope:
         tree = self.tree()
-        return Scope(tree, tree.conform_policy())
+        return ConformScope(tree, tree.conform_policy())
 
     async def conform(self) -> ConformSurvey:
         return await self._current(self.store.conform)
@@ -147,7 +157,7 @@ class Project:
         recipe = f"npm install --save-dev {package or name}"
         raise Refusal("program_missing", f"The project has no `{name}`. Run `{recipe}`.")
 
-    async def run(self, argv: Sequence[str], seconds: float) -> Output:
+    async def run(self, argv: Sequence[str], seconds: float) -> ProgramOutput:
         return self.abridge(argv, await self.run_unabridged(argv, seconds))
 
     async def run_unabridged(self, argv: Sequence[str], seconds: float) -> children.Finished:
@@ -157,9 +167,12 @@ class Project:
             argv, cwd=self.root, env=env | {"NO_COLOR": "1"}, timeout=seconds, keep=1 << 24
         )
 
-    def abridge(self, argv: Sequence[str], finished: children.Finished) -> Output:
+    def abridge(self, argv: Sequence[str], finished: children.Finished) -> ProgramOutput:
         command = clip(shlex.join([Path(argv[0]).name, *argv[1:]]), 300)
-        return output_of(command, finished, self._output_limit)
+        log = f"{_LOGS}/{Path(argv[0]).name}.log"
+        if max(len(finished.stdout), len(finished.stderr)) > self._output_limit:
+            self.write(log, finished.stdout + finished.stderr, durable=False)
+        return output_of(command, finished, self._output_limit, log)
 
     async def _current(self, survey: LiveSurvey[S]) -> S:
         self.progress("reading the sources")

@@ -8,7 +8,7 @@ from ..base.children import Finished
 from ..base.text import counted, decode, neutral
 
 
-class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class GateReport(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ok: bool
     #: Why it is red.
     reason: str | None = None
@@ -17,7 +17,7 @@ class Report(Struct, frozen=True, kw_only=True, omit_defaults=True):
     notices: tuple[str, ...] = ()
 
 
-class Verdict(Struct, frozen=True):
+class GateVerdict(Struct, frozen=True):
     """The first three fields of a report."""
 
     reason: str | None
@@ -34,7 +34,7 @@ class Unparsed(Struct, frozen=True):
     message: str
 
 
-class Output(Struct, frozen=True, omit_defaults=True):
+class ProgramOutput(Struct, frozen=True, omit_defaults=True):
     """What a child did."""
 
     command: str
@@ -44,10 +44,10 @@ class Output(Struct, frozen=True, omit_defaults=True):
     timed_out: bool = False
 
 
-def verdict(faults: Mapping[str, str | None], otherwise: str) -> Verdict:
+def verdict(faults: Mapping[str, str | None], otherwise: str) -> GateVerdict:
     """Red for the first reason that has a message, and saying all of them."""
     found = {reason: message for reason, message in faults.items() if message}
-    return Verdict(next(iter(found), None), " ".join(found.values()) or otherwise)
+    return GateVerdict(next(iter(found), None), " ".join(found.values()) or otherwise)
 
 
 def not_checked(unparsed: list[Unparsed]) -> str | None:
@@ -63,13 +63,15 @@ def still_unparsed(accepted: Unparsed) -> str:
     return f"{accepted.file} does not parse, as accepted, so only parts of it are checked."
 
 
-def output_of(command: str, finished: Finished, most: int) -> Output:
-    stdout, stderr = (_ends(decode(data), most) for data in (finished.stdout, finished.stderr))
-    return Output(command, finished.code, stdout, stderr, finished.timed_out)
+def output_of(command: str, finished: Finished, most: int, log: str) -> ProgramOutput:
+    """`log` is the file that has all of an output longer than `most`."""
+    stdout, stderr = (_ends(decode(data), most, log) for data in (finished.stdout, finished.stderr))
+    return ProgramOutput(command, finished.code, stdout, stderr, finished.timed_out)
 
 
-def _ends(text: str, most: int) -> str:
+def _ends(text: str, most: int, log: str) -> str:
     """Compilers put what matters first, and test runners last."""
     if len(text) > most:
-        text = f"{text[: most // 2]}\n…[cut {len(text) - most:,} characters]\n{text[-most // 2 :]}"
+        mark = f"…[cut {len(text) - most:,} characters: see {log}]"
+        text = f"{text[: most // 2]}\n{mark}\n{text[-most // 2 :]}"
     return neutral(text.replace("\r\n", "\n"))

@@ -12,13 +12,15 @@ from msgspec import Struct
 from ...watchers.footprint import Reader
 from ...watchers.live import Live, Published
 from ..base.events import Event
-from ..base.runtime import Runtime, SourceStatus, Store
+from ..base.runtime import Runtime, SourceStatus
+from ..base.source import NotCovered, Source
 from ..base.stamp import Stamp, timestamp
 from ..base.text import counted
+from ..base.worker import Progress
 from ..typescript.store import Oracle
-from .conform.context import Context, read_context
+from .conform.context import RuleContext, read_context
 from .conform.ratchet import DEFAULT_BASELINE, file_of, parse_baseline
-from .conform.scope import Scope
+from .conform.scope import ConformScope
 from .conform.survey import survey_conform
 from .events import SUBJECT, conform_change, specmap_change
 from .extraction import Extractor, Survey
@@ -29,15 +31,13 @@ S = TypeVar("S", bound=Survey)
 T = TypeVar("T")
 
 
-def scope_of(root: Path) -> str:
-    """The scope under which a project's events are published."""
-    return f"{SUBJECT}:{root}"
+_NOT_STARTED = "Call conform_check and specmap_check once each."
 
 
 class LiveSurvey(Generic[S]):
     def __init__(
         self,
-        runtime: Runtime,
+        source: Source,
         root: Path,
         extractor: Extractor,
         survey: Callable[[Tree, Extractor, S | None], Awaitable[S]],
@@ -47,11 +47,11 @@ class LiveSurvey(Generic[S]):
             return await survey(Tree(root, reader), extractor, previous)
 
         def observe(before: Published[S] | None, after: Published[S]) -> None:
-            if before and (event := describe(before.value, after.value)):
-                runtime.feed.publish(scope_of(root), event)
+            if before:
+                source.publish(describe(before.value, after.value))
 
         self._oracle = extractor.oracle
-        self.live = runtime.live(load, observer=observe, watchable=_is_watchable)
+        self.live = source.runtime.live(load, observer=observe, watchable=_is_watchable)
 
     async def current(self) -> Published[S]:
         compiler = await self._oracle.queries.version()
@@ -63,14 +63,14 @@ class LiveSurvey(Generic[S]):
 class Rulebook(Struct, frozen=True):
     """What judging a single file takes, with no survey of the others."""
 
-    scope: Scope
-    context: Context
+    scope: ConformScope
+    context: RuleContext
     #: The default baseline's entries, by file.
     accepted: dict[str, frozenset[str]]
 
 
 def _read_rulebook(tree: Tree) -> Rulebook:
-    scope = Scope(tree, tree.conform_policy())
+    scope = ConformScope(tree, tree.conform_policy())
     entries = sorted(tree.parsed(DEFAULT_BASELINE, _parse_default_baseline) or (), key=file_of)
     accepted = {file: frozenset(own) for file, own in groupby(entries, file_of)}
     return Rulebook(scope, read_context(scope), accepted)
@@ -79,12 +79,13 @@ def _read_rulebook(tree: Tree) -> Rulebook:
 _parse_default_baseline = partial(parse_baseline, DEFAULT_BASELINE)
 
 
-class Discipline(Store):
+class Discipline(Source):
     def __init__(self, runtime: Runtime, root: Path, oracle: Oracle) -> None:
+        super().__init__(runtime)
         self.root = root
         self.extractor = extractor = Extractor(oracle)
-        self.conform = LiveSurvey(runtime, root, extractor, survey_conform, conform_change)
-        self.specmap = LiveSurvey(runtime, root, extractor, survey_specmap, specmap_change)
+        self.conform = LiveSurvey(self, root, extractor, survey_conform, conform_change)
+        self.specmap = LiveSurvey(self, root, extractor, survey_specmap, specmap_change)
         self._rulebook: Live[Rulebook] = runtime.live(
             lambda reader, _: anyio.to_thread.run_sync(_read_rulebook, Tree(root, reader)),
             watchable=None,
@@ -96,6 +97,13 @@ class Discipline(Store):
     @property
     def surveys(self) -> dict[str, Live[Any]]:
         return {"conform": self.conform.live, "specmap": self.specmap.live}
+
+    async def catch_up(self, progress: Progress) -> NotCovered:
+        """Only the surveys that a call has started are followed: they run the compiler."""
+        started = [live for live in self.surveys.values() if live.published]
+        for live in started:
+            await live.current()
+        return {} if len(started) == len(self.surveys) else {SUBJECT: _NOT_STARTED}
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
         return any(map(self.root.is_relative_to, projects))

@@ -7,10 +7,10 @@ from msgspec import Struct
 from ..base.git import git, try_git
 from ..base.refusal import Refusal
 from ..base.text import clip, counted, decode, quoted
-from .documents import from_json, malformed
+from .formats import from_json, malformed
 from .globs import compile_glob
 from .project import Project
-from .reports import Report
+from .reports import GateReport
 
 DEFAULT_DEBT_REGISTRY = "discipline/registry/debt.json"
 
@@ -31,7 +31,7 @@ class DebtRegistry(Struct, frozen=True):
     entries: list[Debt]
 
 
-class Hit(Struct, frozen=True):
+class TouchedFile(Struct, frozen=True):
     pattern: str
     path: str
 
@@ -41,12 +41,12 @@ class FiredDebt(Struct, frozen=True):
     severity: str
     title: str
     disposition: str
-    hits: list[Hit]
+    hits: list[TouchedFile]
     #: Wires of other kinds, such as `rev:`, which are for a person to judge.
     other_wires: list[str]
 
 
-class TripwireReport(Report, frozen=True, kw_only=True):
+class TripwireReport(GateReport, frozen=True, kw_only=True):
     changed_files: int
     fired: list[FiredDebt]
 
@@ -80,8 +80,8 @@ async def tripwire(
     )
 
 
-def _hits(debt: Debt, changed: list[str], registry: str) -> list[Hit]:
-    hits: list[Hit] = []
+def _hits(debt: Debt, changed: list[str], registry: str) -> list[TouchedFile]:
+    hits: list[TouchedFile] = []
     for wire in debt.tripwires or ():
         if touch := _TOUCH.match(wire):
             pattern = touch[1].strip()
@@ -90,7 +90,7 @@ def _hits(debt: Debt, changed: list[str], registry: str) -> list[Hit]:
             except ValueError as error:
                 cause = f"the glob {quoted(pattern)} of {debt.id} is malformed: {error}"
                 raise malformed(registry, cause) from error
-            hits += (Hit(pattern, path) for path in changed if matches(path))
+            hits += (TouchedFile(pattern, path) for path in changed if matches(path))
     return hits
 
 

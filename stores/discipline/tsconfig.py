@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ..base.refusal import Refusal
 from .conform.cells import Alias
-from .documents import from_jsonc
+from .formats import from_jsonc
 from .tree import Tree, joined
 
 

@@ -29,10 +29,10 @@ def ts(sandbox, monkeypatch):
 
 
 def test_the_gates_log_on_stderr_and_exit_by_their_verdict(ts, sandbox):
-    assert "wrote conform.toml" in ts("init --namespace shop").stderr
+    assert "wrote: conform.toml" in ts("init --namespace shop").stderr
     ts(f"codemod add-cell cart {CART}")
     ts(f"codemod add-cell --spec-uri {CART} --cell cart", 1)
-    assert "green cart" in ts("fast-loop --budget 100 --enforce-budget").stderr
+    assert "1 cell passed" in ts("fast-loop --budget 100 --enforce-budget").stderr
     assert "no cell" in ts("fast-loop --budget-secs 1 --cell till", 1).stderr
     assert "1 file" in ts("conform check --scope src/cells/cart/index.ts").stderr
     assert "2 files" in ts("health --out health.json").stderr
@@ -43,9 +43,10 @@ def test_the_gates_log_on_stderr_and_exit_by_their_verdict(ts, sandbox):
     assert done.stdout == ""
     assert "\x1b" not in done.stderr
     for part in (
-        "NEW ts-unsafe-in-domain src/a.ts:1 — violates REQ",
-        "ORPHAN src/a.ts::a",
-        "NEWLY FAILING",
+        "conform red: 1 new finding",
+        "narrow it\n    src/a.ts:1\n",
+        "orphans:\n    src/a.ts:1 a\n",
+        "tests red: 1 test failed",
     ):
         assert part in done.stderr
     assert "green" not in done.stderr
@@ -91,7 +92,7 @@ def test_adopt_accepts_a_file_that_does_not_parse_and_goes_on_checking_it(ts, sa
     ts("specmap --gate", 1)
 
     write("export let a: any;")
-    assert "dropped unparsed-file|src/a.ts" in ts("conform freeze").stderr
+    assert "dropped:\n  unparsed-file: src/a.ts" in ts("conform freeze").stderr
     assert "src/a.ts owes nothing" in ts("specmap --check").stderr
 
 

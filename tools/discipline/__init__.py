@@ -6,7 +6,7 @@ report becomes a failure that keeps the whole report.
 
 from ..declaration import Toolset
 from . import gates, upkeep
-from .projects import follow
+from .projects import sources
 
 #: Listed wherever there is TypeScript, since it is how a project gets the other toolset.
 ADOPTION = Toolset(name="adoption", tools=[upkeep.init])
@@ -33,5 +33,5 @@ TOOLSET = Toolset(
         "their seam. Tag exports `@implements spec://…` (trace_explain shows the spec), then "
         "specmap_write. Fix new findings; conform_freeze only if the user accepts them."
     ),
-    follow=follow,
+    sources=sources,
 )

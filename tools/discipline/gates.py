@@ -9,13 +9,14 @@ from ...stores.discipline import tripwire as tripwires
 from ...stores.discipline.conform import gate as conform
 from ...stores.discipline.conform.ratchet import DEFAULT_BASELINE
 from ...stores.discipline.project import TIME_LIMIT_SECONDS
-from ...stores.discipline.reports import Report
+from ...stores.discipline.reports import GateReport
 from ...stores.discipline.specmap import gate as specmap
 from ...stores.discipline.testing import fastloop
 from ...stores.discipline.testing import gate as tests
 from ..call import Call
 from ..declaration import Red, about, tool
 from .projects import OfProject, answer
+from .text.reports import report_lines
 
 TimeLimit = Annotated[int, Meta(ge=1, le=86_400, description="For each program run")]
 
@@ -25,8 +26,8 @@ class Floor(OfProject, frozen=True, kw_only=True):
     timeout_secs: TimeLimit = TIME_LIMIT_SECONDS
 
 
-@tool("Run every gate", writes=True)
-async def floor(call: Call, arguments: Floor) -> Report | Red[Report]:
+@tool("Run every gate", text=report_lines, writes=True)
+async def floor(call: Call, arguments: Floor) -> GateReport | Red[GateReport]:
     """Run prettier, tsc, tests, eslint, conform, specmap and the test gate: one verdict. Slow."""
     return await answer(
         call,
@@ -42,8 +43,8 @@ class ConformCheck(OfProject, frozen=True, kw_only=True):
     baseline: str = DEFAULT_BASELINE
 
 
-@tool("Check structure", writes=True)
-async def conform_check(call: Call, arguments: ConformCheck) -> Report | Red[Report]:
+@tool("Check structure", text=report_lines, writes=True)
+async def conform_check(call: Call, arguments: ConformCheck) -> GateReport | Red[GateReport]:
     """Find type escapes, imports past a seam and other breaches that the baseline does not accept.
     Writes a SARIF report."""
     return await answer(
@@ -55,8 +56,8 @@ async def conform_check(call: Call, arguments: ConformCheck) -> Report | Red[Rep
     )
 
 
-@tool("Check spec citations")
-async def specmap_check(call: Call, arguments: OfProject) -> Report | Red[Report]:
+@tool("Check spec citations", text=report_lines)
+async def specmap_check(call: Call, arguments: OfProject) -> GateReport | Red[GateReport]:
     """Check that specmap.json is current and that every export cites the spec. Lists drift,
     dangling citations and stale pins."""
     return await answer(call, arguments.project, specmap.specmap_check)
@@ -67,8 +68,8 @@ class TestGate(OfProject, frozen=True, kw_only=True):
     timeout_secs: TimeLimit = TIME_LIMIT_SECONDS
 
 
-@tool("Judge the tests", writes=True)
-async def test_gate(call: Call, arguments: TestGate) -> Report | Red[Report]:
+@tool("Judge the tests", text=report_lines, writes=True)
+async def test_gate(call: Call, arguments: TestGate) -> GateReport | Red[GateReport]:
     """Run all tests. Red for a failure not in the baseline, or a known one that passes. Slow."""
     return await answer(
         call,
@@ -84,8 +85,8 @@ class Tripwire(OfProject, frozen=True, kw_only=True):
     debt: str = tripwires.DEFAULT_DEBT_REGISTRY
 
 
-@tool("Find touched debts")
-async def tripwire(call: Call, arguments: Tripwire) -> Report | Red[Report]:
+@tool("Find touched debts", text=report_lines)
+async def tripwire(call: Call, arguments: Tripwire) -> GateReport | Red[GateReport]:
     """List the recorded debts whose files have changed in git."""
     return await answer(
         call,
@@ -100,8 +101,8 @@ class FastLoop(OfProject, frozen=True, kw_only=True):
     enforce_budget: bool = False
 
 
-@tool("Test a cell", writes=True)
-async def fast_loop(call: Call, arguments: FastLoop) -> Report | Red[Report]:
+@tool("Test a cell", text=report_lines, writes=True)
+async def fast_loop(call: Call, arguments: FastLoop) -> GateReport | Red[GateReport]:
     """Run a cell's tests alone, timed. It does not type-check: tcg_diagnostics does."""
     return await answer(
         call,

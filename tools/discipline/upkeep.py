@@ -11,12 +11,14 @@ from ...stores.discipline import health as healths
 from ...stores.discipline.conform import gate as conform
 from ...stores.discipline.conform.ratchet import DEFAULT_BASELINE
 from ...stores.discipline.project import Project
-from ...stores.discipline.reports import Report
+from ...stores.discipline.reports import GateReport
 from ...stores.discipline.specmap import gate as specmap
-from ...stores.discipline.specmap.trace import Explanation, Trace
+from ...stores.discipline.specmap.trace import Trace, TraceText
 from ..call import Call
 from ..declaration import Red, about, tool
 from .projects import OfProject, answer
+from .text.reports import report_lines
+from .text.specmap import trace_lines
 
 
 class Init(OfProject, frozen=True, kw_only=True):
@@ -24,8 +26,8 @@ class Init(OfProject, frozen=True, kw_only=True):
     force: Annotated[bool, about("Reset both policies; baselines and debts are kept")] = False
 
 
-@tool("Adopt the discipline", writes=True, destructive=True)
-async def init(call: Call, arguments: Init) -> Report | Red[Report]:
+@tool("Adopt the discipline", text=report_lines, writes=True, destructive=True)
+async def init(call: Call, arguments: Init) -> GateReport | Red[GateReport]:
     """Adopt the AI-Native TypeScript discipline: write conform.toml, specmap.toml and empty
     baselines. Its gates then appear as tools."""
     return await answer(
@@ -41,8 +43,8 @@ class ConformFreeze(OfProject, frozen=True, kw_only=True):
     baseline: str = DEFAULT_BASELINE
 
 
-@tool("Accept findings", writes=True, destructive=True)
-async def conform_freeze(call: Call, arguments: ConformFreeze) -> Report | Red[Report]:
+@tool("Accept findings", text=report_lines, writes=True, destructive=True)
+async def conform_freeze(call: Call, arguments: ConformFreeze) -> GateReport | Red[GateReport]:
     """Replace the baseline with the present findings, so that only later ones fail."""
     return await answer(
         call,
@@ -51,8 +53,8 @@ async def conform_freeze(call: Call, arguments: ConformFreeze) -> Report | Red[R
     )
 
 
-@tool("Write the specmap", writes=True, destructive=True)
-async def specmap_write(call: Call, arguments: OfProject) -> Report | Red[Report]:
+@tool("Write the specmap", text=report_lines, writes=True, destructive=True)
+async def specmap_write(call: Call, arguments: OfProject) -> GateReport | Red[GateReport]:
     """Rebuild specmap.json after editing the spec or tagged code, and list what changed."""
     return await answer(call, arguments.project, specmap.specmap_write)
 
@@ -63,12 +65,13 @@ class TraceExplain(OfProject, frozen=True, kw_only=True):
     prose: bool = False
 
 
-@tool("Trace code and spec")
+@tool("Trace code and spec", text=trace_lines)
 async def trace_explain(
     call: Call, arguments: TraceExplain
-) -> Trace | Explanation | Red[Trace | Explanation]:
+) -> Trace | TraceText | Red[Trace | TraceText]:
     """Show what code cites a passage of the project's spec, or what a symbol cites."""
-    form = "prose" if arguments.prose else "json" if arguments.json else "text"
+    outline = "text" if call.session.form == "json" else "brief"
+    form = "prose" if arguments.prose else "json" if arguments.json else outline
     return await answer(
         call, arguments.project, lambda project: specmap.trace(project, arguments.target, form)
     )
@@ -78,8 +81,8 @@ class Health(OfProject, frozen=True, kw_only=True):
     out: str = healths.DEFAULT_HEALTH_REPORT
 
 
-@tool("Report health", writes=True)
-async def health(call: Call, arguments: Health) -> Report | Red[Report]:
+@tool("Report health", text=report_lines, writes=True)
+async def health(call: Call, arguments: Health) -> GateReport | Red[GateReport]:
     """Write a report of long files, type escapes, doc examples and orphans."""
     return await answer(
         call, arguments.project, lambda project: healths.health(project, out=arguments.out)
@@ -91,8 +94,8 @@ class AddCell(OfProject, frozen=True, kw_only=True):
     spec_uri: Annotated[str, about("spec://<package>/<doc>#<anchor> that it implements")]
 
 
-@tool("Add a cell", writes=True)
-async def codemod_add_cell(call: Call, arguments: AddCell) -> Report | Red[Report]:
+@tool("Add a cell", text=report_lines, writes=True)
+async def codemod_add_cell(call: Call, arguments: AddCell) -> GateReport | Red[GateReport]:
     """Make a cell with a seam and a test, gate and index it, and run the test."""
     return await answer(
         call,
@@ -106,11 +109,11 @@ class Bench(OfProject, frozen=True, kw_only=True):
     report: Annotated[str, about("File to write")]
 
 
-@tool("Measure the oracle", writes=True)
-async def tcg_bench(call: Call, arguments: Bench) -> Report | Red[Report]:
+@tool("Measure the oracle", text=report_lines, writes=True)
+async def tcg_bench(call: Call, arguments: Bench) -> GateReport | Red[GateReport]:
     """Time a new oracle on a corpus and compare its error codes with the expected ones. Slow."""
 
-    def measure(project: Project) -> Awaitable[Report]:
+    def measure(project: Project) -> Awaitable[GateReport]:
         corpus, report = (
             inside(project.root, path) for path in (arguments.corpus, arguments.report)
         )

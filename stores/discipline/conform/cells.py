@@ -6,8 +6,10 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from ..documents import malformed
+from ..formats import malformed
 from ..policy import CONFORM_POLICY, TypeScriptPolicy, is_under
+
+_MOST_IN_MESSAGE = 10
 
 
 class Alias(Struct, frozen=True):
@@ -97,5 +99,7 @@ def check_roster(policy: TypeScriptPolicy, cells: list[str], folders: list[str])
         ),
     ]
     if faults:
-        more = f"; and {len(faults) - 10} more" if len(faults) > 10 else ""
-        raise malformed(CONFORM_POLICY, "; ".join(faults[:10]) + more)
+        named, others = "; ".join(faults[:_MOST_IN_MESSAGE]), faults[_MOST_IN_MESSAGE:]
+        if others:
+            raise malformed(CONFORM_POLICY, f"{named}; and {len(others):,} more", others=others)
+        raise malformed(CONFORM_POLICY, named)

@@ -11,14 +11,14 @@ from ..policy import ConformPolicy
 from ..tree import Tree, joined, unless_named
 from ..tsconfig import aliases_declared_in, aliases_of_package
 from .cells import Alias, Cells
-from .rules import ISOLATION, SUPPRESSIONS, Finding, Subject, Suppression, findings_in
+from .rules import ISOLATION, SUPPRESSIONS, CheckedFile, Finding, Suppression, findings_in
 from .sarif import REPORT, parse_suppressions
-from .scope import Scope
+from .scope import ConformScope
 
 _NO_FACTS = FileFacts(0)
 
 
-class Context(Struct, frozen=True):
+class RuleContext(Struct, frozen=True):
     policy: ConformPolicy
     cells: Cells | None
     suppressions: dict[str, tuple[Suppression, ...]]
@@ -28,17 +28,19 @@ class Context(Struct, frozen=True):
     def findings(self, path: str, facts: FileFacts | None) -> list[Finding]:
         """`facts` is None for a file that is out of scope, which a linter may still report."""
         suppressions = self.suppressions.get(path, ())
-        return findings_in(Subject(path, facts or _NO_FACTS, suppressions, self.policy, self.cells))
+        return findings_in(
+            CheckedFile(path, facts or _NO_FACTS, suppressions, self.policy, self.cells)
+        )
 
 
-def read_context(scope: Scope) -> Context:
+def read_context(scope: ConformScope) -> RuleContext:
     reading = _Reading(scope)
     cells, suppressions = reading.cells(), reading.suppressions()
-    return Context(scope.policy, cells, suppressions, frozenset(reading.hampered))
+    return RuleContext(scope.policy, cells, suppressions, frozenset(reading.hampered))
 
 
 class _Reading:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: ConformScope) -> None:
         self.hampered: set[str] = set()
         self._tree = scope.tree
         self._policy = scope.policy

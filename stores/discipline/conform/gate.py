@@ -12,7 +12,7 @@ from ...base.text import counted, nearest, quoted
 from ...base.worker import Worker
 from ..extraction import unparsed_in
 from ..project import Project
-from ..reports import Report, Unparsed, not_checked, still_unparsed, verdict
+from ..reports import GateReport, Unparsed, not_checked, still_unparsed, verdict
 from .ratchet import (
     DEFAULT_BASELINE,
     file_of,
@@ -29,7 +29,7 @@ from .survey import ConformSurvey
 _MOST_RENDERED_HERE = 2000
 
 
-class ConformReport(Report, frozen=True, kw_only=True):
+class ConformReport(GateReport, frozen=True, kw_only=True):
     files: int
     baselined: int
     by_rule: dict[str, int]
@@ -41,7 +41,7 @@ class ConformReport(Report, frozen=True, kw_only=True):
     acknowledged: list[Finding]
 
 
-class FreezeReport(Report, frozen=True, kw_only=True):
+class FreezeReport(GateReport, frozen=True, kw_only=True):
     baseline: str
     entries: int
     unparsed: list[Unparsed]

@@ -12,7 +12,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ..documents import from_json, pretty_json
+from ..formats import from_json, pretty_json
 from .rules import Finding
 
 DEFAULT_BASELINE = "typescript-ai-native-conform-baseline.json"

@@ -14,6 +14,7 @@ from .cells import Cells
 ISOLATION = "ts-cell-isolation"
 SUPPRESSIONS = "lint-suppression-needs-reason"
 
+_BEFORE_FIX = "; fix surface: "
 _GUIDE = "discipline://typescript-ai-native-lang/guide"
 _SURFACE_FORM = "discipline://rust-ai-native-lang/guide#surface-form"
 
@@ -27,7 +28,7 @@ class Suppression(Struct, frozen=True):
     justification: str | None
 
 
-class Subject(Struct, frozen=True):
+class CheckedFile(Struct, frozen=True):
     """One file, with all that a rule may know."""
 
     path: str
@@ -60,7 +61,7 @@ class Rule(Struct, frozen=True):
     id: str
     requirement: str
     purpose: str
-    check: Callable[[Subject], Iterator[Breach]]
+    check: Callable[[CheckedFile], Iterator[Breach]]
 
 
 class Finding(Struct, frozen=True, order=True, omit_defaults=True, gc=False):
@@ -71,6 +72,14 @@ class Finding(Struct, frozen=True, order=True, omit_defaults=True, gc=False):
     fingerprint: str
     evidence: str
     justification: str | None = None
+
+    @property
+    def why(self) -> str:
+        return self.message.partition(": ")[2].rpartition(_BEFORE_FIX)[0]
+
+    @property
+    def fix(self) -> str:
+        return self.message.rpartition(_BEFORE_FIX)[2]
 
 
 class _Escape(Struct, frozen=True):
@@ -108,7 +117,7 @@ _ESCAPES: dict[EscapeKind, _Escape] = {
 }
 
 
-def _escapes(file: Subject) -> Iterator[Breach]:
+def _escapes(file: CheckedFile) -> Iterator[Breach]:
     for escape in file.facts.escapes:
         kind = _ESCAPES[escape.kind]
         if not (kind.allowed_in_tests and file.is_test):
@@ -122,7 +131,7 @@ def _escapes(file: Subject) -> Iterator[Breach]:
             )
 
 
-def _imports_past_seams(file: Subject) -> Iterator[Breach]:
+def _imports_past_seams(file: CheckedFile) -> Iterator[Breach]:
     if file.cells is None:
         return
     for edge in file.facts.imports:
@@ -136,7 +145,7 @@ def _imports_past_seams(file: Subject) -> Iterator[Breach]:
             )
 
 
-def _env_reads(file: Subject) -> Iterator[Breach]:
+def _env_reads(file: CheckedFile) -> Iterator[Breach]:
     root = file.policy.typescript.composition_root
     if root is None or file.path == root or file.is_test:
         return
@@ -150,7 +159,7 @@ def _env_reads(file: Subject) -> Iterator[Breach]:
         )
 
 
-def _uncited_errors(file: Subject) -> Iterator[Breach]:
+def _uncited_errors(file: CheckedFile) -> Iterator[Breach]:
     for union in file.facts.error_unions:
         if not union.cites_spec and not file.is_test:
             yield Breach(
@@ -162,14 +171,14 @@ def _uncited_errors(file: Subject) -> Iterator[Breach]:
             )
 
 
-def _length(file: Subject) -> Iterator[Breach]:
+def _length(file: CheckedFile) -> Iterator[Breach]:
     lines, budget = file.facts.lines, file.policy.max_file_lines
     if lines > budget and file.in_src:
         why = f"the file has {lines} lines and the budget is {budget}"
         yield Breach(1, None, why, "split it by responsibility", f"FileMetrics({lines})")
 
 
-def _buried_invariants(file: Subject) -> Iterator[Breach]:
+def _buried_invariants(file: CheckedFile) -> Iterator[Breach]:
     lines, markers = file.facts.lines, file.policy.invariant_comment_markers
     if lines < file.policy.invariant_comment_min_file_lines or file.is_test or not file.in_src:
         return
@@ -197,7 +206,7 @@ def _opens_with(text: str, marker: str) -> bool:
     return text.startswith(marker) and not re.fullmatch(r"\w\w", joint)
 
 
-def _sweeps(file: Subject) -> Iterator[Breach]:
+def _sweeps(file: CheckedFile) -> Iterator[Breach]:
     if not file.is_test:
         return
     seen = Counter[str]()
@@ -214,7 +223,7 @@ def _sweeps(file: Subject) -> Iterator[Breach]:
         seen[sweep.kind] += 1
 
 
-def _suppressions(file: Subject) -> Iterator[Breach]:
+def _suppressions(file: CheckedFile) -> Iterator[Breach]:
     seen = Counter[str]()
     for each in file.suppressions:
         name = f"{each.tool}:{each.rule}"
@@ -276,7 +285,7 @@ RULES = (
 )
 
 
-def findings_in(file: Subject) -> list[Finding]:
+def findings_in(file: CheckedFile) -> list[Finding]:
     findings: list[Finding] = []
     repeats: dict[str, int] = {}
     for rule in RULES:
@@ -287,7 +296,7 @@ def findings_in(file: Subject) -> list[Finding]:
                 count = repeats[fingerprint] = repeats.get(fingerprint, 0) + 1
                 fingerprint += f"~{count}" if count > 1 else ""
             why = clip(breach.why, 300)
-            message = f"violates REQ {rule.requirement}: {why}; fix surface: {breach.fix}"
+            message = f"violates REQ {rule.requirement}: {why}{_BEFORE_FIX}{breach.fix}"
             findings.append(
                 Finding(
                     rule.id,

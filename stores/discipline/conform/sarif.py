@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct, field
 
 from ...base.files import write_atomically
-from ..documents import from_json, pretty_json
+from ..formats import from_json, pretty_json
 from .rules import RULES, Finding, Suppression
 
 REPORT = "target/conform/report-typescript.sarif"

@@ -11,7 +11,7 @@ from ..tree import GENERATED, Tree, is_source, joined, unless_named
 _is_member = unless_named({"node_modules"})
 
 
-class Scope:
+class ConformScope:
     """The one answer to whether a file is checked, for the gate's walk and for a single file."""
 
     def __init__(self, tree: Tree, policy: ConformPolicy) -> None:

@@ -6,14 +6,14 @@ from ...typescript.facts import FileFacts
 from ..extraction import Extractor, Survey
 from ..tree import Tree
 from .cells import check_roster
-from .context import Context, read_context
+from .context import RuleContext, read_context
 from .ratchet import file_of, rule_of
 from .rules import Finding
-from .scope import Scope
+from .scope import ConformScope
 
 
 class ConformSurvey(Survey, frozen=True, kw_only=True):
-    context: Context
+    context: RuleContext
     by_file: dict[str, list[Finding]]
     findings: list[Finding]
 
@@ -40,8 +40,8 @@ async def survey_conform(
     )
 
 
-def _read(tree: Tree) -> tuple[Context, list[str]]:
-    scope = Scope(tree, tree.conform_policy())
+def _read(tree: Tree) -> tuple[RuleContext, list[str]]:
+    scope = ConformScope(tree, tree.conform_policy())
     typescript, names = scope.typescript, scope.cell_names()
     folder = typescript.cells_dir
     check_roster(typescript, names, tree.subfolders(folder) if folder else [])
@@ -56,7 +56,7 @@ def _read(tree: Tree) -> tuple[Context, list[str]]:
 
 
 def _apply_rules(
-    context: Context, facts: dict[str, FileFacts], previous: ConformSurvey | None
+    context: RuleContext, facts: dict[str, FileFacts], previous: ConformSurvey | None
 ) -> tuple[dict[str, list[Finding]], list[Finding]]:
     if previous and previous.context != context:
         previous = None

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...typescript.facts import FileFacts, Item, Marker
 from ..policy import is_test_file
-from .model import CodeItem, Edge, IndexWarning, Verb
+from .model import CitationEdge, CodeItem, IndexWarning, Verb
 from .units import ANCHOR
 
 URI_FORM = "spec://<package>/<doc-path>#<anchor>[~r<N>]"
@@ -34,7 +34,7 @@ class Orphan(Struct, frozen=True):
 
 class Citations(Struct, frozen=True):
     items: list[CodeItem]
-    edges: list[Edge]
+    edges: list[CitationEdge]
     warnings: list[IndexWarning]
     orphans: list[Orphan]
 
@@ -47,7 +47,7 @@ def parse_uri(text: str) -> tuple[str, int | None] | None:
 
 def citations_in(file: str, facts: FileFacts) -> Citations:
     items: dict[str, CodeItem] = {}
-    edges: list[Edge] = []
+    edges: list[CitationEdge] = []
     warnings: list[IndexWarning] = []
     for marker in facts.markers:
         edge = _edge(file, marker)
@@ -65,7 +65,7 @@ def citations_in(file: str, facts: FileFacts) -> Citations:
     return Citations(list(items.values()), edges, warnings, list(orphans))
 
 
-def _edge(file: str, marker: Marker) -> Edge | IndexWarning:
+def _edge(file: str, marker: Marker) -> CitationEdge | IndexWarning:
     tag = f"`@{marker.tag} {marker.uri}`"
     if (cited := parse_uri(marker.uri)) is None:
         return IndexWarning("bad-spec-uri", file, marker.line, f"{tag} does not cite {URI_FORM}")
@@ -75,7 +75,7 @@ def _edge(file: str, marker: Marker) -> Edge | IndexWarning:
     if marker.tag == "deviates" and reason is None:
         return IndexWarning("deviates-missing-reason", file, marker.line, f"{tag} gives no reason")
     symbol = file if marker.symbol is None or marker.tag == "scope" else f"{file}::{marker.symbol}"
-    return Edge(file, symbol, marker.line, "authored", uri, _VERBS[marker.tag], pin, reason)
+    return CitationEdge(file, symbol, marker.line, "authored", uri, _VERBS[marker.tag], pin, reason)
 
 
 def _uncited(file: str, facts: FileFacts) -> Iterator[Item]:

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .model import Edge, IndexWarning, Specmap, Unit
+from .model import CitationEdge, IndexWarning, Specmap, Unit
 
 
 class Drift(Struct, frozen=True):
@@ -68,7 +68,7 @@ def _unit_change(old: Unit, new: Unit, suspects: int) -> Drift:
     return Drift("unbumped-hash", new.uri, f"its text changed, but it is still r{new.revision}")
 
 
-def _edge_drift(old: list[Edge], new: list[Edge]) -> Iterator[Drift]:
+def _edge_drift(old: list[CitationEdge], new: list[CitationEdge]) -> Iterator[Drift]:
     before, after = Counter(map(_without_stray_star, old)), Counter(map(_without_stray_star, new))
     gone = {_name(edge): edge for edge in before - after}
     for edge in after - before:
@@ -82,11 +82,11 @@ def _edge_drift(old: list[Edge], new: list[Edge]) -> Iterator[Drift]:
     yield from (Drift("edge-removed", name, f"from {edge.file}") for name, edge in gone.items())
 
 
-def _name(edge: Edge) -> str:
+def _name(edge: CitationEdge) -> str:
     return f"{edge.from_symbol} {edge.verb} {edge.uri}"
 
 
-def _without_stray_star(edge: Edge) -> Edge:
+def _without_stray_star(edge: CitationEdge) -> CitationEdge:
     if edge.reason is None or not edge.reason.startswith("*"):
         return edge
     continued = edge.reason.lstrip("* \t") if edge.verb == "deviates" else ""

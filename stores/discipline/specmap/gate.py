@@ -2,20 +2,20 @@
 
 from ...base.refusal import Refusal
 from ...base.text import counted
-from ..documents import pretty_json
+from ..formats import pretty_json
 from ..policy import SPECMAP_POLICY
 from ..project import Project
-from ..reports import Report, Unparsed, Verdict, not_checked, verdict
+from ..reports import GateReport, GateVerdict, Unparsed, not_checked, verdict
 from .citations import Orphan
 from .drift import Drift
 from .model import INDEX, IndexWarning, Suspect
 from .survey import SpecmapSurvey
-from .trace import Explanation, Form, Trace, explain
+from .trace import Trace, TraceForm, TraceText, explain
 
 _REWRITE = "Run specmap_write (`groundwire ts specmap`), review the change and commit it."
 
 
-class SpecmapReport(Report, frozen=True, kw_only=True):
+class SpecmapReport(GateReport, frozen=True, kw_only=True):
     counts: dict[str, int]
     unparsed: list[Unparsed]
     orphans: list[Orphan]
@@ -53,10 +53,10 @@ async def specmap_write(project: Project) -> SpecmapReport:
             raise Refusal("no_sources", message)
         project.write(INDEX, pretty_json(survey.index))
     remarks = filter(None, (f"Wrote {INDEX}.", unchecked, *_orphans(survey).values()))
-    return _report(survey, Verdict(None, " ".join(remarks)), survey.drift)
+    return _report(survey, GateVerdict(None, " ".join(remarks)), survey.drift)
 
 
-async def trace(project: Project, target: str, form: Form) -> Trace | Explanation:
+async def trace(project: Project, target: str, form: TraceForm) -> Trace | TraceText:
     survey = await project.specmap()
     if unchecked := not_checked(survey.unparsed):
         project.stamp = project.stamp.despite(Refusal("unparsed_files", unchecked))
@@ -77,7 +77,7 @@ def _no_orphan(survey: SpecmapSurvey) -> str:
     return f"No export is an orphan in {counted(len(survey.facts), 'file')}."
 
 
-def _report(survey: SpecmapSurvey, outcome: Verdict, drift: list[Drift]) -> SpecmapReport:
+def _report(survey: SpecmapSurvey, outcome: GateVerdict, drift: list[Drift]) -> SpecmapReport:
     index = survey.index
     lists = ("spec_units", "code_items", "edges", "suspects", "warnings")
     counts = {name: len(getattr(index, name)) for name in lists}

@@ -6,14 +6,14 @@ from operator import attrgetter
 from typing import get_args
 
 from .citations import Citations
-from .model import SCHEMA, Edge, IndexWarning, Specmap, Suspect, Unit, Verb
-from .units import Document
+from .model import SCHEMA, CitationEdge, IndexWarning, Specmap, Suspect, Unit, Verb
+from .units import SpecDocument
 
 _VERB_RANK = {verb: rank for rank, verb in enumerate(get_args(Verb))}
 
 
 def build_index(
-    documents: Sequence[Document],
+    documents: Sequence[SpecDocument],
     external: Sequence[Unit],
     citations: Sequence[Citations],
     max_connections: int,
@@ -56,8 +56,8 @@ def build_index(
     )
 
 
-def _overloaded(edges: list[Edge], limit: int) -> Iterator[IndexWarning]:
-    by_symbol: defaultdict[str, list[Edge]] = defaultdict(list)
+def _overloaded(edges: list[CitationEdge], limit: int) -> Iterator[IndexWarning]:
+    by_symbol: defaultdict[str, list[CitationEdge]] = defaultdict(list)
     for edge in edges:
         by_symbol[edge.from_symbol].append(edge)
     for own in by_symbol.values():
@@ -66,5 +66,5 @@ def _overloaded(edges: list[Edge], limit: int) -> Iterator[IndexWarning]:
             yield _warning("overloaded-item", first, f"cites {count} units; keep under {limit}")
 
 
-def _warning(code: str, edge: Edge, fault: str) -> IndexWarning:
+def _warning(code: str, edge: CitationEdge, fault: str) -> IndexWarning:
     return IndexWarning(code, edge.file, edge.line, f"`{edge.from_symbol}` {fault}")

@@ -7,20 +7,20 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...base.files import inside
-from ..documents import text_of
+from ..formats import text_of
 from ..globs import compile_glob
 from ..policy import SPECMAP_POLICY, SpecmapPolicy
 from ..tree import Tree
 from .dialect import DialectError
 from .markdown import markdown_passages
 from .model import IndexWarning, Unit
-from .units import Document, document_of
+from .units import SpecDocument, document_of
 from .xmlspec import xml_passages
 
 UNPARSED_CODES = ("unreadable-file", "xml-dialect")
 
 
-def own_documents(tree: Tree, policy: SpecmapPolicy) -> dict[str, Document]:
+def own_documents(tree: Tree, policy: SpecmapPolicy) -> dict[str, SpecDocument]:
     """By file. Warnings about the policy are filed under its name."""
     named = [path for path in policy.root_spec_docs if tree.exists(path)]
     for path in named:
@@ -38,7 +38,10 @@ def own_documents(tree: Tree, policy: SpecmapPolicy) -> dict[str, Document]:
             warnings.append(_about_policy("stale-exclude", f"`{pattern}` matches no document"))
         excluded |= matched
     kept = [path for path in paths if path not in excluded]
-    return {**dict(_read_all(tree, kept, policy)), SPECMAP_POLICY: Document((), tuple(warnings))}
+    return {
+        **dict(_read_all(tree, kept, policy)),
+        SPECMAP_POLICY: SpecDocument((), tuple(warnings)),
+    }
 
 
 def external_units(tree: Tree, policy: SpecmapPolicy) -> list[Unit]:
@@ -63,7 +66,7 @@ class _DocumentReader(Struct, frozen=True):
     file: str
     policy: SpecmapPolicy
 
-    def __call__(self, data: bytes) -> Document:
+    def __call__(self, data: bytes) -> SpecDocument:
         read = xml_passages if self.file.endswith(".xml") else markdown_passages
         try:
             return document_of(self.file, read(text_of(data)), self.policy)
@@ -75,7 +78,7 @@ class _DocumentReader(Struct, frozen=True):
 
 def _read_all(
     tree: Tree, paths: list[str], policy: SpecmapPolicy
-) -> Iterator[tuple[str, Document]]:
+) -> Iterator[tuple[str, SpecDocument]]:
     present = set(paths)
     for path in paths:
         stem = path.rpartition(".")[0]
@@ -89,8 +92,8 @@ def _read_all(
             yield path, _failed("unreadable-file", path, error.strerror or str(error))
 
 
-def _failed(code: str, file: str, message: str, line: int = 0) -> Document:
-    return Document((), (IndexWarning(code, file, line, message),))
+def _failed(code: str, file: str, message: str, line: int = 0) -> SpecDocument:
+    return SpecDocument((), (IndexWarning(code, file, line, message),))
 
 
 def _about_policy(code: str, message: str) -> IndexWarning:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from .units import ANCHOR, Passage
+from .units import ANCHOR, AnchoredPassage
 
 _Role = Literal["fenced", "blank", "heading", "item", "text"]
 
@@ -13,7 +13,7 @@ _BULLET = re.compile(r"\s*(?:[-*+]|[0-9]{1,9}[.)]) ")
 _FACT = re.compile(rf"(?:{_BULLET.pattern})?\s*(?:@fact:|##)({ANCHOR})(?!\S)")
 
 
-def markdown_passages(text: str) -> Iterator[Passage]:
+def markdown_passages(text: str) -> Iterator[AnchoredPassage]:
     # A lone CR ends a line only in a document that has no other line ending.
     ending = "\r\n" if "\n" in text else "\r"
     lines = text.replace(ending, "\n").removesuffix("\n").split("\n")
@@ -49,7 +49,7 @@ def _continues(roles: list[_Role], index: int) -> bool:
     return index > 0 and roles[index - 1] in ("text", "item")
 
 
-def _section(lines: list[str], roles: list[_Role], start: int) -> Passage | None:
+def _section(lines: list[str], roles: list[_Role], start: int) -> AnchoredPassage | None:
     hashes, _, title = lines[start].rstrip().partition(" ")
     heading, opener, anchor = title.rpartition("{#")
     if not opener or not anchor.endswith("}"):
@@ -64,10 +64,12 @@ def _section(lines: list[str], roles: list[_Role], start: int) -> Passage | None
     written = ((index + 1, lines[index]) for index in range(start + 1, end) if lines[index].strip())
     text = "\n".join(lines[start:end])
     opening = next(written, None)
-    return Passage(anchor[:-1], heading.strip(), start + 1, text, opening, end - start, is_leaf)
+    return AnchoredPassage(
+        anchor[:-1], heading.strip(), start + 1, text, opening, end - start, is_leaf
+    )
 
 
-def _fact(lines: list[str], roles: list[_Role], start: int) -> Passage | None:
+def _fact(lines: list[str], roles: list[_Role], start: int) -> AnchoredPassage | None:
     fact = _FACT.match(lines[start])
     if fact is None:
         return None
@@ -75,4 +77,4 @@ def _fact(lines: list[str], roles: list[_Role], start: int) -> Passage | None:
     while end < len(lines) and roles[end] == "text":
         end += 1
     heading = lines[start][fact.end() :].strip()
-    return Passage(fact[1], heading, start + 1, "\n".join(lines[start:end]))
+    return AnchoredPassage(fact[1], heading, start + 1, "\n".join(lines[start:end]))

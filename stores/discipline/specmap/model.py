@@ -34,7 +34,7 @@ class CodeItem(Struct, frozen=True, gc=False):
     symbol: str
 
 
-class Edge(Struct, frozen=True, omit_defaults=True, gc=False):
+class CitationEdge(Struct, frozen=True, omit_defaults=True, gc=False):
     file: str
     from_symbol: str
     line: int
@@ -65,7 +65,7 @@ class IndexWarning(Struct, frozen=True):
 
 class Specmap(Struct, frozen=True):
     code_items: list[CodeItem]
-    edges: list[Edge]
+    edges: list[CitationEdge]
     schema: int
     spec_units: list[Unit]
     suspects: list[Suspect]

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from ...base.refusal import Refusal
 from ...typescript.facts import FileFacts
-from ..documents import from_json
 from ..extraction import Extractor, Survey, unparsed_in
+from ..formats import from_json
 from ..policy import SPECMAP_POLICY, SpecmapPolicy
 from ..reports import Unparsed, still_unparsed
 from ..tree import Tree
@@ -18,10 +18,10 @@ from .citations import DROPPED_EDGE_CODES, Citations, Orphan, citations_in
 from .drift import Drift, drift_between
 from .index import build_index
 from .library import UNPARSED_CODES, external_units, own_documents
-from .model import INDEX, CodeItem, Edge, IndexWarning, Specmap, Unit
-from .units import Document
+from .model import INDEX, CitationEdge, CodeItem, IndexWarning, Specmap, Unit
+from .units import SpecDocument
 
-E = TypeVar("E", CodeItem, Edge, IndexWarning)
+E = TypeVar("E", CodeItem, CitationEdge, IndexWarning)
 
 _WITHOUT_POLICY = SpecmapPolicy("project")
 _EMPTY = Specmap([], [], 0, [], [], [])
@@ -154,13 +154,13 @@ def _by_file(entries: Iterable[E]) -> defaultdict[str, list[E]]:
     return grouped
 
 
-def _keep_units(documents: dict[str, Document], committed: Specmap) -> list[Unparsed]:
+def _keep_units(documents: dict[str, SpecDocument], committed: Specmap) -> list[Unparsed]:
     """Give each broken document its recorded units. One that never had any is only a warning."""
     unparsed: list[Unparsed] = []
     for path, document in documents.items():
         fault = next((each for each in document.warnings if each.code in UNPARSED_CODES), None)
         if fault and (units := tuple(u for u in committed.spec_units if u.file == path)):
-            documents[path] = Document(
+            documents[path] = SpecDocument(
                 units, tuple(w for w in committed.warnings if w.file == path)
             )
             unparsed.append(Unparsed(path, fault.line, fault.message))

@@ -9,9 +9,10 @@ from msgspec import Struct
 from ...base.refusal import Refusal
 from ...base.text import clip, nearest, quoted
 from .citations import parse_uri
-from .model import CodeItem, Edge, Specmap, Suspect, Unit
+from .model import CitationEdge, CodeItem, Specmap, Suspect, Unit
 
-Form = Literal["text", "json", "prose"]
+#: `brief` is `text` without the hashes of the passages.
+TraceForm = Literal["text", "brief", "json", "prose"]
 
 
 class TracedEdge(Struct, frozen=True):
@@ -48,25 +49,28 @@ class Trace(Struct, frozen=True):
     suspects: list[TracedSuspect]
 
 
-class Explanation(Struct, frozen=True):
+class TraceText(Struct, frozen=True):
     target: str
     text: str
 
 
 def explain(
-    index: Specmap, external: Sequence[Unit], target: str, form: Form
-) -> Trace | Explanation:
-    near = _Neighbourhood(index, external, target)
+    index: Specmap, external: Sequence[Unit], target: str, form: TraceForm
+) -> Trace | TraceText:
+    near = _Neighbourhood(index, external, target, hashes=form != "brief")
     if form == "json":
         return near.as_data()
     lines = near.prose() if form == "prose" else near.text()
-    return Explanation(target, "".join(f"{clip(line, 1000)}\n" for line in lines))
+    return TraceText(target, "".join(f"{clip(line, 1000)}\n" for line in lines))
 
 
 class _Neighbourhood:
     """The items and units that a target names or touches, and every edge with an end in them."""
 
-    def __init__(self, index: Specmap, external: Sequence[Unit], target: str) -> None:
+    def __init__(
+        self, index: Specmap, external: Sequence[Unit], target: str, *, hashes: bool
+    ) -> None:
+        self._hashes = hashes
         self.target = target
         self.is_unit = target.startswith("spec://")
         units = [*index.spec_units, *external]
@@ -83,7 +87,7 @@ class _Neighbourhood:
                 raise _no_match("tagged code item", target, known)
             uris = {edge.uri for edge in index.edges if edge.from_symbol in symbols}
 
-        def touches(link: Edge | Suspect) -> bool:
+        def touches(link: CitationEdge | Suspect) -> bool:
             return link.from_symbol in symbols or link.uri in uris
 
         self.uris = sorted(uris)
@@ -109,7 +113,7 @@ class _Neighbourhood:
         )
 
     def text(self) -> Iterator[str]:
-        citers: defaultdict[str, list[Edge]] = defaultdict(list)
+        citers: defaultdict[str, list[CitationEdge]] = defaultdict(list)
         for edge in self.edges:
             citers[edge.uri].append(edge)
         if self.is_unit:
@@ -147,20 +151,22 @@ class _Neighbourhood:
         )
         if len(items) > 1:
             message = f"{quoted(self.target)} ends {len(items)} symbols. Give more of one."
-            raise Refusal("ambiguous_target", message, suggestions=[i.symbol for i in items[:50]])
+            raise Refusal("ambiguous_target", message, suggestions=[i.symbol for i in items])
         return items[0]
 
     def _unit_lines(self, uri: str) -> Iterator[str]:
         units = [unit for unit in self.units if unit.uri == uri]
         for unit in units:
-            yield from (f"{unit.heading}: {_standing(unit)}", unit.content_hash)
+            yield f"{unit.heading}: {_standing(unit)}"
+            if self._hashes:
+                yield unit.content_hash
         if not units:
             yield "dangling: no unit has this URI"
 
-    def _citation(self, edge: Edge) -> str:
+    def _citation(self, edge: CitationEdge) -> str:
         return f"{edge.from_symbol} {edge.verb} it at {edge.file}:{edge.line}{self._remarks(edge)}"
 
-    def _remarks(self, edge: Edge) -> str:
+    def _remarks(self, edge: CitationEdge) -> str:
         pin = "" if edge.pinned_r is None else f", pinned r{edge.pinned_r}"
         current = self._current.get((edge.from_symbol, edge.uri, edge.pinned_r or 0))
         suspect = f", SUSPECT: the unit is at r{current}" if pin and current else ""

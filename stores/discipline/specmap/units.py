@@ -20,7 +20,7 @@ _KIND = re.compile(
 )
 
 
-class Passage(Struct, frozen=True):
+class AnchoredPassage(Struct, frozen=True):
     """A section or a fact. Only a section has the last three fields."""
 
     anchor: str
@@ -33,7 +33,7 @@ class Passage(Struct, frozen=True):
     is_leaf: bool = True
 
 
-class Document(Struct, frozen=True):
+class SpecDocument(Struct, frozen=True):
     units: tuple[Unit, ...] = ()
     warnings: tuple[IndexWarning, ...] = ()
 
@@ -44,7 +44,9 @@ def doc_path_of(file: str) -> str:
     return folder + slash + (numbered[1] if numbered else name)
 
 
-def document_of(file: str, passages: Iterable[Passage], policy: SpecmapPolicy) -> Document:
+def document_of(
+    file: str, passages: Iterable[AnchoredPassage], policy: SpecmapPolicy
+) -> SpecDocument:
     doc_path = doc_path_of(file)
     limit = 0 if file in policy.root_spec_docs else policy.max_section_lines
     units: list[Unit] = []
@@ -88,4 +90,4 @@ def document_of(file: str, passages: Iterable[Passage], policy: SpecmapPolicy) -
                 status=kind and ("disputed" if kind["disputes"] else kind["planned"]),
             )
         )
-    return Document(tuple(units), tuple(warnings))
+    return SpecDocument(tuple(units), tuple(warnings))

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
 from .dialect import BLOCKS, STATUS_DETAILS, Element, read_spec
-from .units import Passage
+from .units import AnchoredPassage
 
 _CHECKBOX = re.compile(r"(?:\[[ xX]\](?:[ \t]+|\Z))?")
 
 
-def xml_passages(text: str) -> list[Passage]:
+def xml_passages(text: str) -> list[AnchoredPassage]:
     """Raises DialectError."""
     return list(_passages(read_spec(text), 1))
 
 
-def _passages(section: Element, level: int) -> Iterator[Passage]:
+def _passages(section: Element, level: int) -> Iterator[AnchoredPassage]:
     blocks, subsections = section.named(*BLOCKS), section.named("section")
     if (title := _title(section)) and (anchor := title.attributes.get("id")) is not None:
         opening = None
@@ -26,7 +26,9 @@ def _passages(section: Element, level: int) -> Iterator[Passage]:
             opening = (blocks[0].line, _prose(blocks[0]).text.strip().partition("\n")[0])
         text = "\n".join(_section_lines(section, level))
         length = section.end_line - title.line + 1
-        yield Passage(anchor, _heading(title), title.line, text, opening, length, not subsections)
+        yield AnchoredPassage(
+            anchor, _heading(title), title.line, text, opening, length, not subsections
+        )
 
     for block, bound in _with_bindings(blocks):
         if block.name in ("p", "list", "facts"):
@@ -35,7 +37,7 @@ def _passages(section: Element, level: int) -> Iterator[Passage]:
                 # A fact bound to the fence below it is a code sample, not a unit.
                 if anchor is not None and anchor != bound:
                     heading = _join(prose.text.strip(), _fact_status(prose))
-                    yield Passage(anchor, heading, prose.line, markdown)
+                    yield AnchoredPassage(anchor, heading, prose.line, markdown)
     for subsection in subsections:
         yield from _passages(subsection, level + 1)
 

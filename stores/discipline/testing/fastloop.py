@@ -8,9 +8,9 @@ from ...base.refusal import Refusal
 from ...base.text import counted, nearest, quoted
 from ..policy import CONFORM_POLICY
 from ..project import Project
-from ..reports import Output, Report, verdict
+from ..reports import GateReport, ProgramOutput, verdict
 from ..tree import joined
-from .gate import Failure, failure_of, tally
+from .gate import FailedTest, failure_of, tally
 from .runner import run_tests
 
 DEFAULT_BUDGET_SECONDS = 60
@@ -23,11 +23,11 @@ class CellRun(Struct, frozen=True, omit_defaults=True):
     over_budget: bool
     counts: dict[str, int]
     fault: str | None = None
-    failures: tuple[Failure, ...] = ()
-    output: tuple[Output, ...] = ()
+    failures: tuple[FailedTest, ...] = ()
+    output: tuple[ProgramOutput, ...] = ()
 
 
-class LoopReport(Report, frozen=True, kw_only=True):
+class LoopReport(GateReport, frozen=True, kw_only=True):
     budget_secs: int
     cells: list[CellRun]
 
@@ -47,7 +47,7 @@ async def fast_loop(
         raise Refusal("no_cells", f"{folder} holds no cell. `codemod_add_cell` makes one.")
     if cell is not None and cell not in names:
         message = f"{folder} has no cell {quoted(cell)}."
-        raise Refusal("no_such_cell", message, suggestions=nearest(cell, names) or names[:5])
+        raise Refusal("no_such_cell", message, suggestions=nearest(cell, names) or names)
 
     limit = budget_secs if enforce_budget else max(5 * budget_secs, DEFAULT_BUDGET_SECONDS)
     runs = [
@@ -58,7 +58,10 @@ async def fast_loop(
     overrun = f"Over the budget of {budget_secs} s: {slow}." if slow else None
     red = ", ".join(run.cell for run in runs if not run.ok)
     outcome = verdict(
-        {"over_budget": overrun if enforce_budget else None, "red_cells": red and f"Red: {red}."},
+        {
+            "over_budget": overrun if enforce_budget else None,
+            "red_cells": red and f"Red: {red}. Fix the code or the tests.",
+        },
         f"The tests of {counted(len(runs), 'cell')} passed.",
     )
     return LoopReport(

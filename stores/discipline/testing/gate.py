@@ -7,44 +7,44 @@ from msgspec import Struct
 
 from ...base.refusal import Refusal
 from ...base.text import clip, counted
-from ..documents import from_json
+from ..formats import from_json
 from ..project import TIME_LIMIT_SECONDS, Project
-from ..reports import Output, Report, verdict
-from .results import Result
-from .runner import Run, run_tests
+from ..reports import GateReport, ProgramOutput, verdict
+from .results import TestResult
+from .runner import TestRun, run_tests
 
 DEFAULT_TESTS_BASELINE = "discipline/registry/tests-baseline.json"
 
 
-class Entry(Struct, frozen=True):
+class BaselineEntry(Struct, frozen=True):
     test: str
     status: Literal["passing", "failing-known", "flaky", "obsolete"]
     debt: str | None = None
     #: Tells apart tests of one name.
     file: str | None = None
 
-    def covers(self, result: Result) -> bool:
+    def covers(self, result: TestResult) -> bool:
         return self.file is None or result.file in (None, self.file.removeprefix("./"))
 
 
 class _Baseline(Struct, frozen=True):
-    entries: list[Entry]
+    entries: list[BaselineEntry]
 
 
-class Failure(Struct, frozen=True, omit_defaults=True):
+class FailedTest(Struct, frozen=True, omit_defaults=True):
     test: str
     file: str | None = None
     error: str | None = None
 
 
-class TestReport(Report, frozen=True, kw_only=True):
+class TestReport(GateReport, frozen=True, kw_only=True):
     counts: dict[str, int]
-    newly_failing: list[Failure]
+    newly_failing: list[FailedTest]
     unexpectedly_passing: list[str]
     known_failing: list[str]
     flaky: list[str]
     not_run: list[str]
-    output: list[Output]
+    output: list[ProgramOutput]
 
 
 async def gate_tests(
@@ -56,17 +56,19 @@ async def gate_tests(
     return judge_run(await run_whole_suite(project, seconds), entries)
 
 
-def read_tests_baseline(project: Project, path: str = DEFAULT_TESTS_BASELINE) -> list[Entry] | None:
+def read_tests_baseline(
+    project: Project, path: str = DEFAULT_TESTS_BASELINE
+) -> list[BaselineEntry] | None:
     data = project.read(path)
     return None if data is None else from_json(path, data, _Baseline).entries
 
 
-async def run_whole_suite(project: Project, seconds: float) -> Run:
+async def run_whole_suite(project: Project, seconds: float) -> TestRun:
     project.progress("running the tests")
     return await run_tests(project, project.scope().roots(), seconds, whole=True)
 
 
-def judge_run(run: Run, entries: list[Entry]) -> TestReport:
+def judge_run(run: TestRun, entries: list[BaselineEntry]) -> TestReport:
     named: defaultdict[str, list[int]] = defaultdict(list)
     for index, result in enumerate(run.results):
         for spelling in result.spellings():
@@ -95,7 +97,10 @@ def judge_run(run: Run, entries: list[Entry]) -> TestReport:
     if not run.results and not run.faults:
         notices.append("No test was found.")
     fixed = len(lists["unexpectedly_passing"])
-    failing = f"{counted(len(newly_failing), 'test')} failed with no entry in the tests baseline."
+    failing = (
+        f"{counted(len(newly_failing), 'test')} failed with no entry in the tests baseline: "
+        "fix each."
+    )
     outcome = verdict(
         {
             "run_failed": " ".join(run.faults),
@@ -125,16 +130,16 @@ def judge_run(run: Run, entries: list[Entry]) -> TestReport:
     )
 
 
-def failure_of(result: Result) -> Failure:
-    return Failure(clip(result.full_name, 300), result.file, result.error)
+def failure_of(result: TestResult) -> FailedTest:
+    return FailedTest(clip(result.full_name, 300), result.file, result.error)
 
 
-def tally(run: Run) -> dict[str, int]:
+def tally(run: TestRun) -> dict[str, int]:
     counts = Counter(result.status for result in run.results)
     return {status: counts[status] for status in ("passed", "failed", "skipped")}
 
 
-def _classify(entry: Entry, statuses: set[str], *, failed: bool) -> str | None:
+def _classify(entry: BaselineEntry, statuses: set[str], *, failed: bool) -> str | None:
     if entry.status == "obsolete":
         return None
     if not statuses:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...base.text import clip
-from ..documents import from_json
+from ..formats import from_json
 
 #: A suite that fails only because one of its tests does is `failed-inside`.
 Status = Literal["passed", "failed", "failed-inside", "skipped"]
@@ -17,7 +17,7 @@ _CONTROLS = str.maketrans({"\b": r"\b", "\f": r"\f", "\t": r"\t", "\n": r"\n", "
 _VITEST_STATUS: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 
 
-class Result(Struct, frozen=True, omit_defaults=True):
+class TestResult(Struct, frozen=True, omit_defaults=True):
     name: str
     status: Status
     #: The suites around it, outermost first.
@@ -35,9 +35,9 @@ class Result(Struct, frozen=True, omit_defaults=True):
         return {self.name, escaped.strip(), self.full_name}
 
 
-def parse_node(data: bytes, root: str) -> Iterator[Result]:
+def parse_node(data: bytes, root: str) -> Iterator[TestResult]:
     for line in data.splitlines():
-        result = from_json("Node's report", line, Result)
+        result = from_json("Node's report", line, TestResult)
         yield replace(
             result,
             name=result.name.removeprefix(f"{root}/"),
@@ -64,13 +64,15 @@ class _VitestReport(Struct, frozen=True, rename="camel"):
     test_results: tuple[_File, ...]
 
 
-def parse_vitest(data: bytes, root: str) -> Iterator[Result]:
+def parse_vitest(data: bytes, root: str) -> Iterator[TestResult]:
     for file in from_json("Vitest's report", data, _VitestReport).test_results:
         path = file.name.removeprefix(f"{root}/")
         for case in file.assertion_results:
             status = _VITEST_STATUS.get(case.status, "skipped")
             error = "".join((case.failure_messages or ())[:1]).partition("\n    at ")[0]
-            yield Result(case.title, status, case.ancestor_titles, path, clip(error, 400) or None)
+            yield TestResult(
+                case.title, status, case.ancestor_titles, path, clip(error, 400) or None
+            )
         explained = any(case.status == "failed" for case in file.assertion_results)
         if file.status == "failed" and (file.message or not explained):
-            yield Result(path, "failed", (), path, clip(file.message, 400) or None)
+            yield TestResult(path, "failed", (), path, clip(file.message, 400) or None)

@@ -12,9 +12,9 @@ from ...base.refusal import Refusal
 from ...base.text import counted
 from ...base.workspace import manifest
 from ..project import Project
-from ..reports import Output
+from ..reports import ProgramOutput
 from ..tree import INSTALLED_PACKAGES, Tree, unless_named
-from .results import Result, parse_node, parse_vitest
+from .results import TestResult, parse_node, parse_vitest
 
 _TEST_FILE = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?\Z")
 _FRAMEWORK = re.compile(rb"""(?:from|import|require)\s*\(?\s*["'](node:test|vitest)["']""")
@@ -39,14 +39,14 @@ class Suite(Struct, frozen=True):
         return bool(self.vitest) or (self.uses_vitest and not self.node)
 
 
-class Run(Struct, frozen=True):
-    results: list[Result]
-    output: list[Output]
+class TestRun(Struct, frozen=True):
+    results: list[TestResult]
+    output: list[ProgramOutput]
     #: What went wrong besides failing tests.
     faults: list[str]
     notices: list[str]
 
-    def having(self, status: str) -> list[Result]:
+    def having(self, status: str) -> list[TestResult]:
         return [result for result in self.results if result.status == status]
 
 
@@ -70,13 +70,13 @@ def find_suite(tree: Tree, folders: Iterable[str]) -> Suite:
 
 async def run_tests(
     project: Project, folders: Sequence[str], seconds: float, *, whole: bool = False
-) -> Run:
+) -> TestRun:
     """`whole` lets Vitest's own configuration say where the tests are."""
     suite = await anyio.to_thread.run_sync(find_suite, project.tree(), folders)
     offered = suite
     if whole and suite.uses_vitest:
         offered = await anyio.to_thread.run_sync(find_suite, project.tree(), ["."])
-    run = Run([], [], [], [])
+    run = TestRun([], [], [], [])
     if suite.unrun:
         run.notices.append(
             f"{counted(len(suite.unrun), 'test file')} did not run, starting with "
@@ -97,12 +97,12 @@ async def run_tests(
 
 
 async def _record(
-    run: Run,
+    run: TestRun,
     project: Project,
     argv: list[str],
     seconds: float,
     report: Path,
-    parse: Callable[[bytes, str], Iterable[Result]],
+    parse: Callable[[bytes, str], Iterable[TestResult]],
 ) -> None:
     finished = await project.run_unabridged(argv, seconds)
     output = project.abridge(argv, finished)

@@ -1,10 +1,13 @@
 """One command for each of the discipline's gates."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .project import on_project, rooted, run_gate
+
+if TYPE_CHECKING:
+    from .....stores.discipline.project import Project
 
 _baseline = click.option("--baseline", metavar="FILE", help="In place of the usual baseline.")
 _timeout = click.option(
@@ -58,15 +61,21 @@ def adopt() -> None:
 def floor(keep_going: bool, quiet: bool, seconds: int | None) -> None:
     """Run prettier, tsc, tests, eslint, conform, specmap and the test gate."""
     from .....stores.discipline import floor
-    from .....stores.discipline.reports import Report
-    from ...views.gates import log_step
+    from .....stores.discipline.reports import GateReport
+    from .....tools.discipline.text.reports import step_lines
+    from ...views.paint import paint
 
-    def on_step(step: floor.Step, report: Report | None) -> None:
+    def on_step(step: floor.FloorStep, report: GateReport | None) -> None:
         if not (quiet and step.status == "green"):
-            log_step(step, report)
+            paint(step_lines(step, report), err=True)
 
-    options = _given(keep_going=keep_going, on_step=on_step, seconds=seconds)
-    run_gate(lambda project: floor.floor(project, **options))
+    async def verdict_alone(project: "Project") -> GateReport:
+        """Each step was logged as it ended."""
+        options = _given(keep_going=keep_going, on_step=on_step, seconds=seconds)
+        report = await floor.floor(project, **options)
+        return GateReport(ok=report.ok, reason=report.reason, message=report.message)
+
+    run_gate(verdict_alone)
 
 
 @ts.group()
@@ -132,16 +141,23 @@ def specmap(check: bool, gate: bool) -> None:
 @click.option("--prose", is_flag=True, help="As Markdown.")
 def trace(words: tuple[str, ...], text: bool, json: bool, prose: bool) -> None:
     """Show what cites a spec:// URI, or what a symbol cites."""
-    from .....stores.discipline.documents import pretty_json
+    from .....stores.discipline.formats import pretty_json
     from .....stores.discipline.specmap import gate
     from .....stores.discipline.specmap.trace import Trace
+    from .....tools.discipline.text.specmap import trace_lines
+    from ...views.paint import paint
 
     targets = words[1:] if words[:1] == ("explain",) else words
     if len(targets) != 1 or not targets[0]:
         raise click.UsageError("Give one target: a spec:// URI, or the end of a symbol.")
-    form = "prose" if prose else "json" if json else "text"
+    form = "prose" if prose else "json" if json else "brief"
     traced = on_project(lambda project: gate.trace(project, targets[0], form))
-    click.echo(pretty_json(traced) if isinstance(traced, Trace) else traced.text, nl=False)
+    if isinstance(traced, Trace):
+        click.echo(pretty_json(traced), nl=False)
+    elif prose:
+        click.echo(traced.text, nl=False)
+    else:
+        paint(trace_lines(traced))
 
 
 @ts.command("test-gate")

@@ -14,7 +14,7 @@ from .....stores.base.limits import MAX_MESSAGE_BYTES
 from .....stores.base.refusal import Refusal
 from .....stores.base.text import quoted
 from .....stores.discipline.conform.context import read_context
-from .....stores.discipline.conform.scope import Scope
+from .....stores.discipline.conform.scope import ConformScope
 from .....stores.discipline.enrichment import placement_among
 from .....stores.discipline.project import Project
 from .....stores.typescript.store import Oracle
@@ -160,7 +160,7 @@ class _Conversation:
         policy = tree.conform_policy()
         keys = msgspec.to_builtins(policy.typescript) | self._layout
         typescript = msgspec.convert(keys, type(policy.typescript))
-        cells = read_context(Scope(tree, replace(policy, typescript=typescript))).cells
+        cells = read_context(ConformScope(tree, replace(policy, typescript=typescript))).cells
         return msgspec.to_builtins(
             await placement_among(cells, project, file, project.store.extractor)
         )

@@ -7,7 +7,7 @@ import click
 
 if TYPE_CHECKING:
     from .....stores.discipline.project import Project
-    from .....stores.discipline.reports import Report
+    from .....stores.discipline.reports import GateReport
 
 C = TypeVar("C", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -38,26 +38,30 @@ def chosen_root() -> str:
 
 
 def on_project(work: "Callable[[Project], Awaitable[T]]") -> T:
-    from .....stores.base.text import neutral
     from .....stores.discipline.project import Project
     from .....tools.call import Call
+    from .....tools.text.form import stale_notes
     from ...in_process import run_in_process
+    from ...views.paint import paint
 
     async def working(call: Call) -> T:
         project = Project(call.runtime, call.session, output_limit=_WHOLE_OUTPUT)
         result = await work(project)
-        if project.stamp.reason:
-            click.echo(neutral(f"stale: {project.stamp.reason}"), err=True)
+        paint(stale_notes([project.stamp]), err=True)
         return result
 
     return run_in_process(chosen_root(), working)
 
 
-def run_gate(gate: "Callable[[Project], Awaitable[Report]]") -> None:
+def run_gate(gate: "Callable[[Project], Awaitable[GateReport]]") -> None:
     """Log the report on stderr, and exit 1 where it is red."""
-    from ...views.gates import log_report
+    from .....tools.discipline.text.reports import report_lines
+    from .....tools.text.lines import Styled, line
+    from ...views.paint import paint
 
     report = on_project(gate)
-    log_report(report)
+    if not report.ok:
+        paint([line(Styled(report.message, "error"))], err=True)
+    paint(report_lines(report), err=True)
     if not report.ok:
         raise click.exceptions.Exit(1)

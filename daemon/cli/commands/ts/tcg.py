@@ -102,7 +102,7 @@ def _require_place(arguments: dict[str, object]) -> None:
 
 def _ask(query: str, as_json: bool, content: BinaryIO | None, arguments: dict[str, object]) -> None:
     from .....stores.base.text import decode, neutral
-    from .....stores.discipline.documents import pretty_json
+    from .....stores.discipline.formats import pretty_json
     from ...in_process import run_in_process
     from ...views.queries import query_lines
     from .line_protocol import consult

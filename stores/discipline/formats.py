@@ -42,12 +42,13 @@ def from_jsonc(name: str, data: bytes, shape: type[T]) -> T:
         raise malformed(name, error) from error
 
 
-def malformed(name: str, cause: Exception | str) -> Refusal:
+def malformed(name: str, cause: Exception | str, **details: object) -> Refusal:
     if isinstance(cause, UnicodeDecodeError):
         cause = f"it is not UTF-8 (byte {cause.start})"
     elif isinstance(cause, RecursionError):
         cause = "it is nested too deeply"
-    return Refusal("bad_config", f"{name}: {cause}. Correct the file and try again.", file=name)
+    message = f"{name}: {cause}. Correct the file and try again."
+    return Refusal("bad_config", message, file=name, **details)
 
 
 def pretty_json(value: object) -> bytes:
