@@ -9,6 +9,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .gaps import Gap
+
 Overlays = Mapping[str, str]
 """Unsaved text by path. It stands in for those files during one call."""
 NO_TEXT: Overlays = {}
@@ -38,6 +40,20 @@ class Excerpt(Location, frozen=True):
     text: str
 
 
+class Qualified(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    caveats: tuple[str, ...] = ()
+    """Sentences on what else the answer rests on, such as a package's stale build."""
+
+
+class Related(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Another place that explains an error."""
+
+    file: str | None = None
+    line: int
+    character: int
+    message: str
+
+
 class Diagnostic(Struct, frozen=True, kw_only=True, omit_defaults=True):
     file: str | None = None
     code: int
@@ -48,9 +64,10 @@ class Diagnostic(Struct, frozen=True, kw_only=True, omit_defaults=True):
     character: int
     source: str = ""
     """The line's text, by which the error is known again after it has moved."""
+    related: tuple[Related, ...] = ()
 
 
-class Validation(Struct, frozen=True):
+class Validation(Qualified, frozen=True):
     config: str
     diagnostics: list[Diagnostic]
     config_errors: list[Diagnostic]
@@ -58,7 +75,7 @@ class Validation(Struct, frozen=True):
     """Why the compiler passes over this file's types, if it does."""
 
 
-class FileCoverage(Struct, frozen=True):
+class FileCoverage(Qualified, frozen=True):
     project: str | None = None
     """The project to check for a file's sake; None where the default check covers it."""
     not_checked: str | None = None
@@ -74,26 +91,25 @@ class CheckedProject(Struct, frozen=True, omit_defaults=True):
     """The errors that keep the compiler from checking types."""
 
 
-class Skipped(Struct, frozen=True):
-    """A project's sources whose types the compiler passes over for one cause."""
-
-    cause: str
-    count: int
-    example: str
+_STOPPED = {
+    "syntax": "like tsc, it checks no types until its syntax errors are fixed",
+    "options": "like tsc, it checks no types until its options and global types are put right",
+}
 
 
-class Verdict(Struct, frozen=True, tag_field="stage", tag="done"):
+class Verdict(Qualified, frozen=True, tag_field="stage", tag="done"):
     """What `tsc --noEmit` reports, of a project and those that it refers to."""
 
     diagnostics: list[Diagnostic]
     projects: list[CheckedProject]
-    other_projects: list[str]
-    """Configs under the root that are no part of this check."""
-    skipped: list[Skipped]
+    gaps: list[Gap]
+    """All that lies under the root and was not checked, but for `stops`."""
 
     @property
-    def complete(self) -> bool:
-        return not any(project.stopped_at for project in self.projects)
+    def stops(self) -> list[Gap]:
+        """The projects in which the compiler did not get as far as types."""
+        stopped = ((each.config, each.stopped_at) for each in self.projects)
+        return [Gap("project", _STOPPED[stage], [config], 1) for config, stage in stopped if stage]
 
 
 class CheckProgress(Struct, frozen=True, tag_field="stage", tag="progress"):
@@ -108,7 +124,7 @@ class ProjectSummary(Struct, frozen=True):
     root_files: int
 
 
-class Description(Struct, frozen=True):
+class Description(Qualified, frozen=True):
     display: str
     documentation: str
     at: Location
@@ -120,7 +136,7 @@ class Name(Struct, frozen=True):
     type_text: str
 
 
-class VisibleNames(Struct, frozen=True):
+class VisibleNames(Qualified, frozen=True):
     symbols: list[Name]
     total: int
 
@@ -129,7 +145,7 @@ class Completion(Name, frozen=True):
     unsafe: bool
 
 
-class Completions(Struct, frozen=True):
+class Completions(Qualified, frozen=True):
     entries: list[Completion]
     total: int
 
@@ -152,8 +168,7 @@ class Uses(Struct, frozen=True):
 class References(Struct, frozen=True):
     definition: Definition
     uses: list[Excerpt]
-    not_searched: dict[str, str]
-    """Configs whose projects could not be searched, each with the cause."""
+    gaps: list[Gap]
 
 
 class Declared(Struct, frozen=True):
@@ -166,7 +181,7 @@ class Declared(Struct, frozen=True):
     """For a member of an interface or a class: whether that is also something at run time."""
 
 
-class Origin(Struct, frozen=True):
+class Origin(Qualified, frozen=True):
     name: str
     is_value: bool
     """Whether it is anything at run time."""

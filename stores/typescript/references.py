@@ -3,6 +3,7 @@
 from ..base.refusal import Refusal
 from ..base.worker import Progress
 from .child import OracleChild
+from .gaps import Gap
 from .model import NO_TEXT, Definition, Excerpt, Place, References, Uses
 from .supervisor import Supervisor
 
@@ -22,7 +23,7 @@ async def _search(child: OracleChild, place: Place, report: Progress | None) -> 
     definition, saved = await child.ask("define", {"place": place}, NO_TEXT, Definition)
     declared = [(d.file, d.line, d.character) for d in definition.definitions]
     uses: dict[tuple[str, int, int], Excerpt] = {}
-    not_searched: dict[str, str] = {}
+    gaps: list[Gap] = []
     configs = list(definition.configs)
     for done, config in enumerate(configs):
         if report:
@@ -33,10 +34,10 @@ async def _search(child: OracleChild, place: Place, report: Progress | None) -> 
         except Refusal as refusal:
             if refusal.passing or refusal.reason == "compiler_changed":
                 raise
-            not_searched[config] = refusal.message
+            gaps.append(Gap("project", refusal.message, [config], 1))
         else:
             uses |= {(use.file, use.line, use.character): use for use in found.uses}
             configs += [other for other in found.references if other not in configs]
         if child.saved != saved:
             return None
-    return References(definition, [uses[at] for at in sorted(uses.keys() - declared)], not_searched)
+    return References(definition, [uses[at] for at in sorted(uses.keys() - declared)], gaps)

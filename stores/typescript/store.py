@@ -14,7 +14,6 @@ from .queries import Queries
 from .supervisor import Supervisor
 
 _NOT_STARTED = "Type errors are followed after any tcg_* call, or `groundwire watch --types`."
-_UNREFERENCED = "The root's tsconfig does not refer to it. Pass it to tcg_diagnostics as `project`."
 
 
 class Oracle(Source):
@@ -50,7 +49,8 @@ class Oracle(Source):
         if not self.following:
             return {"typescript": _NOT_STARTED}
         verdict = await self.checker.check(report=progress)
-        return {f"typescript/{config}": _UNREFERENCED for config in verdict.other_projects[:20]}
+        gaps = [*verdict.stops, *verdict.gaps]
+        return {f"typescript/{name}": gap.sentence for gap in gaps for name in gap.names[:1]}
 
     def status(self) -> Sequence[SourceStatus]:
         supervisor = self.supervisor

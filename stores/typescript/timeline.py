@@ -46,7 +46,7 @@ def standing(verdict: Verdict, earlier: Sequence[Diagnostic]) -> list[Diagnostic
 
     A syntax error hides every type error, but clears none.
     """
-    hidden = [] if verdict.complete else compare(earlier, verdict.diagnostics).cleared
+    hidden = compare(earlier, verdict.diagnostics).cleared if verdict.stops else []
     return [*verdict.diagnostics, *hidden]
 
 
@@ -67,7 +67,7 @@ class Timeline:
         difference = compare([] if first else self._states[-1][1], errors)
         files = sum(project.files for project in verdict.projects)
         self.summary = f"{counted(files, 'file')}, {counted(len(verdict.diagnostics), 'error')}"
-        if verdict.complete:
+        if not verdict.stops:
             self._last_complete = errors
         if difference.appeared or difference.cleared:
             self._source.publish(self._event(difference, len(errors), first, seconds))
@@ -119,4 +119,4 @@ def headline(error: Diagnostic) -> str:
 
 
 def _brief(error: Diagnostic) -> Diagnostic:
-    return msgspec.structs.replace(error, message=clip(error.message, 240), source="")
+    return msgspec.structs.replace(error, message=clip(error.message, 240), source="", related=())

@@ -144,13 +144,12 @@ def test_the_oracles_queries(ts, sandbox):
     )
     assert json.loads(ts("tcg validate src/a.ts --json --root .").stdout)["diagnostics"] == []
     wrong = ts("tcg validate src/a.ts --content-from -", 1, "export let a: 1 = 2, b: any;").stdout
-    assert "src/a.ts:1:11 error TS2322" in wrong
+    assert "src/a.ts:1 TS2322" in wrong
     assert "src/a.ts:1 ts-unsafe-in-domain" in wrong
-    assert ts("tcg type src/a.ts --position 1:13").stdout == "const total: 1\n"
-    assert ts("tcg complete src/a.ts --position 2:6 --prefix toF --max 1").stdout.startswith(
-        "toFixed [method]"
-    )
-    assert "total [const]" in ts("tcg scope src/a.ts").stdout
+    assert ts("tcg type src/a.ts --position 1:13").stdout.startswith("const total: 1\n")
+    completed = ts("tcg complete src/a.ts --position 2:6 --prefix toF --max 1").stdout
+    assert "\ntoFixed(fractionDigits?: number): string\n" in completed
+    assert "\nconst total: 1\n" in ts("tcg scope src/a.ts").stdout
 
 
 def test_serve_speaks_the_line_protocol_through_real_pipes(ts, sandbox):

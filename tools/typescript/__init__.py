@@ -7,9 +7,11 @@ had a part in carries its stamp, failures included.
 from ...stores.typescript.store import Oracle
 from ..call import Call
 from ..declaration import Toolset
-from .diagnostics import tcg_diagnostics, tcg_validate
-from .names import tcg_complete, tcg_references, tcg_scope, tcg_type
+from .diagnostics import tcg_diagnostics
+from .names import tcg_complete, tcg_scope, tcg_type
+from .references import tcg_references
 from .standard import tcg_spec
+from .validate import tcg_validate
 
 
 async def sources(call: Call) -> list[Oracle]:

@@ -1,11 +1,12 @@
 """`tcg_spec`: from a place in the code to its clause in the standard. It joins three stores."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from ...stores.base.refusal import Refusal
-from ...stores.base.text import clip
+from ...stores.base.text import clip, counted
 from ...stores.specs.editions.edition import Edition
 from ...stores.specs.editions.library import Library
 from ...stores.specs.history.first_edition import first_edition
@@ -22,7 +23,9 @@ from ...stores.typescript.builtins import (
 )
 from ..call import Call
 from ..declaration import Answer, tool
+from ..text.lines import Lines, Styled, line
 from .arguments import InText, consulting, overlays_of, place_of
+from .gaps import caveat_lines
 
 _PROVIDERS: dict[Provider, str] = {
     "typescript": "it is a type of TypeScript's library, and nothing at run time",
@@ -47,12 +50,31 @@ class Standing(Answer, frozen=True, kw_only=True):
     present_since_at_least: str | None = None
     test262_count: int | None = None
     note: str | None = None
+    caveats: Sequence[str] = ()
 
 
-@tool("From code to the standard")
+def standing_text(answer: Standing, _: InText) -> Lines:
+    if answer.id:
+        is_same = answer.title and answer.title.startswith(answer.symbol)
+        name = answer.title if is_same else f"{answer.symbol} ({answer.title})"
+        yield line(f"{name}: ", Styled(answer.id, "name"))
+    elif answer.ecmascript:
+        yield line(f"{answer.symbol} belongs to ECMA-{answer.spec}")
+    facts = [
+        answer.first_edition and f"since {answer.first_edition}",
+        answer.present_since_at_least and f"since {answer.present_since_at_least} or earlier",
+        None if answer.test262_count is None else counted(answer.test262_count, "test262 test"),
+    ]
+    if known := ", ".join(filter(None, facts)):
+        yield line(known)
+    if answer.note:
+        yield line(answer.note, answer.declared_in and f" See {answer.declared_in}")
+    yield from caveat_lines(answer.caveats)
+
+
+@tool("From code to the standard", text=standing_text)
 async def tcg_spec(call: Call, arguments: InText) -> Standing:
-    """The ECMAScript clause that defines a built-in used in code, with its first edition and
-    test262 count. Read it with clause_get."""
+    """The ECMAScript clause of a built-in used in code, its first edition and test262 count."""
     place = place_of(call, arguments)
     with consulting(call) as oracle:
         origin = await oracle.queries.origin(place, overlays_of(place.file, arguments.content))
@@ -65,10 +87,17 @@ async def tcg_spec(call: Call, arguments: InText) -> Standing:
             provider=provider,
             declared_in=origin.declarations[0].file if origin.declarations else None,
             note=f"{name} is not ECMAScript's: {_PROVIDERS[provider]}.",
+            caveats=origin.caveats,
         )
 
     builtin, *others = builtins_of(origin)
-    known = Standing(symbol=builtin.name, ecmascript=True, provider=provider, spec=builtin.spec)
+    known = Standing(
+        symbol=builtin.name,
+        ecmascript=True,
+        provider=provider,
+        spec=builtin.spec,
+        caveats=origin.caveats,
+    )
     try:
         edition, found = await _find(call, [*overrides_of(origin), builtin, *others])
     except Refusal as refusal:

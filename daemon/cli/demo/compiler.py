@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .stage import Stage
 
-_TOOLCHAIN = Path(__file__).resolve().parents[2] / "tests/toolchain/node_modules"
+_TOOLCHAIN = Path(__file__).resolve().parents[3] / "tests/toolchain/node_modules"
 
 
 def lend_compiler(stage: Stage, folder: str) -> bool:

@@ -1,6 +1,5 @@
 """The scene of the `typescript` toolset: will this edit compile, and what will it break?"""
 
-from ..client import Json
 from .compiler import lend_compiler
 from .stage import Stage
 
@@ -11,42 +10,25 @@ def play(stage: Stage) -> None:
     stage.title("TypeScript: the project's own compiler, kept warm")
     if not lend_compiler(stage, "project"):
         return
-    with stage.attach("project") as client:
+    with stage.attach("project", "lines") as client, stage.attach("project") as program:
         stage.say("The first call starts the compiler. Names do in place of columns.")
-        answer = stage.ask(client, "tcg_type", {"file": "src/receipt.ts", "symbol": "order.total"})
-        if "display" not in answer:
-            stage.show(answer["message"], style="red")
+        if not stage.call(client, "tcg_type", file="src/receipt.ts", symbol="order.total"):
             return
-        stage.show(answer["display"], answer["documentation"])
-        clock = client.ask("tcg_diagnostics")["clock"]
+        clock = program.ask("tcg_diagnostics")["clock"]
 
         stage.say(f"Would `{_AFTER}` compile? Ask before saving it.")
         order = (stage.workspace / "project/src/order.ts").read_text("utf-8")
-        unsaved = {"file": "src/order.ts", "content": order.replace(_BEFORE, _AFTER)}
-        _show_errors(stage, stage.ask(client, "tcg_diagnostics", unsaved))
+        edited = order.replace(_BEFORE, _AFTER)
+        stage.call(client, "tcg_diagnostics", file="src/order.ts", content=edited)
 
         stage.say("Save it anyway. The very next call sees it, and the feed has the event.")
         stage.edit("project/src/order.ts", _BEFORE, _AFTER)
-        for event in stage.ask(client, "changes", {"since": clock})["events"]:
-            stage.show(event["summary"], *event.get("diff", ()))
+        stage.call(client, "changes", since=clock, subjects="typescript")
 
         stage.say("Find the callers, and mend them.")
-        uses = stage.ask(client, "tcg_references", {"file": "src/order.ts", "symbol": "total"})
-        stage.show(*(f"{use['file']}:{use['line']}  {use['text']}" for use in uses["references"]))
+        stage.call(client, "tcg_references", file="src/order.ts", symbol="total")
         stage.edit("project/src/receipt.ts", "order.total()", "order.total(0)")
-        _show_errors(stage, stage.ask(client, "tcg_diagnostics"))
+        stage.call(client, "tcg_diagnostics")
 
         stage.say("The compiler also knows which calls are the standard's.")
-        answer = stage.ask(client, "tcg_spec", {"file": "src/receipt.ts", "symbol": "toSorted"})
-        stage.show(answer["symbol"], answer.get("url") or _UNFETCHED)
-
-
-_UNFETCHED = "With ECMA-262 fetched, this names its clause, first edition and test262 count."
-
-
-def _show_errors(stage: Stage, answer: Json) -> None:
-    for error in answer["diagnostics"]:
-        place = f"{error['file']}:{error['line']}"
-        stage.show(f"{place}  TS{error['code']} {error['message']}", style="red")
-    if not answer["diagnostics"]:
-        stage.show("no errors", style="green")
+        stage.call(client, "tcg_spec", file="src/receipt.ts", symbol="toSorted")

@@ -1,6 +1,7 @@
 /** The operations that report errors: of one file, and of whole projects. */
 import { missingLibraryTypes } from "./missing-globals.mjs";
 import { emitsDeclarations, IncrementalCheck } from "./incremental.mjs";
+import { Gaps } from "./gaps.mjs";
 import { Refusal } from "./refusal.mjs";
 import { whyUnchecked } from "./skipped.mjs";
 
@@ -67,7 +68,7 @@ export class Checks {
     const configs = named ? [workspace.namedConfig(named)] : workspace.entryConfigs();
     const projects = [];
     const diagnostics = [];
-    const skipped = [];
+    const gaps = new Gaps();
     const whole = await workspace.withReferences(configs);
     for (const project of whole) {
       const check = this.#checkOf(project.config, trial);
@@ -82,15 +83,15 @@ export class Checks {
         stopped_at: verdict.stoppedAt,
       });
       diagnostics.push(verdict.diagnostics);
-      skipped.push(...(verdict.skipped ?? []));
+      for (const [path, cause] of verdict.skipped ?? []) gaps.add("skipped", cause, path);
     }
-    const beyond = await workspace.configsBeyond(whole);
+    for (const config of await workspace.configsBeyond(whole))
+      gaps.add("project", "no part of this check; pass one as `project`", config);
     return {
       stage: "done",
       diagnostics: this.#tidy(diagnostics.flat()),
       projects,
-      skipped: skipped.map((files) => ({ ...files, example: workspace.shown(files.example) })),
-      other_projects: beyond.map((config) => workspace.shown(config)),
+      gaps: gaps.shown(workspace),
     };
   }
 

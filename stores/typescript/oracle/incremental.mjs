@@ -14,7 +14,6 @@ import { touchesRation, unknownNames } from "./did-you-mean.mjs";
  * @import { Diagnostic, Program } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
  * @import { Links, Outline } from "./outline.mjs"
- * @import { Skipped } from "./skipped.mjs"
  * @import { Project } from "./workspace.mjs"
  *
  * @typedef {Readonly<Links & {text: string | undefined, listed: boolean, outline?: Outline,
@@ -23,7 +22,7 @@ import { touchesRation, unknownNames } from "./did-you-mean.mjs";
  * @typedef {object} Verdict
  * @property {Diagnostic[]} diagnostics
  * @property {"syntax" | "options"} [stoppedAt] the errors that keep `tsc` from checking types
- * @property {Skipped[]} [skipped]
+ * @property {Map<string, string>} [skipped] the sources whose types it passes over, and why
  */
 
 export class IncrementalCheck {

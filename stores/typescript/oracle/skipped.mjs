@@ -3,7 +3,6 @@
 /**
  * @import { Program } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
- * @typedef {{cause: string, count: number, example: string}} Skipped
  */
 
 const DECLARATIONS = /\.d\.([cm]?ts|[^/]*\.ts)$/;
@@ -16,15 +15,13 @@ const JAVASCRIPT = /\.[cm]?jsx?$/;
  * @param {Iterable<string>} paths
  */
 export function skippedSources(program, disk, paths) {
-  /** @type {Map<string, Skipped>} */
+  /** @type {Map<string, string>} */
   const skipped = new Map();
   for (const path of paths) {
     const cause = !DECLARATIONS.test(path) && whyUnchecked(program, path, disk.text(path) ?? "");
-    if (!cause) continue;
-    const { count = 0, example = path } = skipped.get(cause) ?? {};
-    skipped.set(cause, { cause, count: count + 1, example });
+    if (cause) skipped.set(path, cause);
   }
-  return [...skipped.values()];
+  return skipped;
 }
 
 /**

@@ -23,6 +23,7 @@ from .....tools.boundary import as_refusal, run
 from .....tools.call import Call
 from .....tools.json_form import as_data
 from .....tools.registry import find_tool
+from .....tools.reply import Reply
 from .....tools.typescript.arguments import file_in_root
 from ....settings import open_session
 
@@ -60,12 +61,10 @@ class _Update(Struct, frozen=True):
     content: str | None = None
 
 
-async def consult(call: Call, query: str, given: Mapping[str, Any]) -> tuple[Json, Refusal | None]:
-    """A tool's whole answer, and beside it the refusal of a file that has errors."""
+async def consult(call: Call, query: str, given: Mapping[str, Any]) -> Reply:
+    """A tool's whole reply, which is red for a file that has errors."""
     tool = find_tool(f"tcg_{query}", ["typescript"])
-    reply = await run(tool, call, read_arguments(tool.name, tool.arguments, given))
-    failure = reply.failure
-    return as_data(reply.answer), failure and Refusal(failure.reason, failure.message)
+    return await run(tool, call, read_arguments(tool.name, tool.arguments, given))
 
 
 async def serve_lines(call: Call) -> None:
@@ -122,7 +121,7 @@ class _Conversation:
                 self.over = True
                 return {}
             case query if query in _QUERIES:
-                answer, _ = await consult(call, query, params)
+                answer = as_data((await consult(call, query, params)).answer)
                 if query == "scope" and self._layout:
                     answer |= await self._placement(params["file"])
                 return answer

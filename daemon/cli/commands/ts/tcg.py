@@ -101,18 +101,22 @@ def _require_place(arguments: dict[str, object]) -> None:
 
 
 def _ask(query: str, as_json: bool, content: BinaryIO | None, arguments: dict[str, object]) -> None:
-    from .....stores.base.text import decode, neutral
+    from .....stores.base.refusal import Refusal
+    from .....stores.base.text import decode
     from .....stores.discipline.formats import pretty_json
+    from .....tools.json_form import as_data
+    from .....tools.text.form import all_lines
     from ...in_process import run_in_process
-    from ...views.queries import query_lines
+    from ...views.paint import paint
     from .line_protocol import consult
 
     given = {**arguments, "content": content and decode(content.read())}
-    answer, objection = run_in_process(chosen_root(), lambda call: consult(call, query, given))
+    reply = run_in_process(chosen_root(), lambda call: consult(call, query, given))
     if as_json:
-        click.echo(pretty_json(answer), nl=False)
+        click.echo(pretty_json(as_data(reply.answer)), nl=False)
+        if reply.failure:
+            raise Refusal(reply.failure.reason, reply.failure.message)
     else:
-        for line in query_lines(query, str(arguments["file"]), answer):
-            click.echo(neutral(line))
-    if objection:
-        raise objection
+        paint(all_lines(reply))
+        if reply.failure:
+            raise SystemExit(1)

@@ -1,0 +1,35 @@
+"""What an answer passed over, as the compiler's process works it out in `oracle/gaps.mjs`."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ..base.text import counted
+
+
+class Gap(Struct, frozen=True):
+    """Things of one kind that were not read, for one cause."""
+
+    kind: Literal["file", "folder", "project", "package", "skipped"]
+    """`skipped` is for files that the compiler takes in, and whose types it does not check."""
+    cause: str
+    """With the remedy, and worded to hold of one thing or of many."""
+    names: list[str]
+    """The first few."""
+    count: int
+
+    @property
+    def noun(self) -> str:
+        return "file" if self.kind == "skipped" else self.kind
+
+    @property
+    def listed(self) -> str:
+        unnamed = self.count - len(self.names)
+        return ", ".join(self.names) + (f" and {unnamed:,} more" if unnamed else "")
+
+    @property
+    def sentence(self) -> str:
+        if self.kind != "skipped":
+            return f"{self.listed}: {self.cause}."
+        more = f" So it is with {counted(self.count - 1, 'other file')}." if self.count > 1 else ""
+        return f"The types of {self.names[0]} were not checked: {self.cause}.{more}"
