@@ -43,7 +43,10 @@ def referenced_text(answer: Referenced, _: AtPlace) -> Lines:
     )
     yield from gap_lines("not searched", answer.not_searched)
     for definition in answer.definitions:
+        # It begins at its first word, so its last line shows how far the whole was indented.
         source = definition.text.split("\n")
+        margin = source[-1].removesuffix(source[-1].lstrip())
+        source = [each.removeprefix(margin) for each in source]
         cut = len(source) - _SOURCE_LINES
         more = f" ({counted(cut, 'more line')})" if cut > 0 else None
         yield line("defined at ", place(definition.file, definition.line), more)
