@@ -62,8 +62,10 @@ class Bench:
         self.env["GROUNDWIRE_UPSTREAM"] = upstream
         self.env.pop("GROUNDWIRE_OFFLINE", None)
 
-    def ours(self, root: Path | None = None) -> contextlib.AbstractContextManager[Client]:
-        argv = [GROUNDWIRE, "mcp", "--root", str(root or self.scratch)]
+    def ours(
+        self, root: Path | None = None, *flags: str
+    ) -> contextlib.AbstractContextManager[Client]:
+        argv = [GROUNDWIRE, "mcp", "--root", str(root or self.scratch), *flags]
         return attached(argv, env=self.env, cwd=str(self.scratch))
 
     def peer(
