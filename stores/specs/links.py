@@ -55,20 +55,20 @@ class Vocabulary:
                 # ecmarkup turns a header's types into a sentence, where they link.
                 parameters = text.partition("(")[2]
                 text = parameters if ":" in parameters else ""
-            for key, kind in self._in_marked(text) if marks.OPEN in text else self._in_text(text):
+            for key, kind in self._in_marked(text) if marks.OPEN in text else self.in_text(text):
                 found.setdefault(key, {})[kind, passage.step, passage.algorithm] = None
         return {key: tuple(sites) for key, sites in found.items()}
 
     def _in_marked(self, text: str) -> Iterator[tuple[str, LinkKind]]:
         for target, run in marks.spans(text):
             if target is None:
-                yield from self._in_text(run)
+                yield from self.in_text(run)
             elif target.startswith((marks.ID, marks.TITLE_OF_ID)):
                 yield f"#{target[1:]}", "xref"
             elif target.startswith((marks.OPERATION, marks.URL)):
                 yield target[1:], "xref"
 
-    def _in_text(self, text: str) -> Iterator[tuple[str, LinkKind]]:
+    def in_text(self, text: str) -> Iterator[tuple[str, LinkKind]]:
         starting, end = self._starting, 0
         for token in _TOKEN.finditer(text):
             if token[1] not in starting or (start := token.start()) < end:

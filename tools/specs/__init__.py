@@ -9,7 +9,18 @@ from ...stores.proposals.store import Proposals
 from ...stores.test262.suite import Suite
 from ..call import Call
 from ..declaration import Toolset
-from . import clauses, crossrefs, diff, grammar, proposals, search, symbols, tables, test262
+from . import (
+    clauses,
+    contents,
+    crossrefs,
+    diff,
+    grammar,
+    proposals,
+    search,
+    symbols,
+    tables,
+    test262,
+)
 from .about import spec_about, spec_snapshots
 from .completion import complete
 from .editions import library
@@ -33,8 +44,8 @@ TOOLSET = Toolset(
     tools=[
         # Clauses
         clauses.clause_get,
-        clauses.clause_list,
-        clauses.clause_outline,
+        contents.clause_list,
+        contents.clause_outline,
         # Search and diff
         search.spec_search,
         search.spec_global_search,

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import quoted
+from ...stores.specs.crossrefs import Document, build_graph
 from ...stores.specs.editions.edition import Edition, EditionSummary
 from ...stores.specs.editions.library import Library
 from ...stores.specs.editions.names import (
@@ -15,6 +16,7 @@ from ...stores.specs.editions.names import (
     Spec,
     named_by_url,
 )
+from ...stores.specs.index_builds import derived
 from ...stores.specs.model import Clause
 from ...stores.specs.snapshot import Abroad
 from ...stores.vendor.edition_names import LATEST, MAIN, is_yearly
@@ -73,6 +75,22 @@ async def open_companion(call: Call, opened: Edition, spec: Spec, *, fetch: bool
         return await open_edition(call, spec, edition, fetch=False)
     except Refusal:
         return await open_edition(call, spec, LATEST, fetch=fetch)
+
+
+async def open_foundations(call: Call, opened: Edition) -> list[Edition]:
+    """The specs that a document calls into. A proposal may call ECMA-402 whichever it extends."""
+    if opened.spec == "262" and not opened.is_proposal:
+        return []
+    others = [await open_companion(call, opened, "262", fetch=True)]
+    if opened.is_proposal:
+        with contextlib.suppress(Refusal):  # The stamps show which specs were read.
+            others.append(await open_companion(call, opened, "402", fetch=opened.spec == "402"))
+    return others
+
+
+async def with_links(call: Call, opened: Edition) -> Document:
+    graph = await derived(call.runtime, opened.snapshot, build_graph, call.progress)
+    return Document(opened.snapshot, graph, None if opened.is_proposal else opened.spec)
 
 
 async def labels_abroad(call: Call, opened: Edition, *clauses: Clause) -> Abroad | None:

@@ -1,0 +1,97 @@
+"""The operations that a clause calls, and those that they call, across documents."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from .crossrefs import Document
+from .links import Vocabulary
+from .model import Clause, Content
+from .passages import passages
+
+# An operation of ECMA-262 that this share of its algorithms call is the spec's basic vocabulary.
+_ELEMENTARY_SHARE = 0.01
+_FEWEST_CALLERS_OF_ELEMENTARY = 10
+
+
+class Callee(Struct, frozen=True):
+    name: str
+    clause: Clause
+    document: int
+    """Its place among the documents that were given."""
+    distance: int
+
+
+class Callees:
+    """A walk from some clauses to the operations that they call, each once and nearest first.
+
+    A name means the first document's operation, so a proposal's own version beats ECMA-262's.
+    """
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._documents = documents
+        self._least_callers = [_least_callers(document) for document in documents]
+        self._vocabulary = documents[0].graph.vocabulary
+        if len(documents) > 1:
+            names = (name for document in documents for name in document.snapshot.names.operations)
+            self._vocabulary = Vocabulary(dict.fromkeys(names, True))
+        self.elementary: list[Callee] = []
+        """Those called from so many places that they are only named, and not followed."""
+        self.piecewise: list[Callee] = []
+        """Syntax-directed operations, which have an algorithm for each production."""
+        self.deeper: list[Callee] = []
+        """Those one call beyond the depth."""
+
+    def walk(self, roots: Sequence[tuple[Clause, Content]], depth: int) -> Iterator[Callee]:
+        """The operations to read in full. The others are in the lists once this has ended."""
+        seen = {clause.aoid for clause, _ in roots}
+        level = [content for _, content in roots]
+        for distance in range(1, depth + 2):
+            callers, level = level, list[Content]()
+            for name in (name for content in callers for name in self._calls(content)):
+                if name in seen:
+                    continue
+                seen.add(name)
+                callee = self._callee(name, distance)
+                if callee.clause.kind == "sdo":
+                    self.piecewise.append(callee)
+                elif self._is_elementary(callee):
+                    self.elementary.append(callee)
+                elif distance > depth:
+                    self.deeper.append(callee)
+                else:
+                    level.append(self._documents[callee.document].snapshot.content(callee.clause))
+                    yield callee
+
+    def _calls(self, content: Content) -> Iterator[str]:
+        """What a note or a description calls is not part of an algorithm."""
+        for passage in passages(content):
+            is_prose = passage.step is None and passage.kind not in ("early_error", "row")
+            if passage.kind in ("signature", "note") or (is_prose and content.algorithms):
+                continue
+            for name, kind in self._vocabulary.in_text(passage.text):
+                if kind in ("call", "sdo"):
+                    yield name
+
+    def _callee(self, name: str, distance: int) -> Callee:
+        return next(
+            Callee(name, clause, at, distance)
+            for at, document in enumerate(self._documents)
+            if (clause := document.snapshot.names.operations.get(name))
+        )
+
+    def _is_elementary(self, callee: Callee) -> bool:
+        """What a proposal or ECMA-402 defines is the reader's subject, however often it is called.
+
+        `abs` and `floor` are defined in passing, in a clause about something else.
+        """
+        document = self._documents[callee.document]
+        if document.spec != "262":
+            return False
+        callers = len(document.graph.sources.get(callee.name, ()))
+        return callee.clause.aoid != callee.name or callers >= self._least_callers[callee.document]
+
+
+def _least_callers(document: Document) -> float:
+    algorithms = sum(1 for clause in document.snapshot.clauses if clause.algorithm_count)
+    return max(_FEWEST_CALLERS_OF_ELEMENTARY, algorithms * _ELEMENTARY_SHARE)
