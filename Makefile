@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 DEVELOPING := .venv/developing
 TOOLCHAIN := tests/toolchain/node_modules/installed
+FRAMEWORKS := tests/toolchain/frameworks/node_modules/installed
 BUNDLED ?= 262 402 test262 proposals
 BUNDLING := GROUNDWIRE_VENDOR=build/bundle/vendor $(BIN)/groundwire
 
@@ -12,7 +13,7 @@ BUNDLING := GROUNDWIRE_VENDOR=build/bundle/vendor $(BIN)/groundwire
 demo: $(INSTALLED) $(TOOLCHAIN)
 	$(BIN)/groundwire demo
 
-test: lint types
+test: lint types $(FRAMEWORKS)
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -q
 
 lint: $(DEVELOPING) $(TOOLCHAIN)
@@ -38,7 +39,7 @@ bundle: $(INSTALLED)
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist ./build/bundle
 
 clean:
-	rm -rf .venv build dist *.egg-info tests/toolchain/node_modules
+	rm -rf .venv build dist *.egg-info tests/toolchain/node_modules tests/toolchain/frameworks/node_modules
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -53,4 +54,8 @@ $(DEVELOPING): pyproject.toml | $(BIN)/python
 
 $(TOOLCHAIN): tests/toolchain/package.json
 	npm install --prefix tests/toolchain --no-package-lock --no-audit --no-fund --loglevel=error
+	@touch $@
+
+$(FRAMEWORKS): tests/toolchain/frameworks/package.json
+	npm install --prefix $(<D) --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error
 	@touch $@

@@ -8,6 +8,9 @@
  */
 import type * as ts from "typescript";
 
+import type { Checkers } from "./components/checkers.mjs";
+import type { Components } from "./components/dialect.js";
+
 export type Syntax = typeof ts;
 
 /** Lines count from 1 and characters from 0. A diagnostic of no file is on line 0. */
@@ -43,6 +46,8 @@ export interface Compiler {
   syntax: Syntax;
   /** See did-you-mean.mjs. */
   rationsSuggestions: boolean;
+  /** Absent where no framework's checker can run on this compiler. */
+  checkers?: Checkers;
   readConfig(config: string): Config;
   /** The program as the disk now has it. It is good until the disk next changes. */
   open(config: string): Program;
@@ -74,8 +79,8 @@ export interface Program {
   files(): readonly string[];
   tree(path: string): ts.SourceFile | undefined;
   isDefaultLibrary(path: string): boolean;
-  /** Why a framework's checker passes over a file's types, if it does. */
-  caveat?(path: string): string | undefined;
+  /** Present where a framework's checker reads its components. */
+  components?: Components;
 
   configErrors(): Diagnostic[];
   optionErrors(): Diagnostic[];

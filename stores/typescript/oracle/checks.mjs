@@ -1,4 +1,5 @@
 /** The operations that report errors: of one file, and of whole projects. */
+import { withoutFalseErrors } from "./components/unread.mjs";
 import { missingLibraryTypes } from "./missing-globals.mjs";
 import { emitsDeclarations, IncrementalCheck } from "./incremental.mjs";
 import { Gaps } from "./gaps.mjs";
@@ -45,10 +46,12 @@ export class Checks {
     }
     return {
       config: workspace.shown(project.config),
-      diagnostics: this.#tidy(diagnostics).map((diagnostic) => ({
-        ...diagnostic,
-        file: undefined,
-      })),
+      diagnostics: this.#tidy(withoutFalseErrors(project, workspace.disk, diagnostics)).map(
+        (diagnostic) => ({
+          ...diagnostic,
+          file: undefined,
+        }),
+      ),
       config_errors: this.#tidy([...program.configErrors(), ...program.optionErrors()]),
       not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),
     };
@@ -82,8 +85,8 @@ export class Checks {
         rechecked,
         stopped_at: verdict.stoppedAt,
       });
-      diagnostics.push(verdict.diagnostics);
       for (const [path, cause] of verdict.skipped ?? []) gaps.add("skipped", cause, path);
+      diagnostics.push(withoutFalseErrors(project, workspace.disk, verdict.diagnostics));
     }
     for (const config of await workspace.configsBeyond(whole))
       gaps.add("project", "no part of this check; pass one as `project`", config);

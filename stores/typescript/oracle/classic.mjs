@@ -1,6 +1,8 @@
 /** The adapter for TypeScript 5 and 6: one LanguageService for each config, in this process. */
 import { dirname } from "node:path";
 
+import { Checkers } from "./components/checkers.mjs";
+import { componentsOf } from "./components/service.mjs";
 import { lineText, SOURCE_KEPT } from "./places.mjs";
 import { Refusal } from "./refusal.mjs";
 
@@ -29,6 +31,7 @@ export class ClassicCompiler {
     this.disk = disk;
     this.system = systemOver(syntax, disk, root);
     this.registry = syntax.createDocumentRegistry(this.system.useCaseSensitiveFileNames, root);
+    this.checkers = new Checkers(syntax, disk, this.system);
   }
 
   /** @param {string} config */
@@ -40,19 +43,25 @@ export class ClassicCompiler {
     };
   }
 
-  /** @param {string} config */
+  /**
+   * @param {string} config
+   * @returns {Program}
+   */
   open(config) {
     const parsed = this.#parseConfig(config);
     if (!parsed) throw new Refusal("no_tsconfig", `${config} cannot be read.`);
     const held = this.#services.get(config);
-    if (held?.parsed === parsed) return new ClassicProgram(this.syntax, held.service, parsed);
+    if (held?.parsed === parsed && !this.checkers.discover(config, parsed, held.service))
+      return new ClassicProgram(this.syntax, held.service, parsed);
     // A service keeps its module resolutions, right or not. A new one makes them all afresh, and
     // takes the old one's trees from the registry as long as that is disposed of afterwards.
-    const service = this.syntax.createLanguageService(this.#host(config, parsed), this.registry);
-    const program = new ClassicProgram(this.syntax, service, parsed);
+    const service = this.checkers.service(config, this.#host(config, parsed), (host) =>
+      this.syntax.createLanguageService(host, this.registry),
+    );
+    service.getProgram();
     held?.service.dispose();
     this.#services.set(config, { parsed, service });
-    return program;
+    return this.open(config);
   }
 
   /**
@@ -88,7 +97,10 @@ export class ClassicCompiler {
     if (held?.reshaped === reshaped) return held.parsed;
     // An unreadable config has no parse; the project that names it reports that.
     const host = { ...this.system, onUnRecoverableConfigFileDiagnostic() {} };
-    const parsed = this.syntax.getParsedCommandLineOfConfigFile(config, undefined, host);
+    const { getParsedCommandLineOfConfigFile: parse } = this.syntax;
+    const parsed = this.checkers.parse(config, (extensions) =>
+      parse(config, undefined, host, undefined, undefined, extensions),
+    );
     this.#configs.set(config, { reshaped, parsed });
     return parsed;
   }
@@ -137,6 +149,7 @@ class ClassicProgram {
     this.program = /** @type {ts.Program} */ (service.getProgram());
     this.options = this.program.getCompilerOptions();
     this.checker = this.program.getTypeChecker();
+    this.components = componentsOf(this.program);
   }
 
   files() {

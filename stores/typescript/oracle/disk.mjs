@@ -61,12 +61,12 @@ export class Disk {
   }
 
   /**
-   * The text of a source that is also a config, as svelte.config.js is.
+   * Whether there is a source that is also a config, as svelte.config.js is.
    * @param {string} path
    */
-  settings(path) {
+  hasSettings(path) {
     this.#settings.add(path);
-    return this.text(path);
+    return this.isFile(path);
   }
 
   /** @param {string} path */
@@ -204,6 +204,7 @@ export class Disk {
     if (
       question === "real" ||
       (question === "text" && !isSource) ||
+      this.#settings.has(path) ||
       basename(path) === "package.json"
     ) {
       this.reconfigured = this.generation;

@@ -136,7 +136,7 @@ export class IncrementalCheck {
     const { disk } = this;
     /** @type {Map<string, Entry>} */
     const before = disk.reconfigured > this.#generation ? new Map() : this.#entries;
-    const reshaped = disk.reshaped > this.#generation;
+    const reshaped = Math.max(disk.reshaped, program.components?.reshaped ?? 0) > this.#generation;
     /** @type {Map<string, Entry>} */
     const entries = new Map();
     /** @type {Set<string>} files whose importers may see something new */

@@ -32,7 +32,7 @@ export function skippedSources(program, disk, paths) {
  */
 export function whyUnchecked(program, path, text) {
   const { syntax, options } = program;
-  const caveat = program.caveat?.(path);
+  const caveat = program.components?.caveat(path);
   if (caveat) return caveat;
   const directive = (syntax.getLeadingCommentRanges(text, 0) ?? [])
     .map(({ pos, end }) => /^\/\/\/?\s*@ts-(no)?check(?![\w-])/i.exec(text.slice(pos, end)))

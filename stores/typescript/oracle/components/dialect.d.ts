@@ -9,13 +9,18 @@ import type { Syntax } from "../adapter.js";
 import type { Disk } from "../disk.mjs";
 
 export interface Framework {
-  name: string;
   extension: string;
   /** The package that checks its components, and the oldest version of it that can be used. */
   checker: string;
   oldest: string;
+  /** The other packages whose code it runs. An upgrade of one needs a new process. */
+  packages: string[];
   /** Whether the checker stops at rejected options and syntax errors, as `tsc` does. */
   staged: boolean;
+  /** Whether `X.svelte.d.ts` hides `X.svelte`, even one that is written in TypeScript. */
+  prefersDeclarations: boolean;
+  /** Whether the `type` in package.json decides how a component's imports resolve. */
+  followsPackageType: boolean;
   load(setting: Setting): Dialect;
 }
 
@@ -43,6 +48,10 @@ export interface Dialect {
   supplied?: Map<string, string>;
   /** Undefined for a file that the compiler takes as it is. */
   translate(path: string, text: string): Translation | undefined;
+  /** The file that is read in place of one that an import resolves to. */
+  redirect?(path: string): string | undefined;
+  /** Whether the checker reports no errors in a file. */
+  ignores?(path: string): boolean;
   /** Why the check of a file falls short of the checker's, with the remedy. */
   caveat?(path: string): string | undefined;
 }
@@ -50,10 +59,8 @@ export interface Dialect {
 export interface Translation {
   /** The first is the module that other files import. */
   codes: Code[];
-  /** What keeps the file from parsing. */
-  errors: Problem[];
-  /** The checker's own errors, which are worked out only when they are asked for. */
-  check?(service: ts.LanguageService): Problem[];
+  /** The errors that are not the compiler's, such as those of markup that does not parse. */
+  problems?(service: ts.LanguageService): Problem[];
 }
 
 export interface Problem {
@@ -62,7 +69,7 @@ export interface Problem {
   code: number;
 }
 
-export type Purpose = "navigation" | "completion";
+export type Purpose = "navigation" | "semantic" | "completion";
 
 export interface Code {
   text: string;
@@ -72,7 +79,15 @@ export interface Code {
   /** Likeliest first. */
   toGenerated(offset: number, purpose: Purpose): number[];
   /** The names that stand for the same thing as this one, though the compiler cannot tell. */
-  linked?(offset: number, tree: ts.SourceFile): number[];
-  /** Those of the compiler's errors that the checker reports, at their written offsets. */
-  report(errors: readonly ts.Diagnostic[], service: ts.LanguageService): ts.Diagnostic[];
+  linked?(offset: number): number[];
+  /** What the checker makes of an error of the compiler's, at written offsets. Often nothing. */
+  report(error: ts.Diagnostic, service: ts.LanguageService): ts.Diagnostic[];
+}
+
+/** What a check must know of a program's components. */
+export interface Components {
+  /** The generation in which an edit last changed what an import resolves to. */
+  reshaped: number;
+  /** Why a file's types are not checked, or not as the framework's own command would. */
+  caveat(path: string): string | undefined;
 }

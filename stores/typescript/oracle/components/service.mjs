@@ -1,0 +1,227 @@
+/**
+ * A language service over components. Its errors are the checker's, at the written places. Its
+ * other answers keep the offsets of generated code, and leave out what the checker made up.
+ */
+import { generated, isWritten, origins, treesOf, written, writtenFile } from "./written.mjs";
+
+/**
+ * @import * as ts from "typescript"
+ * @import { Span, Syntax } from "../adapter.js"
+ * @import { Components, Purpose } from "./dialect.js"
+ * @import { ComponentHost } from "./host.mjs"
+ */
+
+/**
+ * @param {Syntax} syntax
+ * @param {ts.LanguageService} service
+ * @param {ComponentHost} host
+ * @returns {ts.LanguageService}
+ */
+export function componentService(syntax, service, host) {
+  /** @type {{inner: ts.Program, outer: ts.Program, generation: number} | undefined} */
+  let held;
+  const getProgram = () => {
+    const { generation } = host.disk;
+    if (held?.generation === generation) return held.outer;
+    host.refresh();
+    const inner = /** @type {ts.Program} */ (service.getProgram());
+    host.adopt(inner);
+    held = { inner, outer: checkedProgram(syntax, inner, service, host), generation };
+    return held.outer;
+  };
+  /** @type {(path: string, offset: number) => Span} */
+  const spanAt = (path, offset) => ({
+    tree: /** @type {ts.SourceFile} */ (getProgram().getSourceFile(path)),
+    offset,
+  });
+  const spanOf = (/** @type {ts.DocumentSpan} */ use) => spanAt(use.fileName, use.textSpan.start);
+
+  /**
+   * The first answer at any of the places that stand for the same written one.
+   * @template T
+   * @param {Span} at
+   * @param {Purpose} purpose
+   * @param {(path: string, offset: number) => T | undefined} ask
+   */
+  const first = (at, purpose, ask) => {
+    for (const { tree, offset } of [...counterparts(at, purpose), at]) {
+      const answer = ask(tree.fileName, offset);
+      if (answer) return answer;
+    }
+    return undefined;
+  };
+
+  /**
+   * @param {string} path
+   * @param {number} offset
+   * @returns {ts.ReferencedSymbol[]}
+   */
+  const findReferences = (path, offset) => {
+    const start = spanAt(path, offset);
+    const queue = [
+      start,
+      ...counterparts(start, "navigation").filter((it) => it.tree !== start.tree),
+    ];
+    const seen = new Set();
+    const symbols = [];
+    for (const at of queue) {
+      if (seen.has(keyOf(at))) continue;
+      seen.add(keyOf(at));
+      for (const symbol of service.findReferences(at.tree.fileName, at.offset) ?? []) {
+        const spans = symbol.references.map(spanOf);
+        for (const use of spans) seen.add(keyOf(use));
+        queue.push(...spans.flatMap(linked));
+        symbols.push(symbol);
+      }
+    }
+    const listed = new Set();
+    const isNew = (/** @type {Span} */ use) =>
+      isWritten(use) && !listed.has(keyOf(written(use))) && listed.add(keyOf(written(use)));
+    return symbols.map((symbol) => ({
+      ...symbol,
+      references: symbol.references.filter((use) => isNew(spanOf(use))),
+    }));
+  };
+
+  return {
+    ...service,
+    getProgram,
+    findReferences,
+    getReferencesAtPosition: (path, offset) =>
+      findReferences(path, offset).flatMap(({ references }) => references),
+    getQuickInfoAtPosition: (path, offset, ...rest) =>
+      first(spanAt(path, offset), "semantic", (...at) =>
+        service.getQuickInfoAtPosition(...at, ...rest),
+      ),
+    getCompletionsAtPosition: (path, offset, options) =>
+      first(spanAt(path, offset), "completion", (...at) =>
+        service.getCompletionsAtPosition(...at, options),
+      ),
+  };
+}
+
+/**
+ * @param {ts.Program} program
+ * @returns {Components | undefined}
+ */
+export function componentsOf(program) {
+  return Reflect.get(program, "components");
+}
+
+/**
+ * @param {Span} at
+ * @param {Purpose} purpose
+ */
+function counterparts(at, purpose) {
+  if (!origins.has(at.tree) || !isWritten(at)) return [];
+  return generated(at.tree, written(at).offset, purpose);
+}
+
+/** @param {Span} at */
+function linked({ tree, offset }) {
+  const offsets = origins.get(tree)?.code.linked?.(offset) ?? [];
+  return offsets.map((other) => ({ tree, offset: other }));
+}
+
+/** @param {Span} at */
+function keyOf({ tree, offset }) {
+  return `${offset} ${tree.fileName}`;
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {ts.Program} program
+ * @param {ts.LanguageService} service
+ * @param {ComponentHost} host
+ * @returns {ts.Program}
+ */
+function checkedProgram(syntax, program, service, host) {
+  const staged = host.checkers.every(({ framework }) => framework.staged);
+
+  /**
+   * @template {ts.DiagnosticRelatedInformation} T
+   * @param {T} error
+   */
+  const related = (error) => {
+    if (!error.file || error.start === undefined) return error;
+    const { tree, offset } = written({ tree: error.file, offset: error.start });
+    return { ...error, file: tree, start: offset };
+  };
+
+  /**
+   * @param {ts.Diagnostic} error
+   * @returns {ts.Diagnostic[]}
+   */
+  const report = (error) => {
+    const origin = error.file && origins.get(error.file);
+    const relatedInformation = error.relatedInformation?.map(related);
+    return (origin ? origin.code.report(error, service) : [error]).map((reported) => ({
+      ...reported,
+      file: origin?.file ?? error.file,
+      relatedInformation,
+    }));
+  };
+
+  /**
+   * A file's errors include those of the modules that are embedded in it.
+   * @template {ts.Diagnostic} T
+   * @param {(tree: ts.SourceFile) => readonly ts.Diagnostic[]} find
+   * @param {(tree: ts.SourceFile) => ts.Diagnostic[]} more
+   */
+  const reporting =
+    (find, more = () => []) =>
+    (/** @type {ts.SourceFile | undefined} */ asked) => {
+      const trees = (asked ? [asked] : program.getSourceFiles()).filter(
+        ({ fileName }) =>
+          writtenFile(fileName) === fileName &&
+          !host.dialects.some((dialect) => dialect.ignores?.(fileName)),
+      );
+      return /** @type {T[]} */ (
+        trees.flatMap((tree) => [...treesOf(tree).flatMap(find).flatMap(report), ...more(tree)])
+      );
+    };
+
+  const problems = (/** @type {ts.SourceFile} */ tree) =>
+    (host.translations.get(tree.fileName)?.translation?.problems?.(service) ?? []).map((it) => ({
+      ...it,
+      file: origins.get(tree)?.file,
+      length: 0,
+      category: syntax.DiagnosticCategory.Error,
+    }));
+  const parsing = (/** @type {ts.SourceFile} */ tree) => program.getSyntacticDiagnostics(tree);
+  /** @type {Components} */
+  const components = {
+    reshaped: host.reshaped,
+    caveat: (path) =>
+      host.dialects.map((dialect) => dialect.caveat?.(path)).find(Boolean) ??
+      whyUnchecked(syntax, program, path),
+  };
+  return {
+    ...program,
+    ...{ components },
+    getOptionsDiagnostics: staged ? program.getOptionsDiagnostics : () => [],
+    getSyntacticDiagnostics: staged ? reporting(parsing) : () => [],
+    getSemanticDiagnostics: reporting(
+      (tree) => [...(staged ? [] : parsing(tree)), ...program.getSemanticDiagnostics(tree)],
+      problems,
+    ),
+    getDeclarationDiagnostics: reporting((tree) => program.getDeclarationDiagnostics(tree)),
+  };
+}
+
+/**
+ * A component's language and its `@ts-nocheck` show only in its generated code.
+ * @param {Syntax} syntax
+ * @param {ts.Program} program
+ * @param {string} path
+ */
+function whyUnchecked(syntax, program, path) {
+  const tree = program.getSourceFile(path);
+  if (!tree || !origins.get(tree)?.component) return undefined;
+  /** @type {{enabled: boolean} | undefined} */
+  const directive = Reflect.get(tree, "checkJsDirective");
+  if (directive) return directive.enabled ? undefined : "it has @ts-nocheck";
+  const isJavaScript = tree.flags & syntax.NodeFlags.JavaScriptFile;
+  if (!isJavaScript || program.getCompilerOptions().checkJs) return undefined;
+  return 'it is JavaScript, with neither `lang="ts"`, checkJs nor @ts-check';
+}

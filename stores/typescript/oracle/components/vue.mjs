@@ -1,0 +1,68 @@
+/** Vue, through the @vue/language-core that the project's vue-tsc runs on. */
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+import { volarCode } from "./volar.mjs";
+
+/**
+ * @import * as ts from "typescript"
+ * @import { Code, Dialect, Problem, Setting } from "./dialect.js"
+ */
+
+/**
+ * @param {Setting} setting
+ * @returns {Dialect}
+ */
+export function loadVue({ syntax, system, home, config, parsed }) {
+  const core = createRequire(join(home, "package.json"))("@vue/language-core");
+  // Before 3.2, vue-tsc writes the types that its code needs into node_modules.
+  /** @type {Map<string, string>} */
+  const supplied = new Map();
+  const writeFile = supplied.set.bind(supplied);
+  const { vueOptions } = core.createParsedCommandLine(syntax, { ...system, writeFile }, config);
+  core.writeGlobalTypes?.(vueOptions, writeFile);
+  const plugin = core.createVueLanguagePlugin(syntax, parsed.options, vueOptions, String);
+  /** @type {string[]} */
+  const extensions = core.getAllExtensions(vueOptions);
+  return {
+    extensions,
+    options: { allowArbitraryExtensions: true },
+    supplied,
+    translate(path, text) {
+      if (!extensions.some((extension) => path.endsWith(extension))) return undefined;
+      const snapshot = syntax.ScriptSnapshot.fromString(text);
+      const root = plugin.createVirtualCode(path, plugin.getLanguageId(path), snapshot, {});
+      const code = volarCode(core, plugin.typescript.getServiceScript(root));
+      /** @type {{message: string, loc?: {start: {offset: number}}}[]} */
+      const errors = root.vueSfc?.errors ?? [];
+      const markup = errors.map(({ message, loc }) => ({
+        start: loc?.start.offset ?? 0,
+        messageText: message,
+        code: 0,
+      }));
+      return {
+        codes: [code],
+        problems: (service) => (markup.length > 0 ? markup : unreported(code, service, path)),
+      };
+    },
+  };
+}
+
+/**
+ * vue-tsc is silent on a syntax error that shows only in the code after it, as an unclosed brace
+ * does. It goes at the last written place before that.
+ * @param {Code} code
+ * @param {ts.LanguageService} service
+ * @param {string} path
+ * @returns {Problem[]}
+ */
+function unreported(code, service, path) {
+  /** @type {ts.DiagnosticWithLocation[]} */
+  const errors = Reflect.get(service.getProgram()?.getSourceFile(path) ?? {}, "parseDiagnostics");
+  if (errors.length === 0 || errors.some((error) => code.report(error, service).length > 0))
+    return [];
+  let [{ start }] = errors;
+  while (start > 0 && code.toWritten(start) === undefined) start -= 1;
+  const [{ messageText, code: number }] = errors;
+  return [{ start: code.toWritten(start) ?? 0, messageText: String(messageText), code: number }];
+}
