@@ -21,7 +21,7 @@ from .gitignore import IgnoreRule, parse_gitignore, verdict_of
 from .refusal import Refusal
 from .worktree import git_folders
 
-_NEVER_OURS = frozenset({"node_modules", ".git", ".hg", ".jj", ".sl", ".svn"})
+NEVER_OURS = frozenset({"node_modules", ".git", ".hg", ".jj", ".sl", ".svn"})
 
 
 class ProjectFiles(Struct, frozen=True):
@@ -33,6 +33,9 @@ class ProjectFiles(Struct, frozen=True):
     without_git: bool = False
     """git could not be run, so what it tracks against the rules is missing. Another host may have
     git, so keep this listing for this host alone."""
+    ignored: tuple[str, ...] = ()
+    """The outermost paths that were left out: by a rule, or as another worktree. git may track
+    some files in them all the same."""
 
 
 class _IgnoreFile(Struct, frozen=True):
@@ -45,12 +48,14 @@ _Ignores = tuple[_IgnoreFile, ...]
 """Those that hold in some folder, nearest first."""
 
 
-async def read_project_files(reader: Reader, root: Path, env: Mapping[str, str]) -> ProjectFiles:
+async def read_project_files(
+    reader: Reader, root: Path, env: Mapping[str, str], within: Sequence[str] = (".",)
+) -> ProjectFiles:
     try:
         tracked = await _tracked_though_ignored(reader, root, env)
     except Refusal:
         tracked = None
-    found = await anyio.to_thread.run_sync(list_project_files, reader, root, tracked or ())
+    found = await anyio.to_thread.run_sync(list_project_files, reader, root, tracked or (), within)
     return replace(found, without_git=tracked is None)
 
 
@@ -65,18 +70,27 @@ async def _tracked_though_ignored(reader: Reader, root: Path, env: Mapping[str, 
     return os.fsdecode(listed.stdout).split("\0")[:-1]
 
 
-def list_project_files(reader: Reader, root: Path, tracked: Iterable[str] = ()) -> ProjectFiles:
-    """It blocks. Its footprint is one mark for each folder and each ignore file."""
+def list_project_files(
+    reader: Reader, root: Path, tracked: Iterable[str] = (), within: Sequence[str] = (".",)
+) -> ProjectFiles:
+    """It blocks. Its footprint is one mark for each folder and each ignore file.
+
+    It lists only the folders `within`, what is below them, and the way down to them.
+    """
     top = os.path.join(root, "")
+    wanted = tuple(top if each == "." else f"{top}{each}/" for each in within)
     files = {
         path
         for path in tracked
-        if _NEVER_OURS.isdisjoint(path.split("/")) and reader.kind(top + path) == "file"
+        if NEVER_OURS.isdisjoint(path.split("/")) and reader.kind(top + path) == "file"
     }
     unreadable: list[str] = []
+    ignored: list[str] = []
     pending = [(top, _ignores_above(reader, root))]
     while pending:
         folder, ignores = pending.pop()
+        if not (folder.startswith(wanted) or any(each.startswith(folder) for each in wanted)):
+            continue
         try:
             entries = reader.listing(folder[:-1])
         except OSError:
@@ -85,19 +99,24 @@ def list_project_files(reader: Reader, root: Path, tracked: Iterable[str] = ()) 
         names = {entry.name for entry in entries}
         if ".git" in names and (git := git_folders(reader, Path(folder))):
             if git.own != git.common and folder != top:
+                ignored.append(folder[len(top) : -1])
                 continue
             ignores = _read_ignores(reader, folder, git.common / "info/exclude")
         if ".gitignore" in names:
             ignores = _read_ignores(reader, folder, f"{folder}.gitignore") + ignores
         for name, kind, link in entries:
             is_folder = kind == "directory" and not link
-            if name in _NEVER_OURS or _is_ignored(ignores, folder + name, is_folder=is_folder):
+            if name in NEVER_OURS:
                 continue
-            if is_folder:
+            if _is_ignored(ignores, folder + name, is_folder=is_folder):
+                ignored.append(folder[len(top) :] + name)
+            elif is_folder:
                 pending.append((f"{folder}{name}/", ignores))
             elif kind == "file":
                 files.add(folder[len(top) :] + name)
-    return ProjectFiles(tuple(sorted(files)), tuple(sorted(unreadable)))
+    return ProjectFiles(
+        tuple(sorted(files)), tuple(sorted(unreadable)), ignored=tuple(sorted(ignored))
+    )
 
 
 def _checkout_of(reader: Reader, root: Path) -> Path | None:

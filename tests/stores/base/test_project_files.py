@@ -115,3 +115,12 @@ def test_the_footprint_shows_every_change_to_the_listing(tmp_path, change):
 def test_a_folder_that_cannot_be_listed_is_named(tmp_path):
     (tmp_path / "locked").mkdir(mode=0)
     assert list_project_files(Reader(), tmp_path).unreadable == ("locked",)
+
+
+def test_a_listing_of_some_folders_names_what_it_ignored_in_them(tmp_path):
+    for name in ("a/b/kept.ts", "a/b/gen/deep/x.ts", "a/c/x.ts", "d/gen/x.ts"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / ".gitignore").write_text("gen/")
+    found = list_project_files(Reader(), tmp_path, within=["a/b"])
+    assert (found.files, found.ignored) == ((".gitignore", "a/b/kept.ts"), ("a/b/gen",))
