@@ -6,11 +6,9 @@ look for themselves whenever it (re)starts or fails.
 """
 
 import os
-import sys
 from collections.abc import Callable, Collection
 
 import anyio
-import anyio.to_thread
 import structlog
 
 from .flight import Bell, sole
@@ -71,36 +69,6 @@ class Watches:
                 await self._watch(root, {root}, listener, recursive=True)
         finally:
             self.failures.pop(root, None)
-
-    async def large_tree(self, root: str, listener: Listener) -> None:
-        """As `tree`, for tens of thousands of files.
-
-        inotify needs a watch on each directory, and watchfiles finds them with the interpreter
-        locked, stalling every call. So on Linux they are listed in a thread, and watched singly.
-        """
-        if sys.platform != "linux":
-            await self.tree(root, listener)
-        try:
-            while True:
-                await self._watch_each(root, listener)
-        finally:
-            self.failures.pop(root, None)
-
-    async def _watch_each(self, root: str, listener: Listener) -> None:
-        """Watch the directories under `root`, until there is one that is not watched."""
-        watched = await anyio.to_thread.run_sync(_directories_under, root)
-
-        async def list_again() -> None:
-            if await anyio.to_thread.run_sync(_directories_under, root) != watched:
-                tasks.cancel_scope.cancel()
-
-        def listen(paths: set[str] | None) -> None:
-            listener(paths)
-            if paths is None or any(map(os.path.isdir, paths - watched)):
-                tasks.start_soon(list_again)
-
-        async with anyio.create_task_group() as tasks:
-            await self._watch(root, watched, listen, recursive=False)
 
     def _union(self) -> frozenset[str]:
         return frozenset[str]().union(*self._wanted.values())
@@ -180,7 +148,3 @@ def _nearest_existing(directories: Collection[str]) -> frozenset[str]:
             seen.add(parent)
             pending.append(parent)
     return frozenset(existing)
-
-
-def _directories_under(root: str) -> set[str]:
-    return {root, *(directory for directory, _, _ in os.walk(root))}

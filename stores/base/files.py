@@ -1,7 +1,6 @@
 """Touching files safely: staying inside a root, writing whole or not at all, taking turns."""
 
 import contextlib
-import fcntl
 import os
 from collections.abc import AsyncGenerator
 from pathlib import Path
@@ -54,7 +53,9 @@ async def locked(path: Path) -> AsyncGenerator[None]:
 
     `path` is a directory, which is locked without a trace, or a lock file, made if need be.
     """
-    import anyio  # Workers use this module's other functions.
+    # Workers use this module's other functions.
+    import anyio
+    from filelock import lock_descriptor
 
     if path.is_dir():
         descriptor = os.open(path, os.O_RDONLY)
@@ -63,16 +64,8 @@ async def locked(path: Path) -> AsyncGenerator[None]:
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         # A blocking flock could not be cancelled.
-        while not try_lock(descriptor):  # noqa: ASYNC110
+        while not lock_descriptor(descriptor, blocking=False):  # noqa: ASYNC110
             await anyio.sleep(0.02)
         yield
     finally:
         os.close(descriptor)
-
-
-def try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

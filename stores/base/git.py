@@ -8,6 +8,9 @@ from .refusal import Refusal
 from .text import clip, decode
 
 REVISION_LENGTH = 12
+LEAST_VERSION = "2.29"
+"""The newest option that we pass is `fetch --no-write-fetch-head`."""
+_BAD_USAGE = 129
 
 # A host that git itself started, from a hook, has these pointing at another repository.
 _REPOSITORY_VARIABLES = {
@@ -79,6 +82,8 @@ async def git(
 def failure_of(command: str, finished: Finished) -> Refusal:
     lines = decode(finished.stderr).splitlines()
     errors = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines[-1:]
+    if finished.code == _BAD_USAGE or b"unrecognized argument" in finished.stderr:
+        errors = [f"groundwire needs git {LEAST_VERSION} or later.", *errors]
     return _failed(command, " ".join(errors) or f"exit code {finished.code}")
 
 

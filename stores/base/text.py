@@ -16,6 +16,13 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace")
 
 
+def encoding_problem(data: bytes) -> str | None:
+    """Why `decode` would make nonsense of a file. Its first character shows UTF-16 and UTF-32."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")) or b"\0" in data[:2]:
+        return "it is saved as UTF-16 or UTF-32: save it as UTF-8"
+    return None
+
+
 def neutral(text: str) -> str:
     """The text with each control character spelled out, as `\\u001b`."""
     return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,6 +1,7 @@
 """Where a git checkout stands: its commit, and the files that differ from it."""
 
 import os
+import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,13 @@ from .refusal import Refusal
 
 # What the file HEAD says in a repository that keeps its refs in tables.
 _REFTABLE_HEAD = "refs/heads/.invalid"
+# What file managers and editors leave: anything hidden, Windows' two files, backups and autosaves.
+_LITTER = re.compile(r"(?:^|/)(?:\.|(?:thumbs\.db|desktop\.ini|icon\r|#[^/]*#)$)|~$", re.IGNORECASE)
+
+
+def is_litter(untracked: str) -> bool:
+    """Whether an untracked file is nobody's work, so that its checkout is clean all the same."""
+    return _LITTER.search(untracked) is not None
 
 
 class Worktree(msgspec.Struct, frozen=True):
@@ -89,6 +97,7 @@ async def read_worktree(reader: Reader, checkout: Path, env: Mapping[str, str]) 
     except Refusal:  # The files can be served with no git installed.
         return Worktree(None, frozenset(), began, git_failed=True)
     records = os.fsdecode(status).split("\0")
+    records = [r for r in records if not (r.startswith("? ") and is_litter(r[2:]))]
     heads = (r.removeprefix("# branch.oid ") for r in records if r.startswith("# branch.oid "))
     return Worktree(
         next((head for head in heads if head != "(initial)"), None),

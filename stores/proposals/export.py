@@ -8,7 +8,7 @@ import msgspec
 from ...watchers.footprint import Reader
 from ..base.refusal import Refusal
 from ..base.stamp import timestamp
-from ..base.text import decode
+from ..base.text import decode, encoding_problem
 from ..vendor.json_export import decode_export
 from .model import PAGES, Page, Proposal
 
@@ -30,7 +30,11 @@ def read_pages(reader: Reader, checkout: Path) -> dict[Page, bytes]:
             f"{checkout} has no {PAGES[0].path}, so it is no checkout of tc39/proposals. "
             "Move it away, then run `groundwire fetch proposals`.",
         )
-    return {page: reader.read(checkout / page.path) for page in pages}
+    texts = {page: reader.read(checkout / page.path) for page in pages}
+    for page, data in texts.items():
+        if problem := encoding_problem(data):
+            raise Refusal("bad_source", f"{page.path} cannot be read, since {problem}.")
+    return texts
 
 
 def parse_pages(pages: dict[Page, bytes]) -> dict[Page, tuple[Proposal, ...]]:

@@ -1,11 +1,13 @@
 """Learning which tests were saved, in a checkout too large to check on each call."""
 
 import os
+import sys
 from collections.abc import Awaitable, Callable, Collection
 from pathlib import Path
 
 import anyio
 
+from ...watchers.tree import watch_tree
 from ..base.runtime import Runtime
 from .model import TESTS_FOLDER, is_test
 
@@ -14,36 +16,31 @@ _UNWATCHED_SURVEY_SECONDS = 10.0
 
 
 class Saves:
-    """Tells of the tests and folders that file events name. Events get lost, so it also asks for
-    a survey of every file: whenever the watcher starts afresh, and on a timer."""
+    """Tells of the tests and folders that file events name, or None where any may have changed.
+
+    Some writes give no event, such as another machine's on a network disk. So it also asks for a
+    survey of every file, on a timer.
+    """
 
     def __init__(
         self,
         runtime: Runtime,
         checkout: Path,
-        tell: Callable[[Collection[str]], None],
+        tell: Callable[[Collection[str] | None], None],
         survey: Callable[[], Awaitable[Collection[str]]],
     ) -> None:
-        self.ready = anyio.Event()
-        """Set once watching has begun, or has failed."""
-        self._checkout = Path(os.path.realpath(checkout))  # macOS reports real paths.
-        self._tests = str(self._checkout / TESTS_FOLDER)
-        self._watches = runtime.watches
+        # macOS reports real paths. On Linux a symlink is followed anew at each sync.
+        self._checkout = checkout if sys.platform == "linux" else Path(os.path.realpath(checkout))
+        self.watch = watch_tree(runtime.watches, str(self._checkout / TESTS_FOLDER), self._hear)
         self._tell = tell
         self._survey = survey
-        self._doubted = anyio.Event()
-        runtime.start(lambda: self._watches.large_tree(self._tests, self._hear))
+        runtime.start(self.watch.run)
         runtime.start(self._keep_surveying)
 
-    @property
-    def failure(self) -> str | None:
-        return self._watches.failures.get(self._tests)
-
     def _hear(self, events: set[str] | None) -> None:
-        self.ready.set()
         # A broken watcher keeps failing to start. That is left to the timer.
-        if events is None and not self.failure:
-            self._doubted.set()
+        if events is None and not self.watch.failure:
+            self._tell(None)
         paths = (os.path.relpath(event, self._checkout) for event in events or ())
         if touched := [path for path in paths if is_test(path) or self._may_be_folder(path)]:
             self._tell(touched)
@@ -53,11 +50,10 @@ class Saves:
         return path.isprintable() and "/." not in path and not (self._checkout / path).is_file()
 
     async def _keep_surveying(self) -> None:
+        surveyed = anyio.current_time()
         while True:
-            with anyio.move_on_after(
-                _UNWATCHED_SURVEY_SECONDS if self.failure else _SURVEY_SECONDS
-            ):
-                await self._doubted.wait()
-            self._doubted = anyio.Event()
-            if differing := await self._survey():
-                self._tell(differing)
+            await anyio.sleep(_UNWATCHED_SURVEY_SECONDS)
+            if self.watch.failure or anyio.current_time() - surveyed >= _SURVEY_SECONDS:
+                if differing := await self._survey():
+                    self._tell(differing)
+                surveyed = anyio.current_time()

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ...watchers.footprint import Signature, is_racy, read_file
-from ..base.text import decode
+from ..base.text import decode, encoding_problem
 from ..base.worker import report
 from .database import Reading
 from .model import Entry, is_test, parse_entry
@@ -57,4 +57,6 @@ def read_tests(checkout: Path, tests: Collection[tuple[str, str]]) -> Iterator[R
         except OSError as error:
             yield Reading(Entry(path, problem=error.strerror), b"", signature)
         else:
-            yield Reading(parse_entry(path, decode(data)), digest(data), signature)
+            problem = encoding_problem(data)
+            entry = Entry(path, problem=problem) if problem else parse_entry(path, decode(data))
+            yield Reading(entry, digest(data), signature)

@@ -40,7 +40,7 @@ _UNREADABLE = (sqlite3.Error, msgspec.DecodeError)
 
 class SuiteSource(VendoredSource):
     """Unlike other sources, a checkout of test262 is too large to check on each call. A call checks
-    git's HEAD and index; saves arrive as file events, and a periodic survey finds the rest."""
+    git's HEAD and index; then it takes in the file events of every save that has finished."""
 
     def __init__(self, runtime: Runtime, location: Location) -> None:
         super().__init__(runtime, location)
@@ -58,6 +58,8 @@ class SuiteSource(VendoredSource):
         self._saves: Saves | None = None
         self._hints: set[str] = set()
         self._asked = False
+        self._doubt: Refusal | None = None
+        """Why a save may be missing from the index."""
         self._waiting: list[Progress] = []
 
     async def query(
@@ -99,24 +101,23 @@ class SuiteSource(VendoredSource):
 
     async def catch_up(self, progress: Progress) -> NotCovered:
         """This builds no index."""
-        if saves := self._watch():
-            await saves.ready.wait()
         if self._live.published:
             await self._current(self.location.session.env, progress)
-        return {}
+        else:
+            await self._hear_saves()
+        return {events.SUBJECT: str(self._doubt)} if self._doubt else {}
 
     def status(self) -> Sequence[SourceStatus]:
         published = self._live.published
         if published is None:
             return ()
-        broken = self._saves and self._saves.failure
-        late = broken and f"Watching failed ({broken}), so saves show after a rescan, not at once."
+        problem = published.problem or self._doubt
         row = SourceStatus(
             stamp=self.location.qualify(self._stamp(published)),
             place=str(self.location.path),
             detail=f"{published.value.after.count:,} tests",
             reload_ms=round(published.seconds * 1000, 1),
-            problem=str(published.problem) if published.problem else late,
+            problem=problem and str(problem),
         )
         return (row,)
 
@@ -155,7 +156,7 @@ class SuiteSource(VendoredSource):
 
     async def _current(self, env: Mapping[str, str], progress: Progress) -> Stamp:
         self._asked = True
-        self._watch()
+        await self._hear_saves()
         self._waiting.append(progress)
         try:
             published = await self._live.current()
@@ -176,7 +177,7 @@ class SuiteSource(VendoredSource):
             dirty=git.value.dirty if git else None,
             as_of=state.as_of,
         )
-        return stamp.despite(published.problem)
+        return stamp.despite(published.problem or self._doubt)
 
     def _moved(self) -> None:
         self._live.invalidate()
@@ -220,16 +221,23 @@ class SuiteSource(VendoredSource):
     def _observe(self, before: Published[Update] | None, after: Published[Update]) -> None:
         self.publish(before and events.of_reload(before, after))
 
-    def _watch(self) -> Saves | None:
-        if self._saves is None and not self.location.exported and self.runtime.watching:
-            self._saves = Saves(self.runtime, self._folder, self._saved, self._survey)
-        return self._saves
-
-    def _saved(self, touched: Collection[str]) -> None:
-        if not self._asked:
-            self.publish(files_changed(events.SUBJECT, touched))
+    async def _hear_saves(self) -> None:
+        if self.location.exported:
             return
-        self._hints.update(touched)
+        if not self.runtime.watching:
+            self._hints.add(TESTS_FOLDER)
+            self._live.invalidate()
+            return
+        self._saves = self._saves or Saves(self.runtime, self._folder, self._saved, self._survey)
+        obstacle = await self._saves.watch.sync()
+        message = f"Watching failed ({obstacle}), so saves show after a rescan, not at once."
+        self._doubt = Refusal("not_watched", message) if obstacle else None
+
+    def _saved(self, touched: Collection[str] | None) -> None:
+        if not self._asked:
+            self.publish(files_changed(events.SUBJECT, touched) if touched else None)
+            return
+        self._hints.update(touched or [TESTS_FOLDER])
         self._live.invalidate()
         self.runtime.start(self._update)
 

@@ -10,7 +10,7 @@ from ..base.refusal import Refusal
 from ..base.runtime import Runtime
 from ..base.settings import Session
 from ..base.stamp import Stamp, timestamp
-from ..base.text import decode
+from ..base.text import decode, encoding_problem
 from ..base.worker import Progress
 from ..vendor.formats import Format, as_json
 from ..vendor.locator import Location, Locator
@@ -66,7 +66,9 @@ class Suite:
                 "or follow the `url` that test262_search gives.",
             )
         file, path = paths.find_file(self._location.folder, given)
-        source, seen = decode(read_file(file)), signature(file)
+        data, seen = read_file(file), signature(file)
+        if problem := encoding_problem(data):
+            raise Refusal("bad_source", f"{path} cannot be read, since {problem}.")
         tree = await self.source.worktree(self._env, seen)
         stamp = Stamp(
             subject=SUBJECT,
@@ -76,7 +78,7 @@ class Suite:
             dirty=tree.dirty,
             as_of=timestamp(seen and seen[3] / 1e9),
         )
-        return SuiteFile(path, source, tree.commit), self._location.qualify(stamp)
+        return SuiteFile(path, decode(data), tree.commit), self._location.qualify(stamp)
 
     def url_of(self, commit: str | None, path: str) -> str | None:
         """A file that differs from its commit has no address."""

@@ -9,9 +9,9 @@ from rich.text import Text
 from ....stores.base import worker
 from ....stores.base.git import REVISION_LENGTH
 from ....stores.base.refusal import Refusal
+from ....stores.vendor.checkout_update import Outcome
 from ....stores.vendor.manifest import Item
 from ....stores.vendor.repositories import Slot
-from ....stores.vendor.upstream import Outcome
 from .marks import plain, terminal
 
 _STYLES = {"fetched": "green", "updated": "green", "current": "dim", "held": "yellow"}

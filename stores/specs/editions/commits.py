@@ -36,12 +36,22 @@ class Commits(Store):
         key = (name, tuple(folders))
         if found := self._found.get(key):
             return found
+        failure: Refusal | None = None
         for folder in folders:
-            if commit := await read_commit(folder, name, env):
+            try:
+                commit = await read_commit(folder, name, env)
+            except Refusal as refusal:
+                if refusal.reason != "git_failed":
+                    raise
+                failure = refusal  # One broken checkout must not hide the others' commits.
+                continue
+            if commit:
                 # Digits name the same commit tomorrow, which HEAD, or a branch, need not.
                 if commit.id.startswith(name.lower()):
                     self._found[key] = (folder, commit)
                 return folder, commit
+        if failure:
+            raise failure
         return None
 
     async def open(
@@ -83,4 +93,4 @@ class Commits(Store):
                 head=commit,
             )
 
-        return await self._editions.pinned((folder, commit.id, spec or asked), load)
+        return await self._editions.pinned((folder, commit.id, spec or asked), load, env)

@@ -1,6 +1,6 @@
 """The editions held in memory: the few that were used last, whichever client or source."""
 
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 
 from cachetools import LRUCache
 
@@ -34,10 +34,17 @@ class EditionCache(Store):
     def forget(self, key: Hashable) -> None:
         self._releases.pop(key, None)
 
-    async def pinned(self, key: Hashable, load: Callable[[], Awaitable[Edition]]) -> Edition:
-        """An edition that can never change, loaded once for all who ask meanwhile."""
-        edition = self._pinned.get(key) or await self._runtime.flights.share((self, key), load)
-        self._pinned[key] = edition
+    async def pinned(
+        self, key: Hashable, load: Callable[[], Awaitable[Edition]], env: Mapping[str, str]
+    ) -> Edition:
+        """An edition that can never change, loaded once for all who ask meanwhile.
+
+        A load may fail for its environment alone, so those whose `env` differs share only a result.
+        """
+        edition = self._pinned.get(key)
+        if edition is None:
+            flight = (self, key, frozenset(env.items()))
+            edition = self._pinned[key] = await self._runtime.flights.share(flight, load)
         self.keep(key, lambda: self._pinned.pop(key))
         return edition
 

@@ -218,7 +218,7 @@ class Library:
                 is_proposal=spec is None,
             )
 
-        opened = await EditionCache.of(self._runtime).pinned((copy.path, name, asked), load)
+        opened = await EditionCache.of(self._runtime).pinned((copy.path, name, asked), load, env={})
         return replace(opened, stamp=copy.stamp)
 
     async def _contents(self, copy: ExportedFile) -> Contents:

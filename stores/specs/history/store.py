@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 import anyio
 from cachetools import LRUCache
 
-from ...base.git import GIT, git_environment
+from ...base.git import GIT, git, git_environment
 from ...base.runtime import Runtime, Store
 from ...base.worker import Progress, Worker
 from ..editions.disk_cache import DiskCache
@@ -41,6 +41,8 @@ class Histories(Store):
         key = (folder, head.id, edition.version, clause.id)
         if known := self._known(key):
             return known
+        # The commit may have been read for another host. This says why, if our git does not work.
+        await git("rev-parse", "--git-dir", cwd=folder, env=env)
         question = Question(
             head=head.id,
             blobs={path: blob.id for path, blob in head.blobs.items() if path.endswith(SUFFIXES)},
@@ -48,7 +50,7 @@ class Histories(Store):
             oldids=frozenset(clause.oldids),
             is_dirty=bool(edition.stamp.dirty),
         )
-        git = Git(GIT, folder, git_environment(local_only(env)))
+        log = Git(GIT, folder, git_environment(local_only(env)))
         # The editions of a spec, and its forks, share nearly all their commits.
         family = str(folder) if edition.is_proposal else edition.spec
         async with self._turns[family]:
@@ -56,7 +58,7 @@ class Histories(Store):
                 return known
             cached = await anyio.to_thread.run_sync(self._cache.get, "history", family, bytes)
             worker = Worker(self._runtime.settings.home, progress)
-            trail, extended = await worker.run(trace, git, question, cached)
+            trail, extended = await worker.run(trace, log, question, cached)
             if extended:
                 await self._cache.put("history", family, extended)
         self._trails[key] = trail

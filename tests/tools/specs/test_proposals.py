@@ -155,6 +155,14 @@ async def test_a_save_that_would_lose_rows_is_stale_with_its_line(
     assert [event["kind"] for event in events] == ["parse_failed", "parse_recovered"]
 
 
+async def test_a_page_saved_as_utf16_is_named(inline, sandbox):
+    write(sandbox.vendor / "proposals", PROPOSALS)
+    page = sandbox.vendor / "proposals/finished-proposals.md"
+    page.write_bytes(page.read_text().encode("utf-16"))
+    message = (await inline.refused("proposal_list"))["message"]
+    assert message.startswith("finished-proposals.md cannot be read, since it is saved as UTF-16")
+
+
 async def test_pages_that_were_never_asked_for_give_file_events(inline, checkout):
     clock = (await inline.ask("changes"))["clock"]
     write(checkout, {"stage-0-proposals.md": "New\n"})

@@ -218,6 +218,33 @@ async def test_a_commit_is_seen_by_the_next_call_with_no_watcher(sandbox, checko
         assert expired["reason"] == "cursor_expired"
 
 
+@pytest.mark.parametrize("watching", [True, False])
+async def test_a_save_is_in_the_very_next_search(sandbox, checkout, watching):
+    async with open_inline(sandbox, watching=watching) as inline:
+
+        async def found():
+            answer = await inline.ask("test262_search", query="zebra")
+            assert stamp(answer)["state"] == "watched"
+            return [hit["path"] for hit in answer["hits"]]
+
+        assert await found() == []
+        write(checkout, {"test/new/deep/a.js": script("description: zebra")})
+        assert await found() == ["test/new/deep/a.js"]
+        (checkout / "test/new").rename(checkout / "test/old")
+        assert await found() == ["test/old/deep/a.js"]
+        write(checkout, {"test/old/deep/a.js": script("description: horse")})
+        assert await found() == []
+
+
+async def test_a_test_that_is_not_utf8_is_listed_as_unreadable(inline, checkout):
+    encodings = ["utf-16", "utf-16-be", "utf-16-le", "utf-32", "utf-8-sig"]
+    write(checkout, {f"test/{e}.js": script("description: zebra").encode(e) for e in encodings})
+    answer = await inline.ask("test262_search", query="zebra")
+    assert (names(answer), answer["unreadable"]["total"]) == (["utf-8-sig"], 4)
+    assert all("as UTF-8" in test["problem"] for test in answer["unreadable"]["tests"])
+    assert "as UTF-8" in (await inline.refused("test262_get", path="test/utf-16.js"))["message"]
+
+
 async def test_saves_reach_the_index_and_the_feed(inline, checkout):
     await inline.ask("test262_search", query="sets")
     clock = (await inline.ask("changes"))["clock"]
@@ -258,12 +285,15 @@ async def test_the_timer_finds_saves_when_watching_fails(inline, checkout, monke
         raise OSError("no watches left")
 
     monkeypatch.setattr("watchfiles.awatch", refuse)
+    monkeypatch.setattr("groundwire.watchers.tree._library", refuse)
     monkeypatch.setattr(saves, "_UNWATCHED_SURVEY_SECONDS", 0.2)
     await inline.ask("test262_search", query="sets")
     clock = (await inline.ask("changes"))["clock"]
 
     write(checkout, {"test/fresh.js": script("description: zebra")})
 
+    assert stamp(await inline.ask("test262_search", query="zebra"))["state"] == "stale"
+    assert "no watches left" in (await inline.ask("changes"))["not_covered"]["test262"]
     await next_events(inline, clock)
     assert names(await inline.ask("test262_search", query="zebra")) == ["fresh"]
     rows = [row for each in inline.runtime.stores.values() for row in each.status()]

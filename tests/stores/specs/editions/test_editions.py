@@ -177,7 +177,7 @@ async def test_listings_say_what_is_here_and_fetch_nothing(inline, upstream, san
     assert about["freshness"][0]["dirty"] is True
 
 
-async def test_the_shelf_keeps_the_editions_used_last_and_listing_evicts_none(sandbox):
+async def test_the_editions_used_last_stay_in_memory_and_listing_evicts_none(sandbox):
     names = ["es2021", "es2022", "es2023", "es2024"]
     for name in names:
         write(sandbox.vendor / f"ecma262-{name}", {"spec.html": language(method(name))})
