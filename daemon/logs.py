@@ -1,4 +1,7 @@
-"""Where log lines go. Never stdout, and never with a frame's variables, which hold environments."""
+"""Where log lines go. Never stdout, and never with a frame's variables, which hold environments.
+
+An exception can quote anything, so secrets are struck out of each line as it is written.
+"""
 
 import contextlib
 import logging
@@ -8,6 +11,7 @@ import sys
 
 import structlog
 
+from ..stores.taujs.privacy.scrub import without_secrets
 from .paths import log_file
 
 _CAP_BYTES = 2 * 1024 * 1024
@@ -37,6 +41,7 @@ def _configure(handlers: list[logging.Handler], usual_level: int) -> None:
             structlog.dev.ConsoleRenderer(
                 colors=False, exception_formatter=structlog.dev.plain_traceback
             ),
+            lambda _logger, _level, line: without_secrets(str(line)),
         ]
     )
     for handler in handlers:

@@ -38,6 +38,7 @@ from .history.boots import BootRecorder
 from .history.database import History, Lost
 from .history.retention import retain
 from .history.rings import RingRecorder
+from .history.upgrade import upgrade_all
 from .privacy.scrub import scrub_text
 from .view import SUBJECT, View
 
@@ -252,7 +253,10 @@ def _status(view: View) -> SourceStatus:
 
 
 async def resume(runtime: Runtime) -> None:
-    """Go on recording the apps that an earlier daemon recorded, and expire dormant histories."""
+    """Go on recording the apps that an earlier daemon recorded, and expire dormant histories.
+
+    Every history that is kept is upgraded, so that none holds secrets for want of being opened.
+    """
     home = runtime.settings.home
     for archive in Archive.all(home):
         folder = archive.app
@@ -260,3 +264,4 @@ async def resume(runtime: Runtime) -> None:
             archive.expire()
         elif folder and folder.is_dir() and runtime.settings.history and not archive.paused:
             runtime.start(App.of(runtime, runtime.settings, folder).look)
+    await anyio.to_thread.run_sync(upgrade_all, home, abandon_on_cancel=True)

@@ -9,10 +9,16 @@ import click
 from ....stores.base.text import neutral
 from ....stores.taujs.apps import find_apps
 from ....stores.taujs.history.archive import Archive
+from ....stores.taujs.history.moves import predecessors
 from ....watchers.footprint import Reader
 from ...relay.launch import working_directory
 from ...settings import open_session, read_settings
 from ..via_daemon import root_option
+
+_STRANDED = (
+    "A history follows its app to a new folder at the first call there. If it does not, move the"
+    " folder back to read it, or erase it with `groundwire history erase --root OLD_PATH`."
+)
 
 
 @click.group()
@@ -32,7 +38,10 @@ def list_histories() -> None:
         notes = [] if count is None else [f"{count:,} requests"]
         notes += [f"{archive.size / 1e6:.1f} MB", *(["paused"] if archive.paused else [])]
         notes += [f"{len(archive.damaged)} damaged set aside"] if archive.damaged else []
+        notes += ["its folder is gone"] if archive.is_stranded else []
         click.echo(neutral(f"{archive.app}  {', '.join(notes)}  {archive.folder}"))
+    if any(archive.is_stranded for archive in archives):
+        click.echo(_STRANDED)
     if not archives:
         click.echo("No history is stored.")
 
@@ -53,6 +62,11 @@ def erase(root: str | None, everything: bool) -> None:
         )
         apps = {project, *find_apps(Reader(), project)}
         folders = {Archive.of(_home(), app).folder for app in apps}
+        for app in apps:
+            for old in predecessors(_home(), app):
+                folders.add(old.folder)
+                # The date of the erasure is needed where the app will next be recorded.
+                Archive.of(_home(), app).mark_erased()
         archives = [archive for archive in archives if archive.folder in folders]
     archives = _holding_something(archives)
     for archive in archives:

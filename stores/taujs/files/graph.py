@@ -1,7 +1,7 @@
 """graph.json: the routes and services that an app declares, in versions 1 to 3, with indexes.
 
-A graph is held as it was written, because comparison needs whole values. Whatever shows a part of
-one scrubs that part.
+A graph is held as it was written, but for secrets, because comparison needs whole values. Whatever
+shows a part of one scrubs that part.
 """
 
 import re

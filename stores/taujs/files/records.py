@@ -6,7 +6,7 @@ ignore keys that they do not know, since τjs adds keys without changing a versi
 
 import itertools
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Annotated, Any, Generic, Literal, TypeVar, cast
@@ -15,7 +15,8 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from ...base.text import clip, decode
-from ..privacy.scrub import REDACTED, scrub
+from ..privacy.intake import take_in
+from ..privacy.scrub import REDACTED, scrub, scrub_document
 
 EPISODE_RING = 200
 LOG_RING = 2000
@@ -263,9 +264,20 @@ R = TypeVar("R", Episode, LogLine)
 class Ring(Generic[R]):
     """The lines of one file, oldest first, by the boot that wrote them."""
 
-    def __init__(self, boots: dict[str, list[R]], malformed: int) -> None:
+    def __init__(
+        self,
+        boots: dict[str, list[R]],
+        malformed: int,
+        fresh: Sequence[R],
+        secrets: Mapping[tuple[str, str], set[str]],
+    ) -> None:
         self.boots: dict[str, list[R]] = boots
         self.malformed = malformed
+        self.fresh: Sequence[R] = fresh
+        """Those that the file's last version lacked."""
+        self.secrets = secrets
+        """What was struck out, by boot and request. It may stand in the request's other records
+        too, so only records that have been filed in the history are fit to be shown."""
 
 
 class RingParser(Generic[R]):
@@ -276,6 +288,7 @@ class RingParser(Generic[R]):
         self._tokens = tokens
         self._kind: type[R] = kind
         self._parsed: dict[bytes, R | None] = {}
+        self._secrets: dict[bytes, frozenset[str]] = {}
 
     def __call__(self, data: bytes) -> Ring[R]:
         known = self._parsed
@@ -286,14 +299,23 @@ class RingParser(Generic[R]):
         boots: dict[str, list[R]] = {}
         for boot, run in itertools.groupby(filter(None, records), attrgetter("boot_id")):
             boots.setdefault(boot, []).extend(run)
-        return Ring(boots, len(records) - sum(map(len, boots.values())))
+        fresh = [record for line, record in self._parsed.items() if record and line not in known]
+        self._secrets = {line: s for line, s in self._secrets.items() if line in self._parsed}
+        secrets: dict[tuple[str, str], set[str]] = {}
+        for line, struck in self._secrets.items():
+            if record := self._parsed[line]:
+                secrets.setdefault((record.boot_id, record.request_id), set()).update(struck)
+        return Ring(boots, len(records) - sum(map(len, boots.values())), fresh, secrets)
 
     def _parse(self, line: bytes) -> R | None:
+        data = line
         for token in self._tokens:
             if len(token) >= _SHORTEST_TOKEN:
-                line = line.replace(token.encode(), REDACTED.encode())
+                data = data.replace(token.encode(), REDACTED.encode())
         try:
-            fields = scrub(decode_json(line, dict[str, Any]))
+            fields, secrets = take_in(decode_json(data, dict[str, Any]))
+            if secrets:
+                self._secrets[line] = secrets
             fields.setdefault("requestId", fields.get("traceId"))
             return msgspec.convert(fields, self._kind)
         except msgspec.MsgspecError:
@@ -327,7 +349,7 @@ def parse_versioned(
     try:
         header = decode_json(data, _Header)
         if header.schema_version <= newest:
-            return parse(data)
+            return parse(scrub_document(data))
     except msgspec.ValidationError as error:
         return Unreadable("invalid", f"{name} is not what τjs writes: {clip(str(error), 200)}.")
     except msgspec.DecodeError as error:

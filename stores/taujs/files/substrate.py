@@ -5,6 +5,7 @@ never followed. A file that gives no value is an `Unreadable` beside the others,
 """
 
 import os
+import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -36,6 +37,8 @@ T = TypeVar("T")
 # The marker and the graph are dated by separate hooks, which servers have not always run in order.
 _HOOK_SECONDS = 0.25
 _TOKENS_REMEMBERED = 16
+_GLANCE_SECONDS = 0.005
+_LOGS_FOLLOW_WITHIN = ONE_WRITE
 
 
 class Folder(msgspec.Struct, frozen=True, kw_only=True):
@@ -165,6 +168,8 @@ class SubstrateReader:
         else:
             logs = _read(reader, path / "logs.ndjson", parse_logs)
             episodes = _read(reader, episodes_path, parse_episodes)
+            if _lacks_logs(episodes, logs) and _await_logs(reader, path, episodes_path):
+                logs = _read(Reader(), path / "logs.ndjson", parse_logs)
         graph = _read(reader, path / "graph.json", parse_graph)
         folder = Folder(
             name=name,
@@ -190,6 +195,38 @@ def _read(reader: Reader, path: Path, parse: Callable[[bytes], T]) -> T | Unread
         return Unreadable("missing", f"{path.name} is missing from {quoted(str(path.parent))}.")
     except OSError as error:
         return Unreadable("unreadable", f"{path.name} cannot be read: {error.strerror}.")
+
+
+def _lacks_logs(episodes: Ring[Episode] | Unreadable, logs: Ring[LogLine] | Unreadable) -> bool:
+    """Whether a request has just failed, and its report is not among the lines."""
+    if isinstance(episodes, Unreadable) or isinstance(logs, Unreadable):
+        return False
+    failed = {episode.request_id for episode in episodes.fresh if episode.error}
+    lines = (line for own in logs.boots.values() for line in own)
+    return bool(failed and failed - {line.request_id for line in lines if line.is_ending})
+
+
+def _await_logs(reader: Reader, folder: Path, episodes: Path) -> bool:
+    """Wait for the logs of a write that we read halfway, and say whether they came.
+
+    They follow the episodes within milliseconds, and show which parts of an error are secret.
+    """
+    written, logs = _written(reader, episodes), folder / "logs.ndjson"
+    if max(_written(reader, logs), _written(reader, folder / "observations.json")) >= written:
+        return False
+    deadline = time.monotonic() + _LOGS_FOLLOW_WITHIN - max(0, time.time() - written)
+    while _modified(logs) < written:
+        if time.monotonic() > deadline or _modified(folder / "observations.json") >= written:
+            return _modified(logs) >= written
+        time.sleep(_GLANCE_SECONDS)
+    return True
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime_ns / 1e9
+    except OSError:
+        return 0
 
 
 def _written(reader: Reader, path: Path) -> float:

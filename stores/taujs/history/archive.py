@@ -4,6 +4,8 @@ can enter.
     history.sqlite3       the history
     damaged-<time>.*      earlier ones that SQLite could not read, kept until the user erases them
     project               the app's path; its mtime is when the history was last of use
+    identity              what shows that a folder is this app's after it has been renamed
+    upgrade.*             a lock, and the file that is to replace one from an earlier version
     paused                a client has turned history off, so no daemon takes it up again
     erased                its mtime is when the user last erased the history
 """
@@ -15,6 +17,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -47,6 +50,19 @@ class Archive(msgspec.Struct, frozen=True):
             return None
 
     @property
+    def identity(self) -> str:
+        try:
+            return (self.folder / "identity").read_text("utf-8", "replace")
+        except OSError:
+            return ""
+
+    @property
+    def is_stranded(self) -> bool:
+        """Whether its app's folder is gone, or has left only a link behind."""
+        app = self.app
+        return app is not None and not (app.is_dir() and app == Path(os.path.realpath(app)))
+
+    @property
     def paused(self) -> bool:
         return (self.folder / "paused").exists()
 
@@ -68,12 +84,18 @@ class Archive(msgspec.Struct, frozen=True):
 
     def count_requests(self) -> int | None:
         """None where the database cannot be read."""
+        return next(iter(self._column("SELECT count(*) FROM episodes")), None)
+
+    def boots(self) -> list[str]:
+        return self._column("SELECT boot FROM boots")
+
+    def _column(self, query: str) -> list[Any]:
         try:
             uri = f"{self.database.as_uri()}?mode=rw"
             with contextlib.closing(sqlite3.connect(uri, uri=True)) as db:
-                return db.execute("SELECT count(*) FROM episodes").fetchone()[0]
+                return [row[0] for row in db.execute(query)]
         except sqlite3.Error:
-            return None
+            return []
 
     def claim(self, app: Path) -> None:
         """Make the folder and an empty database, if need be, and note that `app` is recorded."""
@@ -87,6 +109,20 @@ class Archive(msgspec.Struct, frozen=True):
         if self.app != app:
             (self.folder / "project").touch(mode=0o600)
             write_atomically(self.folder / "project", os.fsencode(app))
+
+    def identify(self, identity: str) -> None:
+        if identity != self.identity:
+            (self.folder / "identity").touch(mode=0o600)
+            write_atomically(self.folder / "identity", identity.encode(), durable=False)
+
+    def succeed(self, other: "Archive") -> None:
+        """Take over what another has beside its records, which have been copied, and remove it."""
+        if (erased := other.erased_at) > self.erased_at:
+            self.mark_erased()
+            os.utime(self.folder / "erased", (erased, erased))
+        for path in other.folder.glob("damaged-*"):
+            path.rename(self.folder / path.name)
+        other._remove(lambda name: name != "erased")
 
     def note_use(self) -> None:
         with contextlib.suppress(OSError):  # Then nothing is being stored, which `History` reports.
@@ -110,12 +146,14 @@ class Archive(msgspec.Struct, frozen=True):
         return self.folder / name
 
     def erase(self) -> None:
-        """Remove all that is stored. A process that has it open notices, and starts afresh.
-
-        The server's own files still hold its latest requests. The date keeps those out.
-        """
-        (self.folder / "erased").touch(mode=0o600)
+        """Remove all that is stored. A process that has it open notices, and starts afresh."""
+        self.mark_erased()
         self._remove(lambda name: name != "erased")
+
+    def mark_erased(self) -> None:
+        """The server's own files still hold its latest requests. The date keeps those out."""
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        (self.folder / "erased").touch(mode=0o600)
 
     def _remove(self, unwanted: Callable[[str], bool]) -> None:
         # The database goes last, so that no new one can be made beside the old journal.

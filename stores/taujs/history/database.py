@@ -22,9 +22,12 @@ import msgspec
 import structlog
 
 from ..files.records import UPGRADE, instant
-from . import schema
+from . import ordering, schema
 from .archive import Archive
+from .moves import absorb_predecessors
 from .schema import SCHEMA_VERSION, TABLES, Gap
+from .schema import Value as Value
+from .upgrade import upgrade
 
 log = structlog.get_logger()
 
@@ -33,7 +36,6 @@ _RETRY_SECONDS = 5
 _CHECKED_WHOLE_BYTES = 16 * 1024 * 1024
 
 T = TypeVar("T")
-Value = str | int | bytes | None
 State = Literal["recording", "off", "failing"]
 
 
@@ -69,7 +71,7 @@ class History:
         self._inode: int | None = None
         self._writable = False
         self._loss: Lost | None = None
-        self._seq = 0
+        self._must_purge = False
         self._db = schema.connect()
 
     @property
@@ -91,7 +93,7 @@ class History:
         self._inode, self._writable, self._loss = None, False, None
         self.problem, self.set_aside, self.retry_at = None, None, math.inf
         self.revision += 1
-        if self.enabled:
+        if self.enabled and self._has_place():
             self._attach()
 
     def close(self) -> None:
@@ -129,19 +131,38 @@ class History:
         """A column of the row with this identity, or None."""
         return self.value(f"SELECT {column} FROM {table} WHERE {_SAME}", *identity)
 
-    def put(self, table: str, identity: tuple[str, str, str], *fields: Value) -> None:
-        """Add a row, or amend the one with its identity, which keeps its place in the order.
+    def put(
+        self, table: str, identity: tuple[str, str, str], *fields: Value, seq: int | None = None
+    ) -> None:
+        """Add a row, last or at `seq`, or amend the one with its identity, which keeps its place.
 
         `fields` are `at`, `body` and the table's own columns.
         """
         columns = ", ".join(("seq", "at", "body", *TABLES[table].columns))
         known = self.rows(f"SELECT {columns} FROM {table} WHERE {_SAME}", *identity)
-        if known and known[0][1:] == fields:
+        if known and known[0][1:] == fields and seq is None:
             return
-        # The clock keeps the numbers of two processes that share the file apart and in order.
-        self._seq = max(self._seq + 1, time.time_ns())
-        row = (known[0][0] if known else self._seq, *identity, *fields)
+        if known:
+            seq = known[0][0]
+        elif seq is None:
+            seq = self.next_seq(table)
+        else:
+            while self.value(f"SELECT 1 FROM {table} WHERE seq = ?", seq):
+                seq += 1
+        row = (seq, *identity, *fields)
         self.change(f"REPLACE INTO main.{table} VALUES ({', '.join('?' * len(row))})", *row)
+
+    def next_seq(self, table: str) -> int:
+        """The time, unless the clock has been set back."""
+        halves = (
+            f"coalesce((SELECT max(seq) FROM {half}.{table}), 0)" for half in ("main", "saved")
+        )
+        last: int = self.value(f"SELECT max({', '.join(halves)})")
+        return max(last + ordering.SPACING, time.time_ns())
+
+    def purge(self) -> None:
+        """Have the next `save` empty the journal, which holds the earlier forms of amended rows."""
+        self._must_purge = True
 
     def put_document(self, boot: str, name: str, at: str, data: bytes) -> None:
         self.put("documents", (boot, name, ""), at, zlib.compress(data, 1))
@@ -180,7 +201,7 @@ class History:
         """Move to the file the rows that may be kept."""
         if not self.enabled or (self.problem and time.time() < self.retry_at):
             return
-        if not self._writable:
+        if not self._writable and self._has_place():
             self._attach()
         if not self._writable:
             return
@@ -191,18 +212,31 @@ class History:
         if any(due) or self.problem:
             with self.writing():
                 for name, rows in savable.items():
-                    self._db.execute(f"REPLACE INTO saved.{name} SELECT * {rows}", limits)
+                    ordering.save_rows(self._db, name, rows, limits)
             if self.problem:
                 return
             # Not in that transaction: SQLite commits its databases one by one, memory first.
             for rows in savable.values():
                 self.revision += self._db.execute(f"DELETE {rows}", limits).rowcount
         self.retry_at = math.inf
+        if self._must_purge:
+            self._empty_journal()
+
+    def _empty_journal(self) -> None:
+        with contextlib.suppress(sqlite3.OperationalError), self._watching_for_damage():
+            busy = self._db.execute("PRAGMA saved.wal_checkpoint(TRUNCATE)").fetchone()[0]
+            self._must_purge = bool(busy)
+        if self._must_purge:
+            self.retry_at = time.time() + _RETRY_SECONDS
 
     def used_bytes(self) -> int:
         names = ("page_count", "freelist_count", "page_size")
         pages, free, size = (self.value(f"PRAGMA saved.{name}") for name in names)
         return (pages - free) * size
+
+    def _has_place(self) -> bool:
+        """No history is begun for a folder that is gone: it may have moved, and its own with it."""
+        return os.path.isdir(self._app) or os.path.exists(self._path)
 
     def _attach(self) -> None:
         try:
@@ -228,12 +262,14 @@ class History:
 
     def _open_for_writing(self) -> None:
         self.archive.claim(self._app)
+        upgrade(self.archive)
         version = self._open("mode=rw")
         with self._watching_for_damage(or_strangeness=True):
             self._db.executescript(schema.FILE_SETTINGS)
             if version == 0:
                 schema.create_tables(self._db, "saved")
         self._check()
+        absorb_predecessors(self._db, self.archive, self._app)
         self._writable = True
 
     def _open(self, how: str) -> int:
@@ -243,6 +279,8 @@ class History:
         version: int = self.value("PRAGMA saved.user_version")
         if version > SCHEMA_VERSION:
             raise _Newer(f"it has schema version {version}")
+        if 0 < version < SCHEMA_VERSION:
+            raise Lost("it has not been upgraded")
         return version
 
     def _check(self) -> None:

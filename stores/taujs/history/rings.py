@@ -2,31 +2,37 @@
 
 Nothing reaches the history, and so an answer or an event, before it has been redacted here. A line
 whose query keys are not known is filed with its fields withheld, and filed again from the ring
-once they are.
+once they are. When a request shows a value to be secret, what was filed of it is redacted again.
 """
 
-import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
+from cachetools import LRUCache
+from msgspec.structs import replace
 
-from ..files.records import EPISODE_RING, LEVELS, LOG_RING, Episode, LogLine, Ring, instant
+from ..files.graph import Graph
+from ..files.records import EPISODE_RING, LOG_RING, Episode, LogLine, Ring, instant
 from ..files.substrate import Folder
 from ..privacy.redaction import (
+    Clues,
     ends_without_query,
-    field_names,
     redact_episode,
     redact_line,
+    url_of,
     withhold,
 )
-from ..privacy.scrub import query_keys
-from ..queries.traffic import Filed, Traffic, services_column
+from ..privacy.spans import REDACTED
+from ..privacy.suspects import find_parameters, may_carry_secret
+from ..queries.traffic import Filed, Traffic
+from . import ordering
 from .database import History
-
-_LineKey = tuple[str, str, str, int]
-"""Lines have no id. These are the request, time and message, and a count among their like."""
+from .schema import episode_fields, line_fields, line_keys
 
 _ABSENT_BOOTS_REMEMBERED = 4
+# These bound the cost of a client that sends one request id for ever.
+_MOST_SECRETS_REMEMBERED = 1000
+_MOST_LINES_REVISED = 5000
 
 
 class Arrivals(msgspec.Struct, frozen=True):
@@ -43,9 +49,19 @@ class _Seen(msgspec.Struct):
     """A boot's rings at the last look."""
 
     episodes: dict[tuple[str, str], Episode] = {}
-    lines: Collection[_LineKey] = ()
+    lines: Collection[tuple[str, str]] = ()
+    """By request and key."""
     filed: bool = False
     """Whether the history is known to hold them. It may forget a boot that has no files."""
+
+
+class _Request(msgspec.Struct):
+    """What the rings hold of a request id that has something to be filed."""
+
+    episodes: list[Episode] = []
+    lines: dict[str, LogLine] = {}
+    """By key."""
+    secrets: set[str] = set()
 
 
 class RingRecorder:
@@ -53,6 +69,10 @@ class RingRecorder:
         self._history = history
         self._seen: dict[str, _Seen] = {}
         self._filed: list[object] = []
+        self._secrets = LRUCache[tuple[str, str], frozenset[str]](LOG_RING)
+        """By boot and request, for a request that outlasts its first lines in the ring."""
+        self._graph: Graph | None = None
+        self._secret_routes: list[str] = []
 
     def start_afresh(self) -> None:
         """File everything at the next look, since the history has been reopened."""
@@ -63,13 +83,9 @@ class RingRecorder:
     def file(self, folders: Sequence[Folder]) -> Arrivals:
         arrivals = Arrivals()
         for folder in folders:
-            episodes, logs = folder.episodes, folder.logs
-            if isinstance(episodes, Ring) and episodes not in self._filed:
-                for boot in episodes.boots:
-                    self._file_episodes(boot, episodes, arrivals)
-            if isinstance(logs, Ring) and (arrivals.episodes or logs not in self._filed):
-                for boot in logs.boots:
-                    self._file_logs(boot, logs, arrivals)
+            if folder.episodes not in self._filed or folder.logs not in self._filed:
+                for boot in folder.boot_ids:
+                    self._file_boot(boot, folder, arrivals)
         self._filed = [ring for folder in folders for ring in (folder.episodes, folder.logs)]
         present = {boot for folder in folders for boot in folder.boot_ids}
         for boot, seen in self._seen.items():
@@ -79,88 +95,164 @@ class RingRecorder:
             del self._seen[boot]
         return arrivals
 
-    def _file_episodes(self, boot: str, ring: Ring[Episode], arrivals: Arrivals) -> None:
-        seen, episodes = self._seen.setdefault(boot, _Seen()), ring.boots[boot]
-        first = episodes[0]
-        full = len(episodes) + ring.malformed >= EPISODE_RING
-        if full and not self._history.get("episodes", (boot, *first.key), "seq"):
-            self._history.put_unseen(boot, "episodes", before=first.at)
+    def _file_boot(self, boot: str, folder: Folder, arrivals: Arrivals) -> None:
+        seen = self._seen.setdefault(boot, _Seen())
+        episodes = folder.episodes.boots.get(boot, []) if isinstance(folder.episodes, Ring) else []
+        lines = folder.logs.boots.get(boot, []) if isinstance(folder.logs, Ring) else []
+        keys = zip(lines, line_keys(lines), strict=True)
+        keyed = {(line.request_id, key): line for line, key in keys}
+        self._note_gaps(boot, folder, episodes, keyed)
+        changed = [e for e in episodes if not seen.filed or seen.episodes.get(e.key) != e]
+        due = {episode.request_id for episode in changed}
+        due.update(key[0] for key in keyed if not seen.filed or key not in seen.lines)
+        requests = {name: _Request() for name in due}
         for episode in episodes:
-            earlier = seen.episodes.get(episode.key)
-            if earlier == episode and seen.filed:
-                continue
-            redacted = redact_episode(episode)
-            self._file_episode(redacted)
-            if earlier != episode:
-                arrivals.episodes.append((earlier, redacted))
+            if episode.request_id in due:
+                requests[episode.request_id].episodes.append(episode)
+        for (name, key), line in keyed.items():
+            if name in due:
+                requests[name].lines[key] = line
+        informed = {name for name in due if self._learn(boot, name, requests[name], folder)}
+        clues = {name: _clues(request) for name, request in requests.items()}
+
+        places = ordering.place(self._history, boot, episodes) if changed else {}
+        for episode in changed:
+            filed = self._file_episode(episode, clues[episode.request_id], places.get(episode.key))
+            if (earlier := seen.episodes.get(episode.key)) != episode:
+                arrivals.episodes.append((earlier, filed))
                 arrivals.boots.add(boot)
-        seen.episodes = {episode.key: episode for episode in episodes}
+        for (_, key), episode in {e.key: e for e in changed}.items():
+            self._revise_lines(boot, episode.request_id, key, clues[episode.request_id])
+        for name in informed:
+            self._revise(boot, name, requests[name], clues[name])
+        for name in {name: None for name, _ in keyed if name in due}:
+            self._file_lines(boot, name, requests[name], clues[name], arrivals)
+        seen.episodes = {episode.key: episode for episode in episodes} or seen.episodes
+        seen.lines = keyed.keys() or seen.lines
 
-    def _file_episode(self, episode: Episode) -> None:
-        boot, request = episode.boot_id, episode.request_id
-        self._history.put(
-            "episodes",
-            (boot, request, episode.at),
-            *(episode.at, msgspec.json.encode(episode)),
-            *(episode.route, episode.app_id, episode.mode, episode.outcome, episode.status),
-            *(bool(episode.degradations), services_column(episode)),
-        )
-        # Its lines may have come first, and have left the ring since. Those from before the last
-        # request with this id began are not its own.
-        mine = "boot = ? AND name = ? AND key"
-        earlier = f"SELECT key FROM episodes WHERE {mine} < ? ORDER BY key DESC LIMIT 1"
-        start = self._history.value(earlier, boot, request, episode.at) or ""
-        affected = f"SELECT key, body, withheld FROM logs WHERE {mine} >= ? AND (orphan OR ?)"
-        names = field_names(episode.url.query_keys)
-        for key, body, withheld in self._history.rows(affected, boot, request, start, bool(names)):
-            line = redact_line(self._history.decode(body, LogLine), names)
-            self._file_line(key, line, orphan=False, withheld=withheld)
+    def _note_gaps(
+        self,
+        boot: str,
+        folder: Folder,
+        episodes: Sequence[Episode],
+        lines: Mapping[tuple[str, str], LogLine],
+    ) -> None:
+        """A full ring whose oldest record is new to us has turned over unseen."""
+        oldest = [
+            ("episodes", folder.episodes, EPISODE_RING, {e.key: e for e in episodes[:1]}),
+            ("logs", folder.logs, LOG_RING, lines),
+        ]
+        for table, ring, size, records in oldest:
+            if isinstance(ring, Ring) and records and ring not in self._filed:
+                key, first = next(iter(records.items()))
+                is_full = len(ring.boots[boot]) + ring.malformed >= size
+                if is_full and not self._history.get(table, (boot, *key), "seq"):
+                    self._history.put_unseen(boot, table, before=first.at)
 
-    def _file_logs(self, boot: str, ring: Ring[LogLine], arrivals: Arrivals) -> None:
-        seen, lines = self._seen.setdefault(boot, _Seen()), ring.boots[boot]
-        keyed = _keyed(lines)
-        first = next(iter(keyed))
-        full = len(lines) + ring.malformed >= LOG_RING
-        if full and not self._history.get("logs", (boot, first[0], _spelled(first)), "seq"):
-            self._history.put_unseen(boot, "logs", before=lines[0].at)
-        due = {key[0] for key in keyed if not seen.filed or key not in seen.lines}
-        due |= {episode.request_id for earlier, episode in arrivals.episodes if earlier is None}
-        requests: dict[str, dict[_LineKey, LogLine]] = {}
-        for key, line in keyed.items():
-            if line.request_id in due:
-                requests.setdefault(line.request_id, {})[key] = line
-        for request, own in requests.items():
-            self._file_request(boot, request, own, arrivals)
-        seen.lines = keyed.keys()
+    def _learn(self, boot: str, name: str, request: _Request, folder: Folder) -> bool:
+        """Collect a request's secrets, and say whether any is new."""
+        for ring in (folder.episodes, folder.logs):
+            if isinstance(ring, Ring):
+                request.secrets.update(ring.secrets.get((boot, name), ()))
+        if not request.episodes:  # Which would have named its route.
+            for url in set(filter(None, map(url_of, request.lines.values()))):
+                for route in self._routes_with_secrets(folder):
+                    request.secrets.update(find_parameters(route, url.partition("?")[0]))
+        known = self._secrets.get((boot, name), frozenset[str]())
+        is_new = not request.secrets <= known
+        if len(known) < _MOST_SECRETS_REMEMBERED:
+            request.secrets |= known
+        if is_new:
+            self._secrets[boot, name] = frozenset(request.secrets)
+        return is_new
 
-    def _file_request(
-        self, boot: str, request: str, lines: dict[_LineKey, LogLine], arrivals: Arrivals
+    def _routes_with_secrets(self, folder: Folder) -> list[str]:
+        if isinstance(folder.graph, Graph) and folder.graph is not self._graph:
+            paths = (route.path for route in folder.graph.document.routes)
+            self._graph, self._secret_routes = folder.graph, list(filter(may_carry_secret, paths))
+        return self._secret_routes
+
+    def _file_episode(self, episode: Episode, clues: Clues, seq: int | None) -> Episode:
+        identity = (episode.boot_id, *episode.key)
+        body = self._history.get("episodes", identity, "body")
+        if body and REDACTED.encode() in body:
+            # The lines that showed what was secret in it may have left the ring.
+            filed = self._history.decode(body, Episode)
+            client = filed.client if filed.client and filed.client.error else episode.client
+            episode = replace(
+                episode, url=filed.url, error=filed.error or episode.error, client=client
+            )
+        episode = redact_episode(episode, clues)
+        self._history.put("episodes", identity, *episode_fields(episode), seq=seq)
+        return episode
+
+    def _file_lines(
+        self, boot: str, name: str, request: _Request, clues: Clues, arrivals: Arrivals
     ) -> None:
         """File those of a request's lines that are new, or that need be withheld no longer."""
-        episodes = Traffic(self._history, boot).named(request)
-        keys = query_keys([[line.msg, line.meta] for line in lines.values()])
-        keys.update(key for filed in episodes for key in filed.episode.url.query_keys)
-        names = field_names(keys)
-        endings = (line.at for line in lines.values() if ends_without_query(line))
+        episodes = Traffic(self._history, boot).named(name)
+        if len(episodes) > len(request.episodes):  # Some have left the ring.
+            clues = _clues(request, [filed.episode for filed in episodes])
+        endings = (line.at for line in request.lines.values() if ends_without_query(line))
         known_until = max([*endings, *map(_finished_by, episodes)], default="")
-        for key, line in lines.items():
+        for key, line in request.lines.items():
             withheld = line.at > known_until
-            was_withheld = self._history.get("logs", (boot, request, _spelled(key)), "withheld")
-            is_new = key not in self._seen[boot].lines
+            was_withheld = self._history.get("logs", (boot, name, key), "withheld")
+            is_new = (name, key) not in self._seen[boot].lines
             is_due = was_withheld is None or (was_withheld and not withheld)
             if not (is_new or is_due):
                 continue
-            fit = redact_line(withhold(line) if withheld else line, names)
+            fit = redact_line(withhold(line) if withheld else line, clues)
             if is_due:
-                self._file_line(_spelled(key), fit, orphan=not episodes, withheld=withheld)
+                fields = line_fields(fit, orphan=not episodes, withheld=withheld)
+                self._history.put("logs", (boot, name, key), *fields)
             if is_new:
                 arrivals.boots.add(boot)
                 if not episodes:
                     arrivals.orphans.append(fit)
 
-    def _file_line(self, key: str, line: LogLine, *, orphan: bool, withheld: bool) -> None:
-        fields = (line.at, msgspec.json.encode(line), LEVELS.index(line.level), orphan, withheld)
-        self._history.put("logs", (line.boot_id, line.request_id, key), *fields)
+    def _revise(self, boot: str, name: str, request: _Request, clues: Clues) -> None:
+        """Strike secrets that have just become known out of what was filed without them."""
+        history = self._history
+        began = min(record.at for record in (*request.episodes, *request.lines.values()))
+        query = "SELECT body FROM episodes WHERE boot = ? AND name = ? AND key >= ?"
+        for filed in history.bodies(Episode, query, boot, name, self._start(boot, name, began)):
+            if (episode := redact_episode(filed, clues)) != filed:
+                history.put("episodes", (boot, *episode.key), *episode_fields(episode))
+                history.purge()
+        self._revise_lines(boot, name, began, clues, adopt=False)
+
+    def _revise_lines(
+        self, boot: str, name: str, began: str, clues: Clues, *, adopt: bool = True
+    ) -> None:
+        """Redact a request's filed lines again, since they may have left the ring.
+
+        With `adopt`, its episode has come, and they are orphans no longer.
+        """
+        history = self._history
+        mine = "boot = ? AND name = ? AND key >= ? AND (orphan OR ?)"
+        query = (
+            f"SELECT key, body, orphan, withheld FROM logs WHERE {mine} ORDER BY key DESC LIMIT ?"
+        )
+        wanted = (boot, name, self._start(boot, name, began), bool(clues.names) or not adopt)
+        most = -1 if adopt else _MOST_LINES_REVISED
+        for key, body, orphan, withheld in history.rows(query, *wanted, most):
+            filed = history.decode(body, LogLine)
+            line = redact_line(filed, clues)
+            if line != filed:
+                history.purge()
+            if line != filed or (orphan and adopt):
+                fields = line_fields(line, orphan=orphan and not adopt, withheld=withheld)
+                history.put("logs", (boot, name, key), *fields)
+
+    def _start(self, boot: str, name: str, began: str) -> str:
+        """Records from before the last request with this id began are not this one's."""
+        query = "SELECT key FROM episodes WHERE boot = ? AND name = ? AND key < ?"
+        return self._history.value(f"{query} ORDER BY key DESC LIMIT 1", boot, name, began) or ""
+
+
+def _clues(request: _Request, earlier: Sequence[Episode] = ()) -> Clues:
+    return Clues.gather([*request.episodes, *earlier], [*request.lines.values()], request.secrets)
 
 
 def _finished_by(filed: Filed) -> str:
@@ -171,19 +263,3 @@ def _finished_by(filed: Filed) -> str:
     """
     first_filed = instant(filed.position / 1e9)
     return first_filed if filed.episode.at <= first_filed else "9"
-
-
-def _keyed(lines: list[LogLine]) -> dict[_LineKey, LogLine]:
-    turns: dict[tuple[str, str, str], int] = {}
-    keyed: dict[_LineKey, LogLine] = {}
-    for line in lines:
-        like = (line.request_id, line.at, line.msg)
-        turn = turns[like] = turns.get(like, 0) + 1
-        keyed[line.request_id, line.at, line.msg, turn] = line
-    return keyed
-
-
-def _spelled(key: _LineKey) -> str:
-    """A line's key in the history. It begins with the time, so keys sort by it."""
-    _, at, message, turn = key
-    return f"{at} {zlib.crc32(message.encode()):x} {turn}"

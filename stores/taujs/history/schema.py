@@ -1,15 +1,23 @@
-"""The tables of a history. Change `SCHEMA_VERSION` with them, or with a type kept in `body`."""
+"""The tables of a history. Change `SCHEMA_VERSION` with them, or with a type kept in `body`,
+and teach `upgrade` the step."""
 
+import functools
+import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 import msgspec
 
-from ..files.records import EPISODE_RING, LOG_RING, Record
+from ..files.records import EPISODE_RING, LEVELS, LOG_RING, Episode, LogLine, Record
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
+REDACTED_MARK = "/* without secrets */"
+"""In the definition of each table from version 2 on, where it shows even in a damaged file."""
+_OPENING = 100
 
+Value = str | int | bytes | None
 Cause = Literal["not_seen", "retention", "not_saved", "history_off", "erased"]
 
 
@@ -37,7 +45,7 @@ class Gap(Record, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Table(msgspec.Struct, frozen=True):
-    """Every table begins with `seq` (order of arrival), `boot`, `name`, `key`, `at` and `body`.
+    """Every table begins with `seq` (see `ordering`), `boot`, `name`, `key`, `at` and `body`.
 
     `boot`, `name` and `key` identify a row. The further columns repeat parts of `body`.
     """
@@ -55,12 +63,24 @@ class Table(msgspec.Struct, frozen=True):
 TABLES: Mapping[str, Table] = {
     # `name` is the request id, and `key` the request's start.
     "episodes": Table(
-        columns=("route", "app", "mode", "outcome", "status", "degraded", "services"),
+        columns=(
+            "route",
+            "app",
+            "mode",
+            "outcome",
+            "status",
+            "degraded",
+            "services",
+            "method",
+            "slow",
+        ),
         indexes=(
             "(boot)",
-            "(boot, route, app, outcome, degraded)",
+            "(boot, route, app, outcome, degraded, method, slow)",
             "(boot) WHERE outcome = 'failed'",
             "(boot) WHERE degraded",
+            "(boot) WHERE slow",
+            "(boot) WHERE outcome = 'aborted'",
         ),
         savable="at > :erased",
         ring=EPISODE_RING,
@@ -68,7 +88,7 @@ TABLES: Mapping[str, Table] = {
     # `name` is the request id. An orphan is a line whose request has no episode, or none yet.
     # A withheld line was filed without its fields, since its query keys were not known.
     "logs": Table(
-        columns=("level", "orphan", "withheld"),
+        columns=("level", "orphan", "withheld", "status"),
         indexes=("(boot, at)", "(boot, level, at) WHERE orphan"),
         savable="at > :erased",
         ring=LOG_RING,
@@ -81,6 +101,41 @@ TABLES: Mapping[str, Table] = {
     "documents": Table(),
     "gaps": Table(),
 }
+
+
+def episode_fields(episode: Episode) -> tuple[Value, ...]:
+    """An episode's row, from `at` on."""
+    names = {name: None for call in episode.service_calls for name in (call.service, call.name)}
+    return (
+        *(episode.at, msgspec.json.encode(episode)),
+        *(episode.route, episode.app_id, episode.mode, episode.outcome, episode.status),
+        *(bool(episode.degradations), "\n".join(["", *names, ""]), episode.verb, episode.is_slow),
+    )
+
+
+def line_fields(line: LogLine, *, orphan: bool, withheld: bool) -> tuple[Value, ...]:
+    """A log line's row, from `at` on."""
+    body = msgspec.json.encode(line)
+    return (line.at, body, LEVELS.index(line.level), orphan, withheld, line.http_status)
+
+
+def line_keys(lines: Iterable[LogLine]) -> Iterator[str]:
+    """Lines have no id. A key is the time, a digest of the message, and a count among their like.
+
+    The digest is one byte, taken from before any value. So it tells nothing of a secret, and a line
+    keeps its key when the rules for redacting change.
+    """
+    turns: dict[tuple[str, str], int] = {}
+    for line in lines:
+        stem = f"{line.at} {_digest(line.msg[:_OPENING]):x}"
+        turn = turns[line.request_id, stem] = turns.get((line.request_id, stem), 0) + 1
+        yield f"{stem} {turn}"
+
+
+@functools.lru_cache(maxsize=2 * LOG_RING)
+def _digest(message: str) -> int:
+    return zlib.crc32(re.split(r"[=:?%\[]", message, maxsplit=1)[0].encode()) & 0xFF
+
 
 # NORMAL in WAL mode loses nothing when a process is killed, and never corrupts when power fails.
 FILE_SETTINGS = """
@@ -126,7 +181,7 @@ def create_tables(db: sqlite3.Connection, schema: str) -> None:
             columns = ", ".join(("boot", "name", "key", "at", "body", *table.columns))
             db.execute(
                 f"CREATE TABLE IF NOT EXISTS {schema}.{name}"
-                f" (seq INTEGER PRIMARY KEY, {columns}, UNIQUE (boot, name, key))"
+                f" (seq INTEGER PRIMARY KEY, {columns}, UNIQUE (boot, name, key) {REDACTED_MARK})"
             )
             for number, index in enumerate(table.indexes):
                 db.execute(f"CREATE INDEX IF NOT EXISTS {schema}.{name}_{number} ON {name} {index}")

@@ -1,28 +1,35 @@
-"""Taking a request's query values out of the fields and messages that its app logged.
+"""Taking a request's query values and known secrets out of its episode and its log lines.
 
-`scrub` deals with URLs, which show their own keys. A value anywhere else is known only by its
-name, so this needs the request's query keys. Where those are not known, every name is suspect.
+`intake` deals with what one record gives away. The rest needs the whole request: a query value
+outside a URL is known only by its key, and a bare secret only from where else it stood. Where the
+query keys are not known, every name is suspect.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, cast
 from urllib.parse import unquote_plus
 
+import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
 from ..files.records import LOGGED_CHARACTERS, Episode, LogLine
-from .scrub import REDACTED
+from .known import KnownSecrets
+from .rules import UNLISTED_QUERY_KEYS
+from .scrub import query_keys, strings
+from .spans import REDACTED
 
 WITHHELD = "[withheld]"
 
 # `q=value`, and the `"q":"value"` and `q: 'value'` of an object that was made into text.
 _NAMED_VALUES = (
-    re.compile(r"""(?<![\w?&#.%\[\]-])(([\w.%\[\]-]+)=)(?!=)(?:"[^"]*"?|'[^']*'?|[^\s&]+)"""),
+    re.compile(
+        r"""(?<![\w?&#.%\[\]-])(([\w.%\[\]-]+)=)(?!=|\[redacted\](?![\w%]))(?:"[^"]*"?|'[^']*'?|[^\s&]+)"""
+    ),
     re.compile(
         r"""([{,]\s*["']?([\w.\[\]-]+)["']?: ?)"""
-        r"""(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|\[[^\]]*\]?|-?\d[\d.]*)"""
+        r"""(?!["']?\[redacted\])(?:"(?:[^"\\]|\\.)*"?|'[^']*'?|\[[^\]]*\]?|-?\d[\d.]*)"""
     ),
 )
 _STACK = re.compile(r"\n +at ")
@@ -30,27 +37,54 @@ _STACK = re.compile(r"\n +at ")
 _OF_AN_ERROR = ("name", "message", "stack")
 _OF_AN_ENDING = ("component", "origin", "kind", "httpStatus", "code", "method", "url", "route")
 _PROGRESS = re.compile(r"((Starting|Completed) (SSR|stream)|Shell ready|All content ready):")
+_ABOUT_A_URL = re.compile(r"SSR |Client disconnected|Head data|(Recoverable r|R)ender error")
+_SERVICE_FAILURE = "Service method failed"
 
 
-def redact_line(line: LogLine, names: Collection[str]) -> LogLine:
-    """A line without the values that go by these names, which come from `field_names`."""
-    if not names:
-        return line
+class Clues(msgspec.Struct, frozen=True):
+    """What a request's records, taken together, show must not be kept."""
+
+    names: Collection[str]
+    """Those that its query's values go by."""
+    secrets: KnownSecrets
+    may_have_query: bool
+
+    @classmethod
+    def gather(
+        cls, episodes: Iterable[Episode], lines: Sequence[LogLine], secrets: Collection[str]
+    ) -> "Clues":
+        keys = query_keys([[line.msg, line.meta] for line in lines])
+        keys.update(key for episode in episodes for key in episode.url.query_keys)
+        urls = [url for line in lines if (url := url_of(line))]
+        may_have_query = not urls or not all(map(_is_whole_path, urls))
+        return cls(_field_names(keys), KnownSecrets(secrets), may_have_query)
+
+    def is_key(self, name: str) -> bool:
+        return name in self.names or (
+            self.may_have_query and bool(UNLISTED_QUERY_KEYS.search(name))
+        )
+
+    def redact(self, text: str) -> str:
+        return self.secrets.strike(_redact_text(text, self.is_key))
+
+
+def redact_line(line: LogLine, clues: Clues) -> LogLine:
     meta = line.meta
     if meta is not UNSET:
-        meta = _redact(meta, names, named=False)
-    return replace(line, msg=_redact_text(line.msg, names.__contains__), meta=meta)
+        meta = clues.secrets.strike(_redact(meta, clues, named=False))
+    return replace(line, msg=clues.redact(line.msg), meta=meta)
 
 
-def redact_episode(episode: Episode) -> Episode:
-    """Likewise an episode, whose errors may quote what its request asked for."""
-    is_key = field_names(episode.url.query_keys).__contains__
-    error, client = episode.error, episode.client
+def redact_episode(episode: Episode, clues: Clues) -> Episode:
+    """An episode's errors may quote what its request asked for."""
+    error, client, url = episode.error, episode.client, episode.url
     if error:
-        error = replace(error, message=_redact_text(error.message, is_key))
+        error = replace(error, message=clues.redact(error.message))
     if client and client.error:
-        client = replace(client, error=_redact_text(client.error, is_key))
-    return replace(episode, error=error, client=client)
+        client = replace(client, error=clues.redact(client.error))
+    pathname, *keys = clues.secrets.strike([url.pathname, *url.query_keys])
+    url = replace(url, pathname=pathname, query_keys=tuple(keys))
+    return replace(episode, error=error, client=client, url=url)
 
 
 def withhold(line: LogLine) -> LogLine:
@@ -66,27 +100,41 @@ def withhold(line: LogLine) -> LogLine:
 
 def ends_without_query(line: LogLine) -> bool:
     """Whether this line ends its request, and shows all of a URL that has no query."""
-    url = line.field("url") or ""
-    return line.is_ending and url[:1] == "/" and "?" not in url and len(url) < LOGGED_CHARACTERS
+    return line.is_ending and _is_whole_path(line.field("url") or "")
 
 
-def field_names(keys: Iterable[str]) -> set[str]:
+def url_of(line: LogLine) -> str | None:
+    """The request's URL, where τjs itself logged it."""
+    if _is_servers(line, "args"):
+        return next(strings(line.meta), None)
+    return next((line.field(name) for name in ("url", "location") if _shows(line, name)), None)
+
+
+def _shows(line: LogLine, field: str) -> bool:
+    return line.field(field) is not None and _is_servers(line, field)
+
+
+def _is_whole_path(url: str) -> bool:
+    return url[:1] == "/" and "?" not in url and len(url) < LOGGED_CHARACTERS
+
+
+def _field_names(keys: Iterable[str]) -> set[str]:
     """Each query key as written and decoded, and the `filter` that is made of `filter[a]`."""
     spellings = {spelling for key in keys for spelling in (key, unquote_plus(key))}
     return spellings | {re.split(r"[\[.]", key)[0] for key in spellings} - {""}
 
 
-def _redact(value: Any, names: Collection[str], *, named: bool) -> Any:
+def _redact(value: Any, clues: Clues, *, named: bool) -> Any:
     if isinstance(value, dict):
         fields = cast(dict[str, Any], value)
         # Or a request for `?error=1` would wipe the stack of its own failure.
         named = named and not _is_error(fields)
-        return {k: _redact(v, names, named=named or k in names) for k, v in fields.items()}
+        return {k: _redact(v, clues, named=named or k in clues.names) for k, v in fields.items()}
     if isinstance(value, list):
-        return [_redact(item, names, named=named) for item in cast(list[Any], value)]
+        return [_redact(item, clues, named=named) for item in cast(list[Any], value)]
     if named and value is not None:
         return REDACTED
-    return _redact_text(value, names.__contains__) if isinstance(value, str) else value
+    return _redact_text(value, clues.is_key) if isinstance(value, str) else value
 
 
 def _withhold(value: Any, *, kept: bool) -> Any:
@@ -104,6 +152,10 @@ def _withhold(value: Any, *, kept: bool) -> Any:
 def _is_servers(line: LogLine, field: str) -> bool:
     if field == "args":
         return bool(_PROGRESS.fullmatch(line.msg))
+    if line.msg == _SERVICE_FAILURE and field in ("error", "ms"):
+        return True
+    if field in ("url", "location") and _ABOUT_A_URL.match(line.msg):
+        return True
     return line.is_ending and field in _OF_AN_ENDING
 
 
@@ -116,6 +168,6 @@ def _is_stack(value: object) -> bool:
 
 
 def _redact_text(text: str, is_key: Callable[[str], bool]) -> str:
-    for pattern in _NAMED_VALUES:
+    for pattern in _NAMED_VALUES if "=" in text or ":" in text else ():
         text = pattern.sub(lambda pair: pair[1] + REDACTED if is_key(pair[2]) else pair[0], text)
     return text

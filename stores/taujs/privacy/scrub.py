@@ -1,8 +1,10 @@
-"""Making an app's strings fit to keep and to show: no query values, no controls, no great length.
+"""Making an app's strings fit to keep and to show: no secrets, query values or controls, and no
+great length.
 
 Scrubbing twice gives the same as scrubbing once.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any, TypeVar, cast
@@ -10,11 +12,13 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from ...base.text import clip
+from .by_name import find_named
+from .by_shape import find_shaped
+from .spans import REDACTED, strike
 
-REDACTED = "[redacted]"
 MAX_STRING = 500
-_MAX_KEY = 100
-_MAX_DEPTH = 32
+MAX_KEY = 100
+MAX_DEPTH = 32
 
 T = TypeVar("T")
 
@@ -27,9 +31,28 @@ _WHOLE_URL = re.compile(r"(?:/|\w+://)[^\s?]*\?.*")
 _ENCODED_QUERY = re.compile(r"(%(?:25)*3F)(?=[^\s&]{0,100}%(?:25)*3D)[^\s&]+", re.IGNORECASE)
 # Vite adds a query to a module's name, in front of the line and column.
 _FRAME = re.compile(r"( +at .*)(:\d+:\d+\)?)")
+_COULD_HOLD_A_TOKEN = re.compile(rb"\A(?![:,\]}]).*?(?:[\w-]{16}|://)")
+
+
+def without_secrets(text: str) -> str:
+    """The text without the secrets that a name or a shape gives away."""
+    return strike(text, [*find_shaped(text), *find_named(text)])
 
 
 def scrub_text(text: str, most: int = MAX_STRING) -> str:
+    return (_scrub_text if len(text) > most else _scrub_short_text)(text, most)
+
+
+def _scrub_text(text: str, most: int) -> str:
+    return tidy(without_secrets(text), most)
+
+
+# Most of an answer's strings were in the last one.
+_scrub_short_text = functools.lru_cache(maxsize=4096)(_scrub_text)
+
+
+def tidy(text: str, most: int) -> str:
+    """The text without query values and controls, and cut to length."""
     if "%" in text:
         text = _ENCODED_QUERY.sub(rf"\1{REDACTED}", text)
     if "=" in text:
@@ -44,7 +67,7 @@ def _without_query_values(line: str) -> str:
     return _PAIR_IN_PROSE.sub(rf"\1{REDACTED}", text) + position
 
 
-def scrub(value: Any, depth: int = _MAX_DEPTH) -> Any:
+def scrub(value: Any, depth: int = MAX_DEPTH) -> Any:
     """A JSON value with every string and key scrubbed."""
     if type(value) is str:
         return scrub_text(value)
@@ -54,13 +77,24 @@ def scrub(value: Any, depth: int = _MAX_DEPTH) -> Any:
         return "[depth]"
     if isinstance(value, dict):
         fields = cast(dict[str, Any], value).items()
-        return {scrub_text(key, _MAX_KEY): scrub(item, depth - 1) for key, item in fields}
+        return {scrub_text(key, MAX_KEY): scrub(item, depth - 1) for key, item in fields}
     return [scrub(item, depth - 1) for item in cast(list[Any], value)]
 
 
 def scrubbed(value: T) -> T:
     """A struct with every string in it scrubbed."""
     return msgspec.convert(scrub(msgspec.to_builtins(value)), type(value))
+
+
+def scrub_document(data: bytes) -> bytes:
+    """JSON without the secrets whose shape shows, and otherwise byte for byte as it was."""
+    pieces = data.split(b'"')
+    struck: dict[bytes, bytes] = {}
+    for piece in filter(_COULD_HOLD_A_TOKEN.search, set(pieces)):
+        text = piece.decode("latin-1")
+        if "\\" not in text and (spans := list(find_shaped(text))):
+            struck[piece] = strike(text, spans).encode("latin-1")
+    return b'"'.join(struck.get(piece, piece) for piece in pieces) if struck else data
 
 
 def strings(value: Any) -> Iterator[str]:

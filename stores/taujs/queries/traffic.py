@@ -63,12 +63,6 @@ class Counts(Record, frozen=True, kw_only=True):
     degraded: int
 
 
-def services_column(episode: Episode) -> str:
-    """The names that `Filter.service` can match."""
-    names = {name: None for call in episode.service_calls for name in (call.service, call.name)}
-    return "\n".join(["", *names, ""])
-
-
 class Traffic:
     def __init__(self, history: History, boot: str) -> None:
         self._history = history
