@@ -1,7 +1,7 @@
 """Which clauses refer to which, within a document and between two."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -125,11 +125,12 @@ class Crossing:
         )
         return _edges(self._other, ((key, sites) for key, sites in leaving if sites), None)
 
-    def candidates(self, target: Clause) -> list[Clause]:
-        """The source's clauses that may refer to a clause of the other: `outgoing` tells."""
+    def incoming(self, target: Clause) -> Iterator[Edges]:
+        """For each of the source's clauses that may refer to a clause of the other, its edge."""
         words = (*self._other.graph.words.get(target.id, ()), *self._other.ids(target))
         found = {clause for word in words for clause in self._source.snapshot.mentions(word)}
-        return sorted(found, key=lambda clause: clause.index)
+        for source in sorted(found, key=lambda clause: clause.index):
+            yield [(source, sites) for to, sites in self.outgoing(source) if to is target]
 
     def _counts(self, kind: LinkKind) -> bool:
         return self._builds_on_other or kind in ("call", "xref")

@@ -10,7 +10,7 @@ from .ecmarkup.grammar import without_edits
 from .model import Clause, Table
 from .passages import every_block
 from .snapshot import Abroad, Snapshot
-from .symbols import Evidence, SymbolIndex, definers
+from .symbols import Evidence, SymbolIndex, definers, path
 
 _CAPTION = re.compile(r"well-known intrinsic", re.IGNORECASE)
 _NAME = re.compile(r"%([A-Za-z_][\w.]*)%")
@@ -62,6 +62,18 @@ def mentioned(index: SymbolIndex) -> list[Intrinsic]:
         totals.update({name: count for name, count in usage.counts.items() if name[0] == "%"})
     ranked = sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))
     return [Intrinsic(name.strip("%"), mention_count=count) for name, count in ranked]
+
+
+def matching(intrinsics: list[Intrinsic], part: str) -> list[Intrinsic]:
+    """By a part of the name. `Array.prototype` also finds what was once `%ArrayPrototype%`."""
+    wanted = part.strip(" %").casefold()
+    respelt = path(part.strip()).casefold() if "." in wanted else ""
+    return [
+        intrinsic
+        for intrinsic in intrinsics
+        if wanted in intrinsic.name.casefold()
+        or (respelt and respelt in path(intrinsic.name).casefold())
+    ]
 
 
 def defining_clause(

@@ -65,7 +65,7 @@ class SymbolIndex(Struct, frozen=True):
     prototypes: dict[str, str]
 
 
-class Hit(Struct, frozen=True):
+class RankedClause(Struct, frozen=True):
     clause: Clause
     score: int
     mentions: int
@@ -161,21 +161,21 @@ def count_mentions(
 
 def rank(
     snapshot: Snapshot, index: SymbolIndex, notation: str, mentioning: Iterable[tuple[str, int]]
-) -> list[Hit]:
+) -> list[RankedClause]:
     """The clauses that define a symbol, then those that mention it most."""
     symbol = canonical(notation)
     counts = {clause_id: count for clause_id, count in mentioning if count}
     evidence: dict[str, Evidence] = {
         clause.id: how for clause, how in reversed([*definers(snapshot, index, symbol)])
     }
-    hits: list[Hit] = []
+    hits: list[RankedClause] = []
     for clause_id in counts.keys() | evidence.keys():
         mentions, how = counts.get(clause_id, 0), evidence.get(clause_id)
         # Of several definitions the first is the general one, however often others mention it.
         score = _SCORES[how] if how else min(10 * mentions, _SCORES["prose"] - 10)
         if how == "prose" and "Internal Slots" in snapshot.by_id[clause_id].title:
             score = _SCORES["table-row"]  # The slots of all objects are given in sentences.
-        hits.append(Hit(snapshot.by_id[clause_id], score, mentions, how))
+        hits.append(RankedClause(snapshot.by_id[clause_id], score, mentions, how))
     return sorted(hits, key=lambda hit: (-hit.score, hit.clause.index))
 
 
@@ -217,7 +217,7 @@ def _titled(snapshot: Snapshot, index: SymbolIndex, intrinsic: str) -> Iterator[
             return
 
 
-def definition_text(snapshot: Snapshot, hit: Hit, notation: str) -> str | None:
+def definition_text(snapshot: Snapshot, hit: RankedClause, notation: str) -> str | None:
     """The row or sentence with which a clause defines a symbol."""
     if hit.evidence not in ("dfn", "table-row", "prose"):
         return None

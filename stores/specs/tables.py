@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from ..base.refusal import Refusal
 from ..base.text import nearest, quoted
-from .indexing import by_clause
+from .ecmarkup.marks import write_out
+from .indexing import by_clause, each
 from .model import Clause, Content, Table
 from .passages import every_block
 from .snapshot import Abroad, Earlier, Snapshot
@@ -42,6 +43,19 @@ def index_tables(snapshot: Snapshot, earlier: Earlier[TableIndex] | None) -> Tab
         ]
 
     return by_clause(snapshot, earlier, heads)
+
+
+def tables_matching(
+    snapshot: Snapshot, index: TableIndex, part: str
+) -> list[tuple[Clause, TableHead]]:
+    """By a part of the id or the caption, in the order of their ids."""
+    wanted = part.strip().casefold()
+    matching = [
+        (clause, head)
+        for clause, head in each(snapshot, index)
+        if wanted in head.id.casefold() or wanted in write_out(head.caption).casefold()
+    ]
+    return sorted(matching, key=lambda found: found[1].id)
 
 
 def read_table(snapshot: Snapshot, clause: Clause, count: int, abroad: Abroad | None) -> Table:

@@ -1,5 +1,5 @@
 import pytest
-from groundwire.daemon.cli.views.words import highlight, merged
+from groundwire.daemon.cli.views.feed import highlight
 from rich.text import Text
 from support import write
 from support.host import Sandbox
@@ -35,40 +35,22 @@ def lines(done):
     return [line.rstrip() for line in done.stdout.splitlines()]
 
 
-def test_show(run):
-    *shown, source, stamp = lines(run("show", "Rich", "-e", "local"))
-    assert shown == [
-        "3.1  Rich ( x )",
-        "",
-        "  It takes x, [bold]not markup[/bold], \\u001b[2Jand [-old-]",
-        "  {+new+}.",
-        "",
-        "  Thing :",
-        "      a",
-        "      Thing b",
-        "",
-        "  1. If x is null, then",
-        "     a. Return empty after a great many words, enough that the",
-        "        line must wrap.",
-        "  2. Return x.",
-        "",
-        "  • One.",
-        "",
-        "  Table 1: Sizes",
-        "  ┌───┐",
-        "  │ A │",
-        "  ├───┤",
-        "  │ 1 │",
-        "  └───┘",
-        "",
-        "  NOTE  Mind this.",
-        "",
-        "  3.1.1  Child",
-        "",
-        "#sec-rich",
+def test_show_in_a_pipe_is_what_a_model_reads(run):
+    shown = lines(run("show", "Rich", "-e", "local"))
+    given = '{"id": "Rich", "edition": "local"}'
+    assert shown == lines(run("call", "clause_get", given, "--format", "text"))
+    assert "  It takes x, [bold]not markup[/bold], \\u001b[2Jand [-old-] {+new+}." in shown
+
+
+def test_show_on_a_terminal_wraps_under_the_label(run):
+    text = run("show", "Rich", "-e", "local", "--steps", "1", FORCE_COLOR="1", TERM="xterm").stdout
+    assert "\x1b[35m~empty~\x1b[0m" in text
+    assert Text.from_ansi(text).plain.splitlines()[1:5] == [
+        "1. If x is null, then",
+        "  a. Return ~empty~ after a great many words, enough that the",
+        "     line must wrap.",
+        "Only steps 1 of 2.",
     ]
-    assert source.startswith("spec.html:")
-    assert stamp.startswith("● live  local")
 
 
 def test_show_gives_all_of_a_clause_that_the_tool_would_page(run):
@@ -83,23 +65,21 @@ def test_a_miss_suggests_and_fails(run):
 
 
 def test_search(run):
-    assert lines(run("search", "CompareStrigns", "-n", "1"))[:4] == [
-        "Read as comparestrings",
-        "",
-        "402 2.1  CompareStrings ( x, y )  sec-comparestrings",
-        "         1. Let n be ? ToNumber(x).",
+    assert lines(run("search", "CompareStrigns", "-n", "1"))[:3] == [
+        "1 clause, reading the query as: comparestrings",
+        "2.1 CompareStrings (spec 402)",
+        "  1. Let n be ? ToNumber(x).",
     ]
-    assert lines(run("search", "zzzz", "-s", "262"))[0] == "0 clauses."
+    assert lines(run("search", "zzzz", "-s", "262"))[0] == "0 clauses"
 
 
 def test_diff_of_uncommitted_work(run):
-    assert lines(run("diff", "--from", "HEAD", "--to", "local"))[:6] == [
-        "Added (1)",
-        "+ 3.3  Array.prototype.at ( index )  sec-array.prototype.at",
-        "",
-        "Modified (1)",
-        "~ 2.1  ToNumber ( argument )  sec-tonumber",
-        "    ~ 1  Return {+the+} argument {+at once+}.",
+    assert lines(run("diff", "--from", "HEAD", "--to", "local"))[1:6] == [
+        "Added:",
+        "  3.3 Array.prototype.at",
+        "Modified:",
+        "  2.1 ToNumber",
+        "    ~ 1: Return {+the+} argument {+at once+}.",
     ]
 
 
@@ -107,23 +87,8 @@ def test_diff_in_colour(run):
     text = run(
         "diff", "ToFlag", "-f", "es2024", "-t", "es2025", FORCE_COLOR="1", TERM="xterm"
     ).stdout
-    assert "was sec-toflag" in text
-    assert "\x1b[9;31mToFlag\x1b[0m \x1b[4;32mToBoolean\x1b[0m ( x )" in text
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "expected"),
-    [
-        ("a same b", "a same b", "a same b"),
-        ("Return x.", "Return ? x.", "Return {+?+} x."),
-        ("Return ? x.", "Return x.", "Return [-?-] x."),
-        ("Call(f, x)", "Call(g, y)", "Call([-f, x-]{+g, y+})"),
-        ("", "new", "{+new+}"),
-        ("first words here", "first", "first [-words here-]"),
-    ],
-)
-def test_words_merged(before, after, expected):
-    assert merged(Text(before), Text(after), colour=False).plain == expected
+    assert "#sec-toflag)" in text
+    assert "\x1b[9;31mToFlag\x1b[0m\x1b[4;32mToBoolean\x1b[0m ( x )" in text
 
 
 def test_words_highlighted():

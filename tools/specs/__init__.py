@@ -27,6 +27,7 @@ from .editions import library
 from .history import spec_history
 from .prompts import PROMPTS
 from .resources import RESOURCES
+from .sdo_index import spec_sdo_index
 
 
 async def sources(call: Call) -> list[Source]:
@@ -56,7 +57,7 @@ TOOLSET = Toolset(
         symbols.spec_well_known_intrinsics,
         tables.spec_tables,
         grammar.spec_grammar,
-        grammar.spec_sdo_index,
+        spec_sdo_index,
         # test262 and proposals
         test262.test262_search,
         test262.test262_get,
@@ -68,11 +69,11 @@ TOOLSET = Toolset(
         spec_snapshots,
     ],
     instructions=(
-        "Before stating what ECMA-262 or ECMA-402 says, read it: find the clause with spec_search, "
-        "or name it to clause_get (ToNumber, Array.prototype.at, 7.1.4), and cite its number and "
-        "step labels. `edition` is `latest` (the newest yearly one) unless you ask for `main` (the "
-        "draft), `local` (this project) or `proposal-NAME`. spec_crossrefs gives callers, "
-        "spec_diff and spec_history give changes, test262_search gives tests."
+        "Before stating what ECMA-262 or ECMA-402 says, read it, and cite its number and step "
+        "labels. Name clauses to clause_get (ToNumber, Array.prototype.at, 7.1.4), or find them "
+        "with spec_search. In every spec tool, `spec` is 262 (the default) or 402 (Intl), and "
+        "`edition` is latest (the default: the newest yearly one), esYYYY, main (the draft), local "
+        "(this project) or proposal-NAME. `limit: 0` gives only counts."
     ),
     prompts=PROMPTS,
     resources=RESOURCES,

@@ -5,6 +5,7 @@ import importlib.metadata
 from collections.abc import Sequence
 
 from ...stores.base.stamp import timestamp
+from ...stores.base.text import counted
 from ...stores.specs.editions.edition import EditionSummary
 from ...stores.specs.editions.library import Library
 from ...stores.specs.editions.names import (
@@ -22,8 +23,12 @@ from ...stores.vendor.repositories import Slot
 from ...stores.vendor.upstream import no_such_edition
 from ..call import Call
 from ..declaration import Answer, Arguments, tool
+from ..text.lines import Lines, Styled, line
 from . import proposals, test262
 from .editions import library
+from .text.names import aside, warnings
+
+_SHORT_SHA = 7
 
 
 class NoArguments(Arguments, frozen=True):
@@ -62,8 +67,8 @@ class About(Answer, frozen=True, kw_only=True):
     latest: dict[str, str]
     """What `latest` means for each spec, where any yearly edition is known of."""
     snapshots: list[EditionRow]
-    test262_index: test262.IndexSummary | None = None
-    proposals_index: proposals.IndexSummary | None = None
+    test262_index: test262.SuiteSummary | None = None
+    proposals_index: proposals.CatalogSummary | None = None
     hint: str | None = None
 
 
@@ -84,9 +89,46 @@ class Snapshots(Answer, frozen=True, kw_only=True):
     unreadable: tuple[EditionRow, ...] = ()
 
 
-@tool("What there is to read")
+def about_text(answer: About, _: NoArguments) -> Lines:
+    yield line(f"{answer.server.name} {answer.server.version}")
+    yield from _problems(answer.snapshots)
+    for spec in dict.fromkeys((*answer.latest, *(row.spec for row in answer.snapshots))):
+        rows = [row for row in answer.snapshots if row.spec == spec]
+        latest = f"latest is {answer.latest[spec]}" if spec in answer.latest else None
+        yield line(Styled(f"ECMA-{spec}", "heading"), aside(latest))
+        for row in rows:
+            if row.present:
+                clauses = counted(row.clause_count or 0, "clause")
+                yield line(Styled(row.edition, "name"), f": {clauses}", _commit(row.sha), depth=1)
+        if absent := [row.edition for row in rows if not (row.present or row.problem)]:
+            yield line(f"not here: {', '.join(absent)}", depth=1)
+    if suite := answer.test262_index:
+        yield line(f"test262: {counted(suite.test_count, 'test')}", _commit(suite.test262_sha))
+    if catalog := answer.proposals_index:
+        yield line(f"proposals: {catalog.proposal_count:,}")
+    if answer.hint:
+        yield line(Styled(answer.hint, "dim"))
+
+
+def snapshots_text(answer: Snapshots, _: Filters) -> Lines:
+    yield from _problems(answer.unreadable)
+    yield line(counted(len(answer.snapshots), "edition"), " on this machine")
+    for row in answer.snapshots:
+        date = row.fetched_at and f"as of {row.fetched_at[:10]}"
+        yield line(Styled(f"{row.spec}/{row.edition} ", "label"), row.sha, aside(date))
+
+
+def _commit(sha: str | None) -> Styled | None:
+    return aside(sha and sha[:_SHORT_SHA])
+
+
+def _problems(rows: Sequence[EditionRow]) -> Lines:
+    return warnings(r.problem and f"{r.spec}/{r.edition} cannot be read. {r.problem}" for r in rows)
+
+
+@tool("What there is to read", text=about_text)
 async def spec_about(call: Call, arguments: NoArguments) -> About:
-    """The editions that are known, which of them are on this machine, and what `latest` means."""
+    """The known editions, and what `latest` means."""
     sources = library(call, fetch=False)
     rows = await _rows(call, sources, await sources.slots(), local=True)
     latest = {spec: name for spec in SPECS if (name := newest(await sources.editions(spec)))}
@@ -101,9 +143,9 @@ async def spec_about(call: Call, arguments: NoArguments) -> About:
     )
 
 
-@tool("The editions on this machine")
+@tool("The editions on this machine", text=snapshots_text)
 async def spec_snapshots(call: Call, arguments: Filters) -> Snapshots:
-    """The editions on this machine with their commits, to cite or to pass as `at`."""
+    """The editions on this machine, with their commits."""
     sources = library(call, fetch=False)
     spec = spec_named(arguments.spec) if arguments.spec else None
     edition = edition_named(arguments.edition) if arguments.edition else None

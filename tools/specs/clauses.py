@@ -18,7 +18,7 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Styled, line, warning
 from .editions import labels_abroad, open_clause, open_edition, open_foundations, with_links
-from .full_clause import Excerpt, FullClause, clause_lines, full_clause
+from .full_clause import ClausePart, FullClause, clause_lines, full_clause
 from .text.names import warnings
 
 #: The refusals that are about one name, and so leave the other names to be answered.
@@ -168,7 +168,7 @@ async def _read(call: Call, name: str, arguments: ClauseGet) -> list[_Read]:
         excerpt = None
         if production or steps:
             last = excerpts.last_step(contents[clause]) if steps else None
-            excerpt = Excerpt(production=production or None, steps=steps or None, last_step=last)
+            excerpt = ClausePart(production=production or None, steps=steps or None, last_step=last)
         reads.append(_Read(opened, clause, full_clause(opened, clause, content, excerpt=excerpt)))
     return reads
 

@@ -15,7 +15,7 @@ from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Styled, extent, line, nested
 from .editions import open_clause, open_edition
 from .full_clause import ClauseMeta, flaw_warnings
-from .text.names import named, warnings
+from .text.names import identified, named, warnings
 
 
 class ClauseList(Arguments, frozen=True):
@@ -38,7 +38,7 @@ class ListedClauses(Answer, frozen=True):
 
 def list_text(answer: ListedClauses, _: ClauseList) -> Lines:
     yield line(extent(answer.hits, "clause"))
-    yield from (line(*named(clause)) for clause in answer.hits)
+    yield from (line(*identified(clause)) for clause in answer.hits)
 
 
 @tool("List clauses", text=list_text)

@@ -1,34 +1,45 @@
-"""Who refers to a clause, and what it refers to."""
+"""`spec_crossrefs`: who refers to a clause, and what it refers to."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Sequence
 from typing import Annotated, Literal, get_args
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
+from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
-from ...stores.specs.crossrefs import Crossing, Document, Edges, build_graph, incoming, outgoing
+from ...stores.specs.crossrefs import Crossing, Edges, incoming, outgoing
 from ...stores.specs.editions.edition import Edition
-from ...stores.specs.index_builds import derived, paced
+from ...stores.specs.index_builds import paced
 from ...stores.specs.links import LinkKind, Site
 from ...stores.specs.model import Clause, ExternalRef
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .editions import ClauseName, EditionName, SpecName, open_clause, open_companion
+from ..text.lines import Lines, Styled, extent, line, under
+from .editions import ClauseName, open_clause, open_companion, open_foundations, with_links
+from .text.content import link_lines
+from .text.names import aside, identified, warnings
 
 _STRENGTH = {kind: at for at, kind in enumerate(get_args(LinkKind))}
+_GROUPS: dict[LinkKind, str] = {
+    "call": "calls",
+    "sdo": "syntax-directed calls",
+    "xref": "references",
+    "mention": "mentions",
+    "term": "terms",
+}
 
 
 class Crossrefs(Arguments, frozen=True):
     id: ClauseName
-    spec: SpecName = "262"
-    edition: EditionName = "latest"
+    spec: str = "262"
+    edition: str = "latest"
     direction: Literal["in", "out", "both"] = "both"
-    include_cross_spec: Annotated[bool | None, about("Also 262↔402; on for proposals")] = None
-    limit: Annotated[int, Meta(ge=1, le=500)] = 100
+    include_cross_spec: Annotated[bool | None, about("Also 262↔402")] = None
+    limit: Annotated[int, Meta(ge=0, le=500)] = 100
 
 
-class Place(Answer, frozen=True):
+class LinkSite(Answer, frozen=True):
     """Where in the referring clause a link stands. Prose has no step."""
 
     kind: LinkKind
@@ -36,7 +47,7 @@ class Place(Answer, frozen=True):
     algorithm: int | None = None
 
 
-class Edge(Answer, frozen=True):
+class LinkedClause(Answer, frozen=True):
     id: str
     aoid: str | None
     title: str
@@ -44,36 +55,69 @@ class Edge(Answer, frozen=True):
     spec: str
     kind: LinkKind
     """The strongest among its sites."""
-    sites: list[Place]
+    sites: list[LinkSite]
 
 
-class References(Answer, frozen=True):
+class ClauseLinks(Answer, frozen=True):
     id: str
     outgoing_total: int | None = None
-    outgoing: list[Edge] | None = None
+    outgoing: Page[LinkedClause] | None = None
     incoming_total: int | None = None
-    incoming: list[Edge] | None = None
+    incoming: Page[LinkedClause] | None = None
     external: Sequence[ExternalRef] = ()
     cross_edition: str | None = None
     """The edition of the other spec that was read."""
     warnings: Sequence[str] = ()
 
 
-_Labelled = list[tuple[str, Clause, list[Site]]]
+class _Link(Struct, frozen=True, gc=False):
+    spec: str
+    clause: Clause
+    sites: list[Site]
 
 
-@tool("Cross-references")
-async def spec_crossrefs(call: Call, arguments: Crossrefs) -> References:
-    """What a clause calls or cites (`outgoing`) and who calls or cites it (`incoming`), with the
-    kind and step of each link."""
+def crossrefs_text(answer: ClauseLinks, _: Crossrefs) -> Lines:
+    yield from warnings(answer.warnings)
+    for way, page in (("links to", answer.outgoing), ("is linked from", answer.incoming)):
+        if page is None:
+            continue
+        steps = ", at these steps:" if page else ""
+        yield line(Styled(f"#{answer.id} {way} {extent(page, 'clause')}", "heading"), steps)
+        specs = dict.fromkeys(edge.spec for edge in page)
+        for spec, (kind, label) in itertools.product(specs, _GROUPS.items()):
+            head = line(label, aside(spec if answer.cross_edition else None), ":")
+            edges = (edge for edge in page if (edge.spec, edge.kind) == (spec, kind))
+            yield from under(head, (line(*identified(edge), _sites(edge)) for edge in edges))
+    yield from link_lines(answer.external)
+
+
+def _sites(edge: LinkedClause) -> str | None:
+    """Steps are told under their algorithm, where the clause has several."""
+    steps: dict[int, dict[str, None]] = {}
+    for site in edge.sites:
+        if site.step:
+            other_kind = "" if site.kind == edge.kind else f" ({site.kind})"
+            steps.setdefault(site.algorithm or 0, {})[site.step + other_kind] = None
+    told = [
+        f"{f'algorithm {at + 1}: ' if any(steps) else ''}{', '.join(labels)}"
+        for at, labels in sorted(steps.items())
+    ]
+    if told and any(site.step is None and site.kind == edge.kind for site in edge.sites):
+        told.append("prose")
+    return f": {'; '.join(told)}" if told else None
+
+
+@tool("Cross-references", text=crossrefs_text)
+async def spec_crossrefs(call: Call, arguments: Crossrefs) -> ClauseLinks:
+    """What a clause calls or cites (out) and who calls or cites it (in), by step."""
     opened, clause = await open_clause(call, arguments.id, arguments.spec, arguments.edition)
-    home = await _document(call, opened)
+    home = await with_links(call, opened)
     wants_out, wants_in = arguments.direction != "in", arguments.direction != "out"
     label = opened.edition if opened.is_proposal else opened.spec
     leaving = _labelled(label, outgoing(home, clause)) if wants_out else []
     arriving = _labelled(label, incoming(home, clause)) if wants_in else []
 
-    others, warnings = [], ()
+    others, unread = [], ()
     if arguments.include_cross_spec or (
         arguments.include_cross_spec is None and opened.is_proposal
     ):
@@ -82,59 +126,42 @@ async def spec_crossrefs(call: Call, arguments: Crossrefs) -> References:
         except Refusal as refusal:
             if arguments.include_cross_spec:
                 raise
-            warnings = (f"Links into ECMA-262 are left out. {refusal.message}",)
+            unread = (f"Links into ECMA-262 are left out. {refusal.message}",)
     for across in others:
-        other = await _document(call, across)
+        other = await with_links(call, across)
         if wants_out:
             leaving += _labelled(across.spec, Crossing(home, other).outgoing(clause))
         if wants_in and not opened.is_proposal:
-            found = await paced(_arrivals(Crossing(other, home), clause))
+            found = await paced(Crossing(other, home).incoming(clause))
             arriving += _labelled(across.spec, [edge for edges in found for edge in edges])
 
-    def page(edges: _Labelled) -> list[Edge]:
-        return [_edge(*edge) for edge in call.window(edges, arguments.limit)]
-
-    return References(
+    limit = arguments.limit
+    return ClauseLinks(
         id=clause.id,
         outgoing_total=len(leaving) if wants_out else None,
-        outgoing=page(leaving) if wants_out else None,
+        outgoing=call.page(leaving, limit).map(_linked) if wants_out else None,
         incoming_total=len(arriving) if wants_in else None,
-        incoming=page(arriving) if wants_in else None,
-        external=opened.snapshot.marked(clause).external_refs if wants_out else (),
+        incoming=call.page(arriving, limit).map(_linked) if wants_in else None,
+        external=opened.snapshot.marked(clause).external_refs if wants_out and limit else (),
         cross_edition=others[0].edition if others else None,
-        warnings=warnings,
+        warnings=unread,
     )
 
 
-async def _document(call: Call, opened: Edition) -> Document:
-    graph = await derived(call.runtime, opened.snapshot, build_graph, call.progress)
-    return Document(opened.snapshot, graph, None if opened.is_proposal else opened.spec)
-
-
 async def _other_specs(call: Call, opened: Edition) -> list[Edition]:
-    """A proposal stands on ECMA-262, and may call into ECMA-402 whichever it says it extends."""
-    spec = "402" if opened.spec == "262" and not opened.is_proposal else "262"
-    others = [await open_companion(call, opened, spec, fetch=True)]
-    if opened.is_proposal:
-        with contextlib.suppress(Refusal):  # `freshness` shows which specs were read.
-            others.append(await open_companion(call, opened, "402", fetch=opened.spec == "402"))
-    return others
+    foundations = await open_foundations(call, opened)
+    return foundations or [await open_companion(call, opened, "402", fetch=True)]
 
 
-def _arrivals(crossing: Crossing, target: Clause) -> Iterator[Edges]:
-    for source in crossing.candidates(target):
-        yield [(source, sites) for found, sites in crossing.outgoing(source) if found is target]
+def _labelled(spec: str, edges: Edges) -> list[_Link]:
+    return [_Link(spec, clause, sites) for clause, sites in edges]
 
 
-def _labelled(spec: str, edges: Edges) -> _Labelled:
-    return [(spec, clause, sites) for clause, sites in edges]
-
-
-def _edge(spec: str, clause: Clause, sites: list[Site]) -> Edge:
-    strongest = sites[0]
-    if len(sites) > 1:
-        sites = list(dict.fromkeys(sites))
-        strongest = min(sites, key=lambda site: _STRENGTH[site[0]])
+def _linked(link: _Link) -> LinkedClause:
     # The index of the algorithm says nothing where it is the first.
-    places = [Place(how, step, algorithm or None) for how, step, algorithm in sites]
-    return Edge(clause.id, clause.aoid, clause.title, clause.number, spec, strongest[0], places)
+    sites = [LinkSite(how, step, at or None) for how, step, at in dict.fromkeys(link.sites)]
+    strongest = min(sites, key=lambda site: _STRENGTH[site.kind]).kind
+    clause = link.clause
+    return LinkedClause(
+        clause.id, clause.aoid, clause.title, clause.number, link.spec, strongest, sites
+    )

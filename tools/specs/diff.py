@@ -1,41 +1,41 @@
 """`spec_diff`: how one clause changed, or which clauses did."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, field
 
-from ...stores.base.memo import Memo
+from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
-from ...stores.base.worker import Worker
 from ...stores.specs.diff.align import Change
-from ...stores.specs.diff.compare import Comparison, Pairing, Status, modified_ids
+from ...stores.specs.diff.compare import Comparison, Status
+from ...stores.specs.diff.listing import Group, grouped
 from ...stores.specs.ecmarkup.steps import every_step
 from ...stores.specs.editions.edition import Edition
 from ...stores.specs.editions.names import named_by_url
-from ...stores.specs.index_builds import INLINE_CLAUSES
 from ...stores.specs.model import Clause, Content
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .editions import SpecName, open_edition
+from ..text.lines import Lines, Part, Styled, extent, line, nested
+from .editions import open_edition
+from .text.changes import change_lines
+from .text.names import aside, identified, short_title
 
 #: A listing of no more changed clauses than this has their changed text too.
 _MOST_SPELT_OUT = 12
 
-Group = Literal["added", "removed", "renamed", "modified"]
-
 
 class Diff(Arguments, frozen=True):
-    id: Annotated[str | None, about("One clause. Omit it to list those that changed")] = None
-    spec: SpecName = "262"
-    from_: Annotated[str, about("An edition, a commit, HEAD or local")] = field(
+    id: str | None = None
+    spec: str = "262"
+    from_: Annotated[str, about("Edition (latest), commit or HEAD")] = field(
         default="latest", name="from"
     )
-    to: str = "main"
-    under: Annotated[str | None, about("List this section only")] = None
-    limit: Annotated[int, Meta(ge=1, le=5000)] = 200
+    to: Annotated[str, about("Edition (main), commit or local")] = "main"
+    under: Annotated[str | None, about("A section")] = None
+    limit: Annotated[int, Meta(ge=0, le=5000)] = 200
 
 
-class Summary(Answer, frozen=True):
+class ClauseSide(Answer, frozen=True):
     id: str
     number: str
     title: str
@@ -52,13 +52,13 @@ class ClauseDiff(Answer, frozen=True, kw_only=True):
     status: Status
     renamed_from: str | None = None
     merged_into: str | None = None
-    from_summary: Summary | None = None
-    to_summary: Summary | None = None
+    from_summary: ClauseSide | None = None
+    to_summary: ClauseSide | None = None
     diffs: tuple[Change, ...] = ()
     hint: str | None = None
 
 
-class Changed(Answer, frozen=True):
+class ChangedClause(Answer, frozen=True):
     id: str
     number: str
     title: str
@@ -67,7 +67,7 @@ class Changed(Answer, frozen=True):
     diffs: tuple[Change, ...] = ()
 
 
-class Listing(Answer, frozen=True, kw_only=True):
+class ChangedClauses(Answer, frozen=True, kw_only=True):
     """A clause whose id and text both changed is in `renamed` and in `modified`."""
 
     from_: str = field(name="from")
@@ -75,17 +75,65 @@ class Listing(Answer, frozen=True, kw_only=True):
     under: str | None = None
     same: bool
     totals: dict[Group, int]
-    added: list[Changed]
-    removed: list[Changed]
-    renamed: list[Changed]
-    modified: list[Changed]
+    added: Page[ChangedClause]
+    removed: Page[ChangedClause]
+    renamed: Page[ChangedClause]
+    modified: Page[ChangedClause]
     hint: str | None = None
 
 
-@tool("Compare two editions")
-async def spec_diff(call: Call, arguments: Diff) -> ClauseDiff | Listing:
-    """A clause's changed text, step by step, following renames. Without `id`, the clauses added,
-    removed, renamed and modified. For uncommitted edits: from HEAD to local."""
+def diff_text(answer: ClauseDiff | ChangedClauses, _: Diff) -> Lines:
+    return _clause_text(answer) if isinstance(answer, ClauseDiff) else _listing_text(answer)
+
+
+def _clause_text(answer: ClauseDiff) -> Lines:
+    before, side = answer.from_summary, answer.to_summary or answer.from_summary
+    assert side is not None
+    was = [before.number] if before and before.number != side.number else []
+    was += [f"#{answer.renamed_from}"] if answer.renamed_from else []
+    yield line(
+        *identified(side),
+        ": ",
+        Styled(f"{answer.status} from {answer.from_} to {answer.to}", "heading"),
+        aside(f"was {' '.join(was)}" if was else None, _merger(answer.merged_into)),
+    )
+    yield from change_lines(answer.diffs)
+    if answer.hint:
+        yield line(Styled(answer.hint, "dim"))
+
+
+def _listing_text(answer: ChangedClauses) -> Lines:
+    counts = ", ".join(f"{total:,} {group}" for group, total in answer.totals.items() if total)
+    within = f" under #{answer.under}" if answer.under else ""
+    yield line(f"From {answer.from_} to {answer.to}{within}: {counts or 'no changes'}")
+    if answer.hint:
+        yield line(Styled(answer.hint, "dim"))
+    pages = (answer.added, answer.removed, answer.renamed, answer.modified)
+    for group, page in zip(answer.totals, pages, strict=True):
+        if not page:
+            continue
+        shown = extent(page, "clause") if len(page) < page.total else None
+        yield line(Styled(group.title(), "heading"), aside(shown), ":")
+        for row in page:
+            was = f"was #{row.renamed_from}" if group == "renamed" else None
+            yield line(*_name(row, group), aside(was, _merger(row.merged_into)), depth=1)
+            yield from nested(nested(change_lines(row.diffs)))
+
+
+def _name(row: ChangedClause, group: Group) -> list[Part | None]:
+    """The number of a removed clause is another's now."""
+    if group in ("removed", "renamed"):
+        return [Styled(short_title(row.title), "name"), Styled(f" #{row.id}", "dim")]
+    return identified(row)
+
+
+def _merger(heir: str | None) -> str | None:
+    return f"merged into #{heir}" if heir else None
+
+
+@tool("Compare two editions", text=diff_text)
+async def spec_diff(call: Call, arguments: Diff) -> ClauseDiff | ChangedClauses:
+    """How a clause changed, or without `id` which clauses did."""
     if arguments.id is not None and arguments.under is not None:
         raise Refusal(
             "invalid_argument", "Give `id` for one clause or `under` for a list, not both."
@@ -124,8 +172,8 @@ async def _clause_diff(old: Edition, new: Edition, name: str) -> ClauseDiff:
     )
 
 
-def _summary(clause: Clause, content: Content) -> Summary:
-    return Summary(
+def _summary(clause: Clause, content: Content) -> ClauseSide:
+    return ClauseSide(
         id=clause.id,
         number=clause.number,
         title=clause.title,
@@ -135,7 +183,7 @@ def _summary(clause: Clause, content: Content) -> Summary:
     )
 
 
-async def _listing(call: Call, old: Edition, new: Edition, arguments: Diff) -> Listing:
+async def _listing(call: Call, old: Edition, new: Edition, arguments: Diff) -> ChangedClauses:
     comparison = Comparison(old.snapshot, new.snapshot)
     under = None if arguments.under is None else comparison.resolve(arguments.under)
     pairings = comparison.pairings(under)
@@ -143,33 +191,25 @@ async def _listing(call: Call, old: Edition, new: Edition, arguments: Diff) -> L
     if new.is_proposal and not old.is_proposal:
         pairings = [pairing for pairing in pairings if pairing.after]
         hint = "A proposal has only the clauses that it touches, so none is listed as removed."
-    modified = await _modified(call, comparison, pairings)
-    groups: dict[Group, list[Pairing]] = {
-        "added": [pairing for pairing in pairings if not pairing.before],
-        "removed": [pairing for pairing in pairings if not pairing.after],
-        "renamed": [pairing for pairing in pairings if pairing.renamed_from],
-        "modified": [pairing for pairing in pairings if pairing.clause.id in modified],
-    }
-    spelt_out = len(modified) <= _MOST_SPELT_OUT
+    groups = await grouped(call.runtime, comparison, pairings, call.progress)
+    spelt_out = len(groups["modified"]) <= _MOST_SPELT_OUT
     if not spelt_out:
         hint = f"Pass one as `id` for its changed text. {hint or ''}".strip()
 
-    def rows(group: Group) -> list[Changed]:
-        return [
-            Changed(
+    def rows(group: Group) -> Page[ChangedClause]:
+        has_diffs = spelt_out and group == "modified"
+        return call.page(groups[group], arguments.limit).map(
+            lambda pairing: ChangedClause(
                 id=pairing.clause.id,
                 number=pairing.clause.number,
                 title=pairing.clause.title,
                 renamed_from=pairing.renamed_from,
                 merged_into=comparison.merged_into(pairing),
-                diffs=tuple(
-                    comparison.changes(pairing) if spelt_out and group == "modified" else ()
-                ),
+                diffs=tuple(comparison.changes(pairing)) if has_diffs else (),
             )
-            for pairing in call.window(groups[group], arguments.limit)
-        ]
+        )
 
-    return Listing(
+    return ChangedClauses(
         from_=old.edition,
         to=new.edition,
         under=under and under.clause.id,
@@ -180,19 +220,4 @@ async def _listing(call: Call, old: Edition, new: Edition, arguments: Diff) -> L
         renamed=rows("renamed"),
         modified=rows("modified"),
         hint=hint,
-    )
-
-
-async def _modified(call: Call, comparison: Comparison, pairings: list[Pairing]) -> frozenset[str]:
-    old, new = comparison.old, comparison.new
-    ids = tuple(one.after.id for one in pairings if one.before and one.after and one.may_differ)
-    recent = call.runtime.store((Memo, Listing), lambda: Memo[frozenset[str]](8))
-    key = (old.digest, new.digest, ids)
-    if (known := recent.get(key)) is not None:
-        return known
-    if len(ids) <= INLINE_CLAUSES:
-        return recent.keep(key, modified_ids(old, new, ids))
-    call.progress(f"comparing {len(ids):,} clauses")
-    return recent.keep(
-        key, await Worker(call.session.settings.home).run(modified_ids, old, new, ids)
     )

@@ -21,14 +21,8 @@ from ...stores.specs.model import Clause
 from ...stores.specs.snapshot import Abroad
 from ...stores.vendor.edition_names import LATEST, MAIN, is_yearly
 from ..call import Call
-from ..declaration import about
 
-SpecName = Annotated[str, about("262 or 402")]
-EditionName = Annotated[str, about("esYYYY, latest, main, local or proposal-NAME")]
-CommitName = Annotated[str | None, about("A commit")]
-ClauseName = Annotated[
-    str, Meta(min_length=1), about("Id, old id, aoid, built-in name, section number or URL")
-]
+ClauseName = Annotated[str, Meta(min_length=1)]
 
 _OF_INTL = re.compile(r"\bintl\b", re.IGNORECASE)
 

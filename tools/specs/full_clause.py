@@ -10,7 +10,7 @@ from ...stores.specs.model import Algorithm, Block, Clause, Content, ExternalRef
 from ...stores.specs.snapshot import Snapshot
 from ..declaration import Answer
 from ..text.lines import Lines, Styled, line, place, under
-from .text.content import ContentText
+from .text.content import ContentText, link_lines
 from .text.names import address, aside, named
 from .text.notation import bare
 
@@ -41,7 +41,7 @@ class SourceLines(Answer, frozen=True):
     end_line: int
 
 
-class Excerpt(Answer, frozen=True, kw_only=True):
+class ClausePart(Answer, frozen=True, kw_only=True):
     """Which part of the clause this is."""
 
     production: str | None = None
@@ -55,7 +55,7 @@ class FullClause(Answer, frozen=True, kw_only=True):
     edition: str
     distance: int = 0
     """How many calls away it is from a clause that was asked for."""
-    excerpt: Excerpt | None = None
+    excerpt: ClausePart | None = None
     flags: Sequence[str] = ()
     signature: str = field(name="signatureRaw")
     body: Sequence[Block]
@@ -80,7 +80,7 @@ def full_clause(
     clause: Clause,
     content: Content,
     *,
-    excerpt: Excerpt | None = None,
+    excerpt: ClausePart | None = None,
     distance: int = 0,
 ) -> FullClause:
     snapshot = opened.snapshot
@@ -130,8 +130,7 @@ def clause_lines(clause: FullClause, elsewhere: str | None = None) -> Lines:
     if excerpt := clause.excerpt:
         yield line(Styled(f"Only {_extent(excerpt)}.", "dim"))
         return
-    links = (line(Styled("- ", "label"), _link(each)) for each in clause.external_refs)
-    yield from under(line("Links:"), links)
+    yield from link_lines(clause.external_refs)
     yield from under(line("Subclauses:"), (line(*named(child)) for child in clause.children))
 
 
@@ -144,11 +143,7 @@ def _context(clause: FullClause) -> str | None:
     return f"in {bare(clause.parent.title)}"
 
 
-def _extent(excerpt: Excerpt) -> str:
+def _extent(excerpt: ClausePart) -> str:
     last = f" of {excerpt.last_step}" if excerpt.last_step else ""
     steps = excerpt.steps and f"steps {excerpt.steps}{last}"
     return ", for ".join(filter(None, (steps, excerpt.production and "the matching productions")))
-
-
-def _link(link: ExternalRef) -> str:
-    return link.url if link.text == link.url else f"{bare(link.text)}: {link.url}"

@@ -1,36 +1,40 @@
-"""The grammar, and the syntax-directed operations defined over it."""
+"""`spec_grammar`: a nonterminal with all that is said of it, or a search of the productions."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from ...stores.base.refusal import Refusal
-from ...stores.base.text import nearest, quoted
-from ...stores.specs import productions
+from ...stores.base.page import Page
+from ...stores.specs import grammar_queries, productions
+from ...stores.specs.grammar_queries import Nonterminal, Occurrence
 from ...stores.specs.index_builds import derived
 from ...stores.specs.model import Edit, Production
-from ...stores.specs.productions import GrammarIndex, Operation, Rules, index_grammar
+from ...stores.specs.productions import Operation, Rules, index_grammar
 from ...stores.specs.snapshot import Snapshot
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .editions import EditionName, SpecName, open_edition
+from ..text.lines import Line, Lines, Styled, extent, line, nested, under
+from .editions import open_edition
+from .text.content import labelled, over, production_lines
+from .text.names import aside, telling_id
 
 
-class Grammar(Arguments, frozen=True):
+class GrammarQuery(Arguments, frozen=True):
     nonterminal: str | None = None
-    contains: Annotated[str | None, about("Part of a name or right side")] = None
-    include_sdo: Annotated[bool, about("Also productions that are only quoted")] = False
-    spec: SpecName = "262"
-    edition: EditionName = "latest"
-    limit: Annotated[int, Meta(ge=1, le=500)] = 100
+    contains: Annotated[str | None, about("Part of a production")] = None
+    include_sdo: Annotated[bool, about("Also quoted productions")] = False
+    spec: str = "262"
+    edition: str = "latest"
+    limit: Annotated[int, Meta(ge=0, le=500)] = 100
 
 
-class Found(Answer, frozen=True):
+class FoundProduction(Answer, frozen=True):
     nonterminal: str
-    parameters: Sequence[str]
+    parameters: tuple[str, ...]
     separator: str
-    rhs: Sequence[str]
+    rhs: tuple[str, ...]
     clause_id: str
     standalone: bool
     """Whether it is a definition."""
@@ -39,140 +43,112 @@ class Found(Answer, frozen=True):
     edit: Edit | None = None
 
 
-class Nonterminal(Answer, frozen=True):
-    nonterminal: str
-    production_count: int
-    clause_ids: list[str]
-
-
 class GrammarAnswer(Answer, frozen=True):
     spec: str
     mode: Literal["by_nonterminal", "contains", "list"]
     total: int
-    productions: list[Found] | None = None
-    nonterminals: list[Nonterminal] | None = None
+    productions: Page[FoundProduction] | None = None
+    nonterminals: Page[Nonterminal] | None = None
     early_errors: list[Rules] | None = None
     operations: list[Operation] | None = None
     used_by: list[str] | None = None
 
 
-#: A clause's id, a production in it, and whether it is defined there.
-_Occurrence = tuple[str, Production, bool]
+def grammar_text(answer: GrammarAnswer, _: GrammarQuery) -> Lines:
+    if answer.nonterminals is not None:
+        yield line(extent(answer.nonterminals, "nonterminal"))
+        for clause_ids, rows in _by_home(answer.nonterminals).items():
+            yield line(Styled(f"#{clause_ids}: ", "label"), ", ".join(rows))
+    if (found := answer.productions) is not None:
+        if answer.mode == "contains" or len(found) != found.total or not found:
+            yield line(extent(found, "production"))
+        for head, group in itertools.groupby(found, _home):
+            yield from under(head, (row for each in group for row in _production(each)))
+    for clause_id, group in itertools.groupby(answer.early_errors or (), lambda r: r.clause_id):
+        head = line(Styled("Early errors", "heading"), f" in #{clause_id}:")
+        yield from under(head, (row for rules in group for row in _rules(rules)))
+    yield from under(line(Styled("Operations:", "heading")), _operations(answer.operations or ()))
+    if answer.used_by:
+        yield line(Styled("Used by: ", "heading"), ", ".join(answer.used_by))
 
 
-@tool("Grammar")
-async def spec_grammar(call: Call, arguments: Grammar) -> GrammarAnswer:
-    """With `nonterminal`: its productions, early errors, the operations defined over it and who
-    uses it. With `contains`, matching productions. With neither, all nonterminals."""
+def _by_home(rows: Page[Nonterminal]) -> dict[str, list[str]]:
+    homes: dict[str, list[str]] = {}
+    for row in rows:
+        homes.setdefault(", #".join(row.clause_ids), []).append(row.nonterminal)
+    return homes
+
+
+def _home(found: FoundProduction) -> Line:
+    how = Styled("Defined" if found.standalone else "Quoted", "heading")
+    return line(how, f" in #{found.clause_id}", aside(found.namespace), ":")
+
+
+def _production(found: FoundProduction) -> Lines:
+    head = (found.nonterminal, found.parameters, found.separator)
+    return production_lines(Production(*head, found.rhs, found.one_of, edit=found.edit))
+
+
+def _rules(rules: Rules) -> Lines:
+    yield from over(rules.production)
+    for rule in rules.rules:
+        yield from nested(labelled("- ", rule))
+
+
+def _operations(operations: Sequence[Operation]) -> Lines:
+    """Those that are defined over the same alternatives are told together."""
+    by_cases: dict[str, list[str]] = {}
+    for operation in operations:
+        which = telling_id(operation.id, operation.name)
+        name = operation.name + (which.text if which else "")
+        by_cases.setdefault("\n".join(operation.productions), []).append(name)
+    for cases, names in by_cases.items():
+        yield from over(cases)
+        yield line(Styled(", ".join(names), "name"), depth=1)
+
+
+@tool("Grammar", text=grammar_text)
+async def spec_grammar(call: Call, arguments: GrammarQuery) -> GrammarAnswer:
+    """A nonterminal's productions, early errors, operations and users. Else a search or list."""
     opened = await open_edition(call, arguments.spec, arguments.edition)
     snapshot = opened.snapshot
     index = await derived(call.runtime, snapshot, index_grammar, call.progress)
-    occurrences: list[_Occurrence] = [
-        (clause_id, production, defines)
-        for clause_id, said in index.said.items()
-        for defines, group in ((True, said.defined), (False, said.quoted))
-        if defines or arguments.include_sdo
-        for production in group
-    ]
+    every = grammar_queries.occurrences(index, quoted_too=arguments.include_sdo)
 
-    def page(matching: list[_Occurrence]) -> list[Found]:
-        return [_found(snapshot, *found) for found in call.window(matching, arguments.limit)]
+    def page(matching: list[Occurrence]) -> Page[FoundProduction]:
+        return call.page(matching, arguments.limit).map(lambda each: _found(snapshot, each))
 
     if arguments.nonterminal:
-        name = _known(index, arguments.nonterminal)
-        matching = [found for found in occurrences if found[1].nonterminal == name]
-        matching.sort(key=lambda found: not found[2])
+        name = grammar_queries.nonterminal_named(index, arguments.nonterminal)
+        own = page(grammar_queries.of_nonterminal(every, name))
+        if not arguments.limit:
+            return GrammarAnswer(opened.spec, "by_nonterminal", own.total, own)
         return GrammarAnswer(
             opened.spec,
             "by_nonterminal",
-            len(matching),
-            page(matching),
+            own.total,
+            own,
             early_errors=productions.early_errors(snapshot, index, name),
             operations=productions.operations(snapshot, index, name),
             used_by=productions.users(index, name),
         )
     if arguments.contains:
-        wanted = arguments.contains.casefold()
-        matching = [
-            found
-            for found in occurrences
-            if wanted in "\n".join((found[1].nonterminal, *found[1].rhs)).casefold()
-        ]
-        return GrammarAnswer(opened.spec, "contains", len(matching), page(matching))
-
-    homes: dict[str, list[str]] = {}
-    for clause_id, production, _ in occurrences:
-        homes.setdefault(production.nonterminal, []).append(clause_id)
-    rows = [
-        Nonterminal(name, len(homes[name]), list(dict.fromkeys(homes[name])))
-        for name in call.window(sorted(homes, key=str.casefold), arguments.limit)
-    ]
-    return GrammarAnswer(opened.spec, "list", len(homes), nonterminals=rows)
+        matching = page(grammar_queries.containing(every, arguments.contains))
+        return GrammarAnswer(opened.spec, "contains", matching.total, matching)
+    names = call.page(grammar_queries.nonterminals(every), arguments.limit)
+    return GrammarAnswer(opened.spec, "list", names.total, nonterminals=names)
 
 
-def _known(index: GrammarIndex, given: str) -> str:
-    """The nonterminal, from `StatementList`, `|StatementList|` or `StatementList[Yield]`."""
-    name = given.strip().strip("|").partition("[")[0].strip()
-    if name in index.definitions or name in index.by_nonterminal:
-        return name
-    names = {p.nonterminal for said in index.said.values() for p in (*said.defined, *said.quoted)}
-    if name in names:
-        return name
-    raise Refusal(
-        "no_such_nonterminal",
-        f"The grammar has no nonterminal {quoted(given)}. Try a suggestion, or `contains`.",
-        suggestions=nearest(name, sorted(names)),
-    )
-
-
-def _found(snapshot: Snapshot, clause_id: str, production: Production, defines: bool) -> Found:
-    return Found(
+def _found(snapshot: Snapshot, found: Occurrence) -> FoundProduction:
+    production = found.production
+    return FoundProduction(
         production.nonterminal,
         production.parameters,
         production.separator,
         production.rhs,
-        clause_id,
-        defines,
+        found.clause_id,
+        found.is_definition,
         production.one_of,
-        snapshot.by_id[clause_id].namespace,
+        snapshot.by_id[found.clause_id].namespace,
         production.edit,
     )
-
-
-class SdoIndex(Arguments, frozen=True):
-    spec: SpecName = "262"
-    edition: EditionName = "latest"
-    by: Literal["production", "sdo"] = "production"
-    filter: Annotated[str, about("Part of the key")] = ""
-    limit: Annotated[int, Meta(ge=1, le=500)] = 50
-
-
-class Pair(Answer, frozen=True):
-    id: str
-    title: str
-    production: str
-
-
-class SdoGroups(Answer, frozen=True):
-    spec: str
-    by: str
-    pair_count: int
-    """Before the filter."""
-    group_count: int
-    groups: dict[str, list[Pair]]
-
-
-@tool("Syntax-directed operations")
-async def spec_sdo_index(call: Call, arguments: SdoIndex) -> SdoGroups:
-    """Which syntax-directed operations are defined over which productions, grouped by either."""
-    opened = await open_edition(call, arguments.spec, arguments.edition)
-    index = await derived(call.runtime, opened.snapshot, index_grammar, call.progress)
-    groups = index.by_title if arguments.by == "sdo" else index.by_production
-    wanted = " ".join(arguments.filter.split()).casefold()
-    keys = sorted([key for key in groups if wanted in key.casefold()])
-    clauses = opened.snapshot.by_id
-    shown = {
-        key: [Pair(clause_id, clauses[clause_id].title, line) for clause_id, line in groups[key]]
-        for key in call.window(keys, arguments.limit)
-    }
-    return SdoGroups(opened.spec, arguments.by, sum(map(len, groups.values())), len(keys), shown)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from ...stores.base.page import Page
 from ...stores.base.text import clip
 from ...stores.specs.editions.edition import Edition
 from ...stores.specs.editions.names import slot_of
@@ -12,18 +13,20 @@ from ...stores.specs.history.first_edition import Presence, first_edition
 from ...stores.specs.history.store import Histories
 from ...stores.specs.history.trail import Change, Step, Trail
 from ..call import Call
-from ..declaration import Answer, Arguments, about, tool
-from .editions import EditionName, SpecName, library, open_clause
+from ..declaration import Answer, Arguments, tool
+from ..text.lines import Lines, Styled, extent, line
+from .editions import library, open_clause
+from .text.names import aside, warnings
 
 _TAG = re.compile(r"\[?(normative|editorial|markup|layering|meta)(?:\]|\s*[:(])", re.IGNORECASE)
 _PULL_REQUEST = re.compile(r"\(#([0-9]{1,9})\)|^Merge pull request #([0-9]{1,9})")
 
 
 class HistoryArguments(Arguments, frozen=True):
-    id: Annotated[str, about("Id, name or number")]
-    spec: SpecName = "262"
-    edition: EditionName = "latest"
-    limit: Annotated[int, msgspec.Meta(ge=1, le=100)] = 20
+    id: str
+    spec: str = "262"
+    edition: str = "latest"
+    limit: Annotated[int, msgspec.Meta(ge=0, le=100)] = 20
 
 
 class CommitRow(Answer, frozen=True, kw_only=True):
@@ -41,7 +44,7 @@ class CommitRow(Answer, frozen=True, kw_only=True):
     renamed_from: tuple[str, ...] = ()
 
 
-class History(Answer, frozen=True, kw_only=True):
+class ClauseHistory(Answer, frozen=True, kw_only=True):
     id: str
     title: str
     spec: str
@@ -54,20 +57,43 @@ class History(Answer, frozen=True, kw_only=True):
     present_since_at_least: str | None = None
     uncommitted: Change | None = None
     total: int
-    commits: list[CommitRow]
+    commits: Page[CommitRow]
     hint: str | None = None
 
 
-@tool("A clause's history")
-async def spec_history(call: Call, arguments: HistoryArguments) -> History:
-    """Commits that changed a clause's own text, newest first, across renames, and its first
-    edition. Give two of their shas to spec_diff to see a change."""
+def history_text(answer: ClauseHistory, _: HistoryArguments) -> Lines:
+    first = answer.first_edition and f", first in {answer.first_edition}"
+    oldest = answer.present_since_at_least and f", in {answer.present_since_at_least} or earlier"
+    yield line(
+        Styled(f"#{answer.id}: {extent(answer.commits, 'commit')}", "heading"),
+        aside(None if answer.complete else "not its whole history"),
+        first or oldest,
+    )
+    yield from warnings([answer.hint])
+    if answer.uncommitted:
+        yield line(f"Not committed: {answer.uncommitted}")
+    for row in answer.commits:
+        was = ", ".join(f"#{name}" for name in row.renamed_from)
+        yield line(
+            Styled(f"{row.short_sha} ", "label"),
+            Styled(f"{row.date[:10]} {row.author}: ", "dim"),
+            row.subject,
+            aside(
+                None if row.change == "modified" else f"{row.change}{was and ' from '}{was}",
+                row.landed and f"landed {row.landed[:10]}",
+            ),
+        )
+
+
+@tool("A clause's history", text=history_text)
+async def spec_history(call: Call, arguments: HistoryArguments) -> ClauseHistory:
+    """The commits that changed a clause, and its first edition."""
     edition, clause = await open_clause(call, arguments.id, arguments.spec, arguments.edition)
     trail = await Histories.of(call.runtime).trail(edition, clause, call.session.env, call.progress)
     presence = await first_edition(library(call, fetch=False), edition, clause)
     steps = trail.steps if trail else ()
     call.cite(edition.stamp, len(steps))
-    return History(
+    return ClauseHistory(
         id=clause.id,
         title=clause.title,
         spec=edition.spec,
@@ -79,7 +105,7 @@ async def spec_history(call: Call, arguments: HistoryArguments) -> History:
         present_since_at_least=presence.present_since_at_least,
         uncommitted=trail and trail.uncommitted,
         total=len(steps),
-        commits=[_row(step) for step in call.window(steps, arguments.limit)],
+        commits=call.page(steps, arguments.limit).map(_row),
         hint=await _hint(call, edition, trail, presence),
     )
 
@@ -122,5 +148,7 @@ async def _hint(
         hints.append("The clause has no id of its own in the source, so it cannot be followed.")
     known = await library(call, fetch=False).editions(edition.spec)
     if presence.present_since_at_least and presence.present_since_at_least not in known[:1]:
-        hints.append(f"`groundwire fetch {edition.spec} --edition all` may settle first_edition.")
+        hints.append(
+            f"`groundwire fetch {edition.spec} --edition all` may settle its first edition."
+        )
     return " ".join(hints) or None

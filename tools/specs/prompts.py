@@ -28,7 +28,7 @@ def _call(tool: str, given: Given, *names: str, **fixed: str) -> str:
 
 def _script(goal: str, *steps: str) -> str:
     numbered = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
-    closing = "Rely on the answers, not on memory. If one's `freshness` is stale, say so."
+    closing = "Rely on the answers, not on memory. If one is marked stale, say so."
     return f"{goal}\n\n{numbered}\n\n{closing}"
 
 
@@ -40,7 +40,7 @@ def _explain_clause(given: Given) -> str:
     return _script(
         "Explain a clause to someone who writes JavaScript but seldom reads its specification.",
         _read_clause(given),
-        "Read those of its `children`, and of the operations it calls, that its meaning rests on.",
+        "Read the subclauses and operations that its meaning rests on. `depth` adds callees.",
         "Say what it is for, then go through what it does, including each way that it can throw. "
         "Give a short example of any behaviour that may surprise.",
         "Cite the edition, the section number and the step labels.",
@@ -51,7 +51,7 @@ def _compare_editions(given: Given) -> str:
     return _script(
         "Tell me how a clause differs between two editions.",
         f"Call {_call('spec_diff', given, 'id', 'spec', 'from', 'to')}.",
-        "If its `hint` says that subclauses may differ too, follow it.",
+        "If it says that this is the clause's own text only, pass the clause as `under` too.",
         "Separate the changes that a program could observe from those of wording alone. Quote the "
         "former with their step labels, and show code that each one affects.",
     )
@@ -63,7 +63,7 @@ def _find_and_read(given: Given) -> str:
         "Find what the specification says on a subject.",
         f"Call {_call(tool, given, 'query', 'spec', 'edition', 'search_steps')}.",
         "Choose the best hit by its title and snippet. If none fits, search again in other words.",
-        "Read it with `clause_get`, passing its `id`, its spec and the same edition.",
+        "Read it with `clause_get`, passing its number as `id`, its spec and the same edition.",
         "Answer from that text, cite its section number, and name any other hit worth reading.",
     )
 
@@ -72,7 +72,7 @@ def _trace_crossrefs(given: Given) -> str:
     names = ("id", "spec", "edition", "direction", "include_cross_spec")
     return _script(
         "Show me what a clause depends on and what depends on it.",
-        f"Call {_call('spec_crossrefs', given, *names)}. Follow `next_cursor` to the end.",
+        f"Call {_call('spec_crossrefs', given, *names)}. Follow the cursor to the end.",
         "Group the references by what they are for, and give the step at which each call is made.",
         "Read the most important with `clause_get`, and say what a change here would reach.",
     )
@@ -104,9 +104,10 @@ def _cite_reproducibly(given: Given) -> str:
     return _script(
         "Write a citation of a clause that will lead to the same text in years to come.",
         _read_clause(given),
-        "Give the specification, `edition`, section number, title, id and `url`, with the commit "
-        "that is the `revision` in `freshness`. `clause_get` takes that commit as `at`.",
-        "If `freshness` says `dirty`, warn me that the text has edits which that commit lacks.",
+        f"Call {_call('spec_snapshots', given, 'spec', 'edition')} for the edition's whole commit.",
+        "Give the specification, edition, section number, title and id, with that commit. "
+        "`clause_get` takes the commit as `at`.",
+        "If the source is marked edited or dirty, warn me that the commit lacks some of the text.",
     )
 
 

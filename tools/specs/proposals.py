@@ -1,20 +1,27 @@
 """`proposal_list` and `proposal_get`."""
 
+import itertools
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
 
+from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
 from ...stores.proposals.lookup import stages_named
-from ...stores.proposals.model import Proposal
+from ...stores.proposals.model import Link, Meeting, Proposal
 from ...stores.proposals.store import Loaded, open_proposals
 from ...stores.specs.editions.names import spec_named
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from ..text.lines import Lines, Styled, extent, line, under
 from .editions import library
+from .text.names import aside
+
+_NOTES = "https://github.com/tc39/notes/blob/HEAD/meetings/"
 
 
-class Row(Proposal, frozen=True):
+class ProposalRow(Proposal, frozen=True):
     last_meeting: str | None = None
     edition: str | None = None
     """Pass it to the other tools to read the proposal's text."""
@@ -23,23 +30,45 @@ class Row(Proposal, frozen=True):
 
 
 class ListProposals(Arguments, frozen=True):
-    spec: Annotated[str | None, about("262 or 402")] = None
-    stage: Annotated[str | None, about("0, 1, 2, 2.7, 3, finished, active or inactive")] = None
+    spec: str | None = None
+    stage: Annotated[str | None, about("0-3, 2.7, finished, active or inactive")] = None
     champion: str = ""
-    contains: Annotated[str, about("Part of a name")] = ""
-    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 100
+    contains: str = ""
+    limit: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 100
 
 
-class Listing(Answer, frozen=True, kw_only=True):
+class ListedProposals(Answer, frozen=True, kw_only=True):
     source: str
     proposals_sha: str | None = None
     total: int
-    proposals: list[Row]
+    proposals: Page[ProposalRow]
 
 
-@tool("List TC39 proposals")
-async def proposal_list(call: Call, arguments: ListProposals) -> Listing:
-    """TC39 proposals with their stage, people and test262 flag. proposal_get adds meeting notes."""
+def list_text(answer: ListedProposals, _: ListProposals) -> Lines:
+    yield line(extent(answer.proposals, "proposal"))
+    for standing, rows in itertools.groupby(answer.proposals, _standing):
+        yield line(Styled(f"{standing}:", "heading"))
+        for row in rows:
+            facts = (
+                ", ".join(row.champions),
+                row.test262_flag and f"flag {row.test262_flag}",
+                row.publication_year and f"published {row.publication_year}",
+                row.last_meeting and f"discussed {row.last_meeting}",
+                row.edition and f"edition {row.edition}",
+                row.rationale,
+            )
+            told = "; ".join(fact for fact in facts if fact)
+            yield line(Styled(row.name, "name"), told and f": {told}", depth=1)
+
+
+def _standing(row: ProposalRow) -> str:
+    stage = {"finished": "Finished (stage 4)", "inactive": "Inactive"}.get(row.stage)
+    return f"{stage or f'Stage {row.stage}'}, ECMA-{row.spec}"
+
+
+@tool("List TC39 proposals", text=list_text)
+async def proposal_list(call: Call, arguments: ListProposals) -> ListedProposals:
+    """TC39 proposals by stage, champion or part of a name."""
     spec = spec_named(arguments.spec) if arguments.spec else None
     stages = stages_named(arguments.stage) if arguments.stage else None
     loaded = await _open(call)
@@ -47,49 +76,85 @@ async def proposal_list(call: Call, arguments: ListProposals) -> Listing:
         spec=spec, stages=stages, champion=arguments.champion, contains=arguments.contains
     )
     editions = await _editions(call)
-    return Listing(
+    return ListedProposals(
         source="index",
         proposals_sha=loaded.commit,
         total=len(chosen),
-        proposals=[
-            msgspec.structs.replace(_row(proposal, editions), meeting_notes=(), fetch_command=None)
-            for proposal in call.window(chosen, arguments.limit)
-        ],
+        proposals=call.page(chosen, arguments.limit).map(
+            lambda proposal: msgspec.structs.replace(
+                _row(proposal, editions), meeting_notes=(), fetch_command=None
+            )
+        ),
     )
 
 
 class GetProposal(Arguments, frozen=True):
-    name: Annotated[str, msgspec.Meta(min_length=1), about("Name, slug or repository")]
+    name: Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class OneProposal(Answer, frozen=True, kw_only=True):
     source: str
     proposals_sha: str | None = None
-    proposal: Row
+    proposal: ProposalRow
 
 
-@tool("Get a TC39 proposal")
+def proposal_text(answer: OneProposal, _: GetProposal) -> Lines:
+    row = answer.proposal
+    year = row.publication_year and f"published {row.publication_year}"
+    yield line(
+        Styled(f"{_standing(row)}: ", "label"), Styled(row.name, "heading"), aside(year or None)
+    )
+    for label, value in (
+        ("URL", row.url),
+        ("Parts", _links(row.parts)),
+        ("Authors", ", ".join(row.authors)),
+        ("Champions", ", ".join(row.champions)),
+        ("Reviewers", ", ".join(row.reviewers)),
+        ("test262 flag", row.test262_flag),
+        ("Tests", _links(row.test262_links)),
+        ("Rationale", row.rationale),
+        ("Its text is the edition", row.edition),
+        ("To read its text, run", row.fetch_command),
+    ):
+        if value:
+            yield line(Styled(f"{label}: ", "label"), value)
+    urls = [meeting.url for meeting in row.meeting_notes if meeting.url]
+    base = _NOTES if sum(url.startswith(_NOTES) for url in urls) > 1 else ""
+    notes = (line(_meeting(meeting, base)) for meeting in row.meeting_notes)
+    yield from under(line("Meeting notes", base and f", under {base}", ":"), notes)
+
+
+def _meeting(meeting: Meeting, base: str) -> str:
+    path = (meeting.url or "").removeprefix(base)
+    return path if path.startswith(meeting.date) else f"{meeting.date} {path}"
+
+
+def _links(links: Sequence[Link]) -> str:
+    return ", ".join(" ".join(filter(None, (link.text, link.url))) for link in links)
+
+
+@tool("Get a TC39 proposal", text=proposal_text)
 async def proposal_get(call: Call, arguments: GetProposal) -> OneProposal:
-    """One proposal: stage, people, meeting notes, and the `edition` that serves its spec text."""
+    """A proposal's stage, people, meeting notes and edition."""
     loaded = await _open(call)
     row = _row(loaded.catalog.find(arguments.name), await _editions(call))
     return OneProposal(source="index", proposals_sha=loaded.commit, proposal=row)
 
 
-class IndexSummary(Answer, frozen=True, kw_only=True):
+class CatalogSummary(Answer, frozen=True, kw_only=True):
     proposals_sha: str | None = None
     generated_at: str
     proposal_count: int
     bytes_on_disk: int
 
 
-async def about_index(call: Call) -> IndexSummary | None:
+async def about_index(call: Call) -> CatalogSummary | None:
     """For spec_about: the list, if it is on this machine and can be read. This fetches nothing."""
     try:
         loaded = await _open(call, fetch=False)
     except (Refusal, OSError):
         return None
-    return IndexSummary(
+    return CatalogSummary(
         proposals_sha=loaded.commit,
         generated_at=loaded.as_of,
         proposal_count=len(loaded.catalog.proposals),
@@ -107,11 +172,11 @@ async def _editions(call: Call) -> dict[str, str]:
     return {name.lower(): name for name in await library(call).proposal_editions()}
 
 
-def _row(proposal: Proposal, editions: dict[str, str]) -> Row:
+def _row(proposal: Proposal, editions: dict[str, str]) -> ProposalRow:
     folders = (name.lower() for name in (*proposal.repositories, f"proposal-{proposal.slug}"))
     edition = next((editions[folder] for folder in folders if folder in editions), None)
     fetchable = None if edition else proposal.tc39_repository
-    return Row(
+    return ProposalRow(
         *msgspec.structs.astuple(proposal),
         last_meeting=max((meeting.date for meeting in proposal.meeting_notes), default=None),
         edition=edition,

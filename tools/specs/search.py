@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 from msgspec.structs import replace
 
+from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
 from ...stores.specs.editions.edition import Edition
 from ...stores.specs.editions.names import SPECS
@@ -15,25 +16,29 @@ from ...stores.specs.model import Kind
 from ...stores.specs.search.index import SearchIndex, build_search_index
 from ...stores.specs.search.query import Query, read_query
 from ...stores.specs.search.ranking import MatchedOn, Ranking
+from ...stores.specs.search.words import AMBIGUOUS, root, stems
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from .editions import EditionName, SpecName, open_edition
+from ..text.lines import Lines, Part, Styled, extent, line, warning
+from .editions import open_edition
+from .text.names import aside, identified, warnings
 
+_BEST_FEW = {"limit": 5}
 _MEMBER = re.compile(r"[A-Z]\w*(?:\.\w+)+")
 
 
-class Search(Arguments, frozen=True):
-    query: Annotated[str, about('A name, words, a question, or "an exact phrase"')]
-    edition: EditionName = "latest"
-    search_steps: Annotated[bool, about("Put steps that have the query verbatim first")] = False
-    limit: Annotated[int, Meta(ge=1, le=500)] = 20
+class GlobalSearch(Arguments, frozen=True):
+    query: Annotated[str, about('Name, words, question or "exact phrase"')]
+    edition: str = "latest"
+    search_steps: Annotated[bool, about("Verbatim in steps first")] = False
+    limit: Annotated[int, Meta(ge=0, le=500)] = 20
 
 
-class SearchOne(Search, frozen=True):
-    spec: SpecName = "262"
+class SpecSearch(GlobalSearch, frozen=True):
+    spec: str = "262"
 
 
-class Hit(Answer, frozen=True, gc=False):
+class ClauseHit(Answer, frozen=True, gc=False):
     id: str
     aoid: str | None
     title: str
@@ -51,27 +56,53 @@ class Unsearched(Answer, frozen=True):
     message: str
 
 
-class Hits(Answer, frozen=True):
+class ClauseHits(Answer, frozen=True):
     total: int
-    hits: list[Hit]
+    hits: Page[ClauseHit]
     #: The query with its typos mended, which is what was searched for.
     read_as: str | None = None
     not_searched: tuple[Unsearched, ...] = ()
     hint: str | None = None
 
 
-@tool("Search a specification")
-async def spec_search(call: Call, arguments: SearchOne) -> Hits:
-    """Find clauses by name, words or plain question, best first. Typos are forgiven. Read a hit
-    with clause_get."""
+def hits_text(answer: ClauseHits, arguments: GlobalSearch) -> Lines:
+    yield from warnings(f"ECMA-{m.spec} was not searched. {m.message}" for m in answer.not_searched)
+    read_as = f", reading the query as: {answer.read_as}" if answer.read_as else None
+    yield line(extent(answer.hits, "clause"), read_as)
+    if answer.hint:
+        yield warning(answer.hint)
+    wanted = _beginnings(answer.read_as or arguments.query)
+    for hit in answer.hits:
+        yield line(*identified(hit), aside("spec 402" if hit.spec == "402" else None))
+        if hit.snippet:
+            yield line(*_highlighted(hit.snippet, wanted), depth=1)
+
+
+def one_spec_text(answer: ClauseHits, arguments: SpecSearch) -> Lines:
+    return hits_text(answer, arguments)
+
+
+def _beginnings(query: str) -> re.Pattern[str] | None:
+    roots = [re.escape(root(stem)) for stem in stems(query) if stem not in AMBIGUOUS]
+    return re.compile(f"((?i:{'|'.join(roots)})[a-z]*)") if roots else None
+
+
+def _highlighted(snippet: str, wanted: re.Pattern[str] | None) -> list[Part]:
+    pieces = wanted.split(snippet) if wanted else [snippet]
+    return [Styled(piece, "match") if at % 2 else piece for at, piece in enumerate(pieces)]
+
+
+@tool("Search a specification", text=one_spec_text, text_defaults=_BEST_FEW)
+async def spec_search(call: Call, arguments: SpecSearch) -> ClauseHits:
+    """Find clauses, best first."""
     _refuse_blank(arguments.query)
     edition = await open_edition(call, arguments.spec, arguments.edition)
     return await _search(call, [edition], arguments)
 
 
-@tool("Search both specifications")
-async def spec_global_search(call: Call, arguments: Search) -> Hits:
-    """As spec_search, over ECMA-262 and ECMA-402 (Intl) together. Each hit names its `spec`."""
+@tool("Search both specifications", text=hits_text, text_defaults=_BEST_FEW)
+async def spec_global_search(call: Call, arguments: GlobalSearch) -> ClauseHits:
+    """spec_search over 262 and 402 together."""
     _refuse_blank(arguments.query)
     opened: dict[str, Edition] = {}
     refused: dict[str, Refusal] = {}
@@ -96,39 +127,38 @@ def _refuse_blank(query: str) -> None:
         raise Refusal("invalid_argument", "`query` is blank. Give a name, words or a question.")
 
 
-async def _search(call: Call, editions: Sequence[Edition], arguments: Search) -> Hits:
-    async def answer() -> Hits:
+async def _search(call: Call, editions: Sequence[Edition], arguments: GlobalSearch) -> ClauseHits:
+    async def answer() -> ClauseHits:
         indexes = [
             await derived(call.runtime, e.snapshot, build_search_index, call.progress)
             for e in editions
         ]
-        hits = _rank(editions, indexes, arguments, call.page_number * arguments.limit)
-        call.window(range(hits.total), arguments.limit)
-        return hits
+        return _rank(call, editions, indexes, arguments)
 
     return await call.remember(arguments, answer)
 
 
 def _rank(
-    editions: Sequence[Edition], indexes: Sequence[SearchIndex], arguments: Search, skip: int
-) -> Hits:
+    call: Call, editions: Sequence[Edition], indexes: Sequence[SearchIndex], arguments: GlobalSearch
+) -> ClauseHits:
     query = read_query(arguments.query, indexes)
     rankings = [
         Ranking(edition.snapshot, index, query, arguments.search_steps)
         for edition, index in zip(editions, indexes, strict=True)
     ]
-    end = skip + arguments.limit
+    page = call.page(range(sum(map(len, rankings))), arguments.limit)
+    end = page.start + len(page)
     best = [
-        (strength, clause, ranking, None if isinstance(arguments, SearchOne) else edition.spec)
+        (strength, clause, ranking, None if isinstance(arguments, SpecSearch) else edition.spec)
         for edition, ranking in zip(editions, rankings, strict=True)
         for strength, clause in ranking.best(end)
     ]
     best.sort(key=lambda row: -row[0])
-    hits: list[Hit] = []
-    for strength, clause, ranking, spec in best[skip:end]:
+    hits: list[ClauseHit] = []
+    for strength, clause, ranking, spec in best[page.start : end]:
         matched_on, score, snippet = ranking.explain(strength, clause)
         hits.append(
-            Hit(
+            ClauseHit(
                 id=clause.id,
                 aoid=clause.aoid,
                 title=clause.title,
@@ -140,11 +170,11 @@ def _rank(
                 spec=spec,
             )
         )
-    return Hits(
-        total=sum(map(len, rankings)),
-        hits=hits,
+    return ClauseHits(
+        total=page.total,
+        hits=page.holding(hits),
         read_as=query.mended if query.mended != query.text else None,
-        hint=_hint(editions, query, found=bool(best)),
+        hint=_hint(editions, query, found=bool(page.total)),
     )
 
 

@@ -1,38 +1,42 @@
 """`test262_search` and `test262_get`."""
 
+import itertools
+import posixpath
 import zlib
 from typing import Annotated
 
 import msgspec
 
+from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
-from ...stores.base.text import clip, nearest, quoted
+from ...stores.base.text import counted
 from ...stores.specs.editions.names import SPECS
 from ...stores.specs.snapshot import Snapshot
-from ...stores.test262 import paths
+from ...stores.test262 import queries
 from ...stores.test262.front_matter import FrontMatter, MalformedFrontMatter, parse_front_matter
-from ...stores.test262.index import Found, Index, Search
+from ...stores.test262.index import Found, Index
 from ...stores.test262.model import Entry
+from ...stores.test262.queries import UnreadableTests
 from ...stores.test262.suite import Suite
 from ...stores.test262.terms import Kind
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
+from ..text.lines import Lines, Styled, block, extent, line, place, under, warning
 from .editions import library, open_edition
-
-_MOST_UNREADABLE = 5
+from .text.names import aside, warnings
 
 
 class SearchTests(Arguments, frozen=True):
-    query: Annotated[str, about("Words in the description, path or features")] = ""
-    esid: Annotated[str, about("A clause's id or name, or an id prefix")] = ""
+    query: str = ""
+    esid: Annotated[str, about("A clause")] = ""
     feature: tuple[str, ...] = ()
     flag: tuple[str, ...] = ()
-    negative: Annotated[str | bool | None, about("true, false, a phase or an error type")] = None
-    path: Annotated[str, about("A folder or path prefix")] = ""
-    limit: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 20
+    negative: Annotated[str | bool | None, about("true, false, phase or error type")] = None
+    path: Annotated[str, about("A prefix")] = ""
+    limit: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 20
 
 
-class Hit(Entry, frozen=True):
+class TestHit(Entry, frozen=True):
     url: str | None = None
 
 
@@ -43,12 +47,7 @@ class TestedClause(Answer, frozen=True):
     oldids: tuple[str, ...] = ()
 
 
-class Unreadable(Answer, frozen=True):
-    total: int
-    tests: list[Entry]
-
-
-class Hits(Answer, frozen=True, kw_only=True):
+class TestHits(Answer, frozen=True, kw_only=True):
     query: str = ""
     esid: str = ""
     source: str
@@ -58,40 +57,69 @@ class Hits(Answer, frozen=True, kw_only=True):
     total: int
     exact_total: int | None = None
     """The hits whose esid is the clause's own, not a longer id that starts with it."""
-    hits: list[Hit]
-    unreadable: Unreadable | None = None
+    hits: Page[TestHit]
+    unreadable: UnreadableTests | None = None
     """Tests whose front matter does not parse, and which no search but by path can find."""
     hint: str | None = None
 
 
-@tool("Search test262")
-async def test262_search(call: Call, arguments: SearchTests) -> Hits:
-    """Find conformance tests by clause (old ids too; exact matches first), words or filters.
-    All given must hold. Read a hit with test262_get."""
-    search = _search(arguments)
-    suite = await Suite.open(library(call).locator)
-    lookup = await _look_up(call, search.esid_prefix)
-    if clause := lookup.clause:
-        ids = (clause.id, *clause.oldids)
-        typed_id = search.esid_prefix.lower() in map(str.lower, ids)
-        search = msgspec.structs.replace(
-            search,
-            esids=(*ids, *search.esids),
-            esid_prefix=search.esid_prefix if typed_id else clause.id,
-        )
-    elif "." in search.esid_prefix and not search.esid_prefix.startswith(("sec-", "prod-")):
-        # A built-in that is in neither spec yet has tests already, under the id that it will get.
-        search = msgspec.structs.replace(search, esids=(*search.esids, f"sec-{search.esid_prefix}"))
+def hits_text(answer: TestHits, _: SearchTests) -> Lines:
+    clause = answer.clause
+    exact = answer.exact_total
+    longer = f"the first {exact:,} by that id, the rest by longer ones" if exact else None
+    yield line(
+        extent(answer.hits, "test"),
+        clause and f" for #{clause.id}",
+        aside("all by longer ids" if exact == 0 else longer) if exact != answer.total else None,
+    )
+    yield from warnings([answer.hint])
+    if unreadable := answer.unreadable:
+        head = f"Warning: not searched, for bad front matter: {counted(unreadable.total, 'test')}"
+        rows = (line(place(test.path), f": {test.problem}") for test in unreadable.tests)
+        yield from under(warning(head), rows)
+    for folder, hits in itertools.groupby(answer.hits, lambda hit: posixpath.dirname(hit.path)):
+        yield line(place(f"{folder}/"))
+        for hit in hits:
+            name = Styled(posixpath.basename(hit.path), "name")
+            described = hit.description and f": {' '.join(hit.description.split())}"
+            yield line(name, described, aside(_needs(hit)), depth=1)
 
-    def ask(index: Index) -> tuple[Found, Unreadable | None, str | None]:
+
+def _needs(hit: TestHit) -> str:
+    negative = filter(None, (hit.negative.phase, hit.negative.type)) if hit.negative else ()
+    listed = {
+        "features": hit.features,
+        "flags": hit.flags,
+        "includes": hit.includes,
+        "negative": tuple(negative),
+    }
+    return "; ".join(f"{name} {' '.join(values)}" for name, values in listed.items() if values)
+
+
+@tool("Search test262", text=hits_text, text_defaults={"limit": 10})
+async def test262_search(call: Call, arguments: SearchTests) -> TestHits:
+    """Find conformance tests. All that is given must hold."""
+    negative = () if arguments.negative is None else (str(arguments.negative),)
+    filters: dict[Kind, tuple[str, ...]] = {
+        "feature": arguments.feature,
+        "flag": arguments.flag,
+        "negative": negative,
+    }
+    asked = queries.search_for(arguments.query, arguments.esid, arguments.path, filters)
+    suite = await Suite.open(library(call).locator)
+    lookup = await _look_up(call, asked.esid_prefix)
+    clause = lookup.clause
+    search = queries.with_clause_ids(asked, (clause.id, *clause.oldids) if clause else ())
+
+    def ask(index: Index) -> tuple[Found, UnreadableTests | None, str | None]:
         found = index.search(search, call.page_number * arguments.limit, arguments.limit)
-        return found, _unreadable(index), None if found.total else _why_none(index, search, lookup)
+        why_none = None if found.total else queries.why_none(index, search, lookup.likely_ids)
+        return found, queries.unreadable(index), why_none
 
     (found, unreadable, why_none), stamp = await suite.query(ask, call.progress)
     call.cite(stamp, found.state.generation)
-    call.window(range(found.total), arguments.limit)
     commit = found.state.commit
-    return Hits(
+    return TestHits(
         query=arguments.query,
         esid=arguments.esid,
         source="index",
@@ -99,41 +127,13 @@ async def test262_search(call: Call, arguments: SearchTests) -> Hits:
         clause=clause,
         total=found.total,
         exact_total=found.exact,
-        hits=[
-            Hit(*msgspec.structs.astuple(entry), url=suite.url_of(commit, entry.path))
+        hits=call.page(range(found.total), arguments.limit).holding(
+            TestHit(*msgspec.structs.astuple(entry), url=suite.url_of(commit, entry.path))
             for entry in found.entries
-        ],
+        ),
         unreadable=unreadable,
         hint=" ".join(filter(None, (*lookup.unread, why_none))) or None,
     )
-
-
-def _search(arguments: SearchTests) -> Search:
-    esid = arguments.esid.strip().rpartition("#")[2] or arguments.esid.strip()
-    negative = () if arguments.negative is None else (str(arguments.negative),)
-    filters: dict[Kind, tuple[str, ...]] = {
-        "feature": arguments.feature,
-        "flag": arguments.flag,
-        "negative": negative,
-    }
-    tags: list[tuple[Kind, str]] = [
-        (kind, value.strip())
-        for kind, values in filters.items()
-        for listed in values
-        for value in listed.split(",")
-        if value.strip()
-    ]
-    search = Search(
-        text=arguments.query.strip(),
-        esids=(esid,) if esid else (),
-        esid_prefix=esid,
-        tags=tuple(dict.fromkeys(tags)),
-        path=paths.as_meant(arguments.path),
-    )
-    if search == Search():
-        message = "Give `query`, `esid`, or a filter: `feature`, `flag`, `negative` or `path`."
-        raise Refusal("invalid_argument", message)
-    return search
 
 
 class _Lookup(msgspec.Struct):
@@ -144,6 +144,10 @@ class _Lookup(msgspec.Struct):
     """Those that have no such clause."""
     unread: list[str] = []
     """Why the others could not be asked."""
+
+    def likely_ids(self, name: str) -> list[str]:
+        namesakes = [clause.id for each in self.searched for clause in each.names.matches(name)]
+        return namesakes or [near for each in self.searched for near in each.names.near(name)[:3]]
 
 
 async def _look_up(call: Call, name: str) -> _Lookup:
@@ -163,36 +167,6 @@ async def _look_up(call: Call, name: str) -> _Lookup:
     return lookup
 
 
-def _likely_ids(snapshots: list[Snapshot], name: str) -> list[str]:
-    namesakes = [clause.id for each in snapshots for clause in each.names.matches(name)]
-    return namesakes or [near for each in snapshots for near in each.names.near(name)[:3]]
-
-
-def _unreadable(index: Index) -> Unreadable | None:
-    if not index.has("unreadable", ""):
-        return None
-    found = index.search(Search(tags=(("unreadable", ""),)), 0, _MOST_UNREADABLE)
-    return Unreadable(total=found.total, tests=list(found.entries))
-
-
-def _why_none(index: Index, search: Search, lookup: _Lookup) -> str:
-    """Name the part of an empty search that no test could ever match."""
-    for kind, value in search.tags:
-        if not index.has(kind, value):
-            known = index.values(kind)
-            likely = ", ".join(nearest(value, known) or known[:12])
-            return f"No test has the {kind} {quoted(value)}. Try: {clip(likely, 400)}."
-    if not index.has_path(search.path):
-        return f"No test's path starts with {quoted(search.path)}."
-    if search.esids and not index.has("esid", *search.esids):
-        if likely := ", ".join(_likely_ids(lookup.searched, search.esid_prefix)[:6]):
-            return f"`esid` names no one clause. Try: {likely}."
-        return "Many tests have no esid, or an outdated one: try the clause's name as `query`."
-    if unknown := index.unknown_words(search.text):
-        return f"No test has {', '.join(map(quoted, unknown))}. Every word must match."
-    return "Every word and filter must match. Try fewer."
-
-
 class GetTest(Arguments, frozen=True):
     path: Annotated[str, msgspec.Meta(min_length=1), about("test/… or harness/…")]
 
@@ -207,9 +181,16 @@ class TestFile(Answer, frozen=True, kw_only=True):
     source: str
 
 
-@tool("Read a test262 file")
+def file_text(answer: TestFile, _: GetTest) -> Lines:
+    """The source has the front matter in it."""
+    yield from warnings([answer.problem and f"Its front matter does not parse: {answer.problem}"])
+    yield line(place(answer.path))
+    yield from block(answer.source)
+
+
+@tool("Read a test262 file", text=file_text)
 async def test262_get(call: Call, arguments: GetTest) -> TestFile:
-    """A test's or a harness file's source and parsed front matter."""
+    """Read a test262 file."""
     suite = await Suite.open(library(call).locator)
     file, stamp = await suite.read(arguments.path)
     call.cite(stamp, zlib.crc32(file.source.encode()))
@@ -228,19 +209,19 @@ async def test262_get(call: Call, arguments: GetTest) -> TestFile:
     )
 
 
-class IndexSummary(Answer, frozen=True, kw_only=True):
+class SuiteSummary(Answer, frozen=True, kw_only=True):
     test262_sha: str | None = None
     generated_at: str
     test_count: int
     bytes_on_disk: int
 
 
-async def about_index(call: Call) -> IndexSummary | None:
+async def about_index(call: Call) -> SuiteSummary | None:
     """For spec_about: the index as it was last built, if it was. It fetches and builds nothing."""
     suite = await Suite.at_hand(library(call).locator)
     if built := suite and await suite.built():
         state, size = built
-        return IndexSummary(
+        return SuiteSummary(
             test262_sha=state.commit,
             generated_at=state.as_of,
             test_count=state.count,

@@ -1,21 +1,13 @@
 """`groundwire show`, `search` and `diff`: the specifications, for a person."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Mapping
 
 import click
-import msgspec
 
-from ..client import Json
 from ..via_daemon import daemon_client, root_option
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-# Giving a limit asks for the whole answer at once, however long.
-_EVERYTHING = 5000
+_EVERY_CLAUSE = 5000
 
 _spec_option = click.option("-s", "--spec", metavar="262|402", help="By default, 262.")
 _edition_option = click.option(
@@ -27,29 +19,22 @@ _edition_option = click.option(
 @click.argument("clause", nargs=-1, required=True)
 @_spec_option
 @_edition_option
+@click.option("--steps", metavar="2-3", help="Show only these steps.")
+@click.option("--production", metavar="SYMBOLS", help="Show only the algorithm for this syntax.")
+@click.option("--depth", type=int, help="Add the operations that it calls, so many levels deep.")
 @root_option
-def show(clause: tuple[str, ...], spec: str | None, edition: str | None, root: str | None) -> None:
-    """Read a clause, by its name, id, section number or URL.
+def show(clause: tuple[str, ...], spec: str | None, root: str | None, **given: object) -> None:
+    """Read clauses, by name, id, section number or URL. Put commas between several.
 
     \b
       groundwire show ToNumber
       groundwire show Array.prototype.sort -e es2019
       groundwire show Intl.Collator
+      groundwire show Relational Operators --production '>='
     """
-    from ..views.clause import ClauseView, Shown
-
     name = " ".join(clause)
     spec = spec or ("402" if name.startswith("Intl.") else None)
-    with daemon_client(root) as client:
-        answer = client.ask("clause_get", {"id": name, "spec": spec, "edition": edition})
-        if "next_cursor" in answer:
-            from ....tools.specs.resources import clause_uri
-
-            # A resource is never cut into pages.
-            uri = clause_uri(answer["spec"], answer["edition"], answer["meta"]["id"])
-            (whole,) = client.request("resources/read", {"uri": uri})["contents"]
-            answer = msgspec.json.decode(whole["text"])
-    _print(answer, lambda colour: ClauseView(msgspec.convert(answer, Shown), colour))
+    _print(root, "clause_get", {"id": name, "spec": spec, **given})
 
 
 @click.command()
@@ -73,16 +58,11 @@ def search(
       groundwire search how are object keys ordered
       groundwire search --steps 'Perform ? IteratorClose'
     """
-    from ..views.hits import hit_lines
-
-    query = " ".join(words)
-    given = {"query": query, "edition": edition, "limit": limit, "search_steps": steps}
-    with daemon_client(root) as client:
-        if spec:
-            answer = client.ask("spec_search", {**given, "spec": spec})
-        else:
-            answer = client.ask("spec_global_search", given)
-    _print(answer, lambda _: hit_lines(answer, query))
+    given = {"query": " ".join(words), "edition": edition, "limit": limit, "search_steps": steps}
+    if spec:
+        _print(root, "spec_search", {**given, "spec": spec})
+    else:
+        _print(root, "spec_global_search", given)
 
 
 @click.command()
@@ -107,23 +87,14 @@ def diff(
       groundwire diff --from es2024 --to es2025 --under 'Set Objects'
       groundwire diff --from HEAD --to local
     """
-    from ..views.diff import clause_lines, listing_lines
-
     given = {"id": clause, "spec": spec, "from": old, "to": new, "under": under}
-    with daemon_client(root) as client:
-        answer = client.ask("spec_diff", {**given, "limit": _EVERYTHING})
-    lines = listing_lines if clause is None else clause_lines
-    _print(answer, lambda colour: lines(answer, colour))
+    _print(root, "spec_diff", {**given, "limit": _EVERY_CLAUSE})
 
 
-def _print(answer: Json, render: Callable[[bool], Iterable[RenderableType]]) -> None:
-    """`render` is told whether the terminal shows colour."""
-    from rich.console import Group
+def _print(root: str | None, tool: str, arguments: Mapping[str, object]) -> None:
+    from ..views.paint import fetch_lines, paint
 
-    from ....stores.base.stamp import Stamp
-    from ..views.marks import stamp_line, terminal
-    from ..views.prose import has_colour
-
-    console = terminal()
-    stamps = msgspec.convert(answer["freshness"], list[Stamp])
-    console.print(Group(*render(has_colour(console)), *map(stamp_line, stamps)))
+    with daemon_client(root, "lines") as client:
+        lines, failed = fetch_lines(client, tool, arguments)
+    paint(lines, err=failed)
+    sys.exit(1 if failed else 0)

@@ -12,15 +12,19 @@ _CLOSING_TAG = "\n  </emu-clause>"
 
 def play(stage: Stage) -> None:
     stage.title("specs: a proposal, fresh after every save")
-    with stage.attach("spec") as client:
+    with stage.attach("spec", "lines") as client:
         stage.say("The project is an ecmarkup proposal, so it is the edition `local`.")
         _read(stage, client)
 
         stage.say("Who calls that operation?")
-        asked = {"id": "ClampReading", "edition": "local", "include_cross_spec": False}
-        for edge in stage.ask(client, "spec_crossrefs", asked)["incoming"]:
-            steps = ", ".join(site["step"] for site in edge["sites"] if "step" in site)
-            stage.show(f"{edge['number']} {edge['title']}, in step {steps}")
+        stage.call(
+            client,
+            "spec_crossrefs",
+            id="ClampReading",
+            edition="local",
+            direction="in",
+            include_cross_spec=False,
+        )
 
         stage.say("The author changes a step. The very next call has it.")
         stage.edit(_SOURCE, _OLD_STEP, _NEW_STEP)
@@ -32,6 +36,4 @@ def play(stage: Stage) -> None:
 
 
 def _read(stage: Stage, client: Client) -> None:
-    clause = stage.ask(client, "clause_get", {"id": "ClampReading", "edition": "local"})
-    stage.show(f"{clause['meta']['number']} {clause['meta']['title']}", style="bold")
-    stage.show(*(f"{step['label']}. {step['text']}" for step in clause["algorithms"][0]["steps"]))
+    stage.call(client, "clause_get", id="ClampReading", edition="local")

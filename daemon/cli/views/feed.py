@@ -10,8 +10,8 @@ from rich.text import Text
 
 from ....stores.base.events import Event
 from ....stores.base.stamp import Stamp
+from ....tools.text.words import rewordings
 from .marks import duration, local_time, origin, plain, state
-from .words import highlight
 
 _MARGIN = " " * 10
 _DIFF_STYLES = {"+": "green", "-": "red"}
@@ -30,6 +30,13 @@ def event_lines(event: Event) -> list[Text]:
         highlight(lines[pair.start()], lines[pair.start() + 1])
     marked = zip(signs, lines, strict=True)
     return [head, *(plain(f"{_MARGIN}{sign} ", str(line.style)) + line for sign, line in marked)]
+
+
+def highlight(before: Text, after: Text) -> None:
+    """Mark the words in which two lines differ, for showing one above the other."""
+    for edit in rewordings(before.plain, after.plain):
+        for text, span in ((before, edit.before), (after, edit.after)):
+            text.stylize("reverse", span.start, span.start + len(text.plain[span].rstrip()))
 
 
 def sources(

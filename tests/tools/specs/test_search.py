@@ -142,7 +142,7 @@ async def test_a_search_that_finds_nothing_succeeds(search, query):
     [
         ({"query": " "}, "invalid_argument"),
         ({"query": "a" * 2001}, "argument_too_long"),
-        ({"query": "sort", "limit": 0}, "invalid_argument"),
+        ({"query": "sort", "limit": -1}, "invalid_argument"),
         ({"query": "sort", "edition": "es2025"}, "not_fetched"),
     ],
 )

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from ....stores.specs import model
 from ....stores.specs.ecmarkup.grammar import alternatives
 from ....stores.specs.model import Block, Content, Edit
-from ...text.lines import Lines, Part, Styled, block, line, nested
-from .notation import EDIT_STYLES, styled
+from ...text.lines import Lines, Part, Styled, block, line, nested, under
+from .notation import EDIT_STYLES, bare, styled
 
 #: Sentences that only announce the algorithm after them.
 _PREAMBLE = re.compile(
@@ -120,24 +120,31 @@ def over(productions: str) -> Lines:
     return (line(Styled("over ", "label"), *styled(row)) for row in rows)
 
 
-def production_lines(production: model.Production, *after: Part | None) -> Lines:
-    """Its nonterminal once, and then its alternatives. `after` ends the first line."""
+def production_lines(production: model.Production) -> Lines:
+    """Its nonterminal once, and then its alternatives."""
     if production.one_of or len(production.rhs) < 2:
-        yield line(*styled(alternatives(production)[0]), *after)
+        yield line(*styled(alternatives(production)[0]))
         return
     (head,) = alternatives(replace(production, rhs=()))
     if head:
-        yield line(*styled(head), *after)
+        yield line(*styled(head))
     yield from (line(*styled(side, production.edit), depth=1) for side in production.rhs)
 
 
-def table_lines(table: model.Table) -> Lines:
-    name = table.label or "Table"
-    yield from labelled(f"{name}: " if table.caption else name, table.caption)
+def table_lines(table: model.Table, after_caption: Part | None = None) -> Lines:
+    caption = styled(table.caption.replace("\n", " "))
+    yield line(Styled(f"{table.label or 'Table'}: ", "label"), *caption, after_caption)
     for row in (table.columns, *table.rows):
         if any(row):
             cells = ([" | ", *styled(cell.replace("\n", " ⏎ "))] for cell in row)
             yield line(*list(itertools.chain.from_iterable(cells))[1:], depth=1)
+
+
+def link_lines(links: Iterable[model.ExternalRef]) -> Lines:
+    rows = (
+        link.url if link.text == link.url else f"{bare(link.text)}: {link.url}" for link in links
+    )
+    return under(line("Links:"), map(line, rows))
 
 
 def _algorithm(algorithm: model.Algorithm) -> Lines:

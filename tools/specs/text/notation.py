@@ -51,6 +51,11 @@ def bare(source: str) -> str:
     return "".join(map(_written, styled(source)))
 
 
+def bare_with_tags(source: str) -> str:
+    """As `bare`, but a proposal's edits stay tags, which a diff's own marks cannot be taken for."""
+    return "".join(map(_written, _unedited(source)))
+
+
 def _unedited(source: str) -> Iterator[Part]:
     at = 0
     for found in _NOTATION.finditer(source):
