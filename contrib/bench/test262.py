@@ -3,7 +3,8 @@
 import functools
 import statistics
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from groundwire.daemon.cli.client import Client
@@ -20,6 +21,7 @@ OPTIONS = {
     "test262": "A git checkout of tc39/test262. It is cloned, and not changed.",
     "proposals": "A checkout of tc39/proposals.",
     "tc39-mcp-root": "A built tc39-mcp package, with both of its indexes under build/.",
+    "released": "The `groundwire` command of the last release, whose searches took in no saves.",
 }
 
 # From a word that a fifth of the suite has, down to one that no test has.
@@ -39,7 +41,7 @@ TEST = "test/built-ins/Array/from/Array.from-name.js"
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    test262, proposals, package = (bench.options[flag] for flag in OPTIONS)
+    test262, proposals, package, released = (bench.options[flag] for flag in OPTIONS)
     if not test262:
         return
     vendor = bench.scratch / "home/vendor"
@@ -53,6 +55,9 @@ def measure(bench: Bench) -> Iterator[Row]:
     with bench.ours() as ours:
         yield Row(work="First search of a later daemon", ours=_first_search(ours), unit="s")
         yield Row(work="From a save to its event", ours=_saves(ours, vendor / "test262" / TEST))
+        yield Row(work="A save, and the search that has it", ours=_saved_searches(ours, vendor))
+        if released:
+            yield from _beside_release(bench, ours, released)
         if package:
             with mirrored(bench, Path(package).resolve()) as launch, launch() as original:
                 yield from _warm_calls(ours, original, with_proposals=bool(proposals))
@@ -69,6 +74,37 @@ def _saves(ours: Client, file: Path) -> float:
 
     clocks = (_ask(ours, "changes", {})["clock"] for _ in range(9))
     return statistics.median(timed(functools.partial(save_and_wait, clock)) for clock in clocks)
+
+
+def _saved_searches(ours: Client, vendor: Path) -> float:
+    def save_and_search(word: str) -> None:
+        (vendor / "test262/test/saved.js").write_text(f"/*---\ndescription: {word}\n---*/\n")
+        assert _ask(ours, "test262_search", {"query": word})["total"] == 1
+
+    words = (f"unheardof{letter}" for letter in "abcdefghi")
+    return statistics.median(timed(functools.partial(save_and_search, word)) for word in words)
+
+
+def _beside_release(bench: Bench, ours: Client, command: str) -> Iterator[Row]:
+    """What a warm search pays for being sure that no save is missing."""
+    env = {
+        "GROUNDWIRE_HOME": str(bench.scratch / "released"),
+        "GROUNDWIRE_VENDOR": str(bench.scratch / "home/vendor"),
+    }
+    try:
+        with bench.peer(f"{command} mcp", env=env) as released:
+            _first_search(released)
+            time.sleep(5)  # It surveys the checkout once more when its watcher has started.
+            mine, theirs = race(_searches(ours), _searches(released), rounds=50, warm=5)
+    finally:
+        subprocess.run([command, "stop"], env=bench.env | env, capture_output=True, check=True)
+    mine, theirs = mine / len(QUERIES), theirs / len(QUERIES)
+    yield Row(work="Warm search, mean of ten", ours=mine, other=theirs, against="released")
+    yield Row(work="Warm search: time added since the release", ours=mine - theirs, bound=2)
+
+
+def _searches(client: Client) -> Callable[[], object]:
+    return lambda: [_ask(client, "test262_search", {"query": query}) for query in QUERIES]
 
 
 def _warm_calls(ours: Client, original: Client, *, with_proposals: bool) -> Iterator[Row]:

@@ -4,7 +4,7 @@ import bisect
 import itertools
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from ..ecmarkup.header import name_in
@@ -47,8 +47,6 @@ class SearchIndex:
         self.entries = entries
         #: By term: a slot, then the term's weight there, and so on.
         self.postings = postings
-        #: The postings of common terms in the form that `sums` adds, made as they are needed.
-        self.columns: dict[str, int] = {}
         #: How many clauses have each word.
         self.spellings = spellings
         #: By slot, the clause's place in `snapshot.clauses`.
@@ -63,6 +61,15 @@ class SearchIndex:
     def frequency(self, term: str) -> int:
         """How many clauses have the term."""
         return len(self.postings.get(term, ())) // 2
+
+    def sums(self, terms: Mapping[str, float]) -> dict[int, float]:
+        """By slot, the sum of each term's weight there times that term's importance."""
+        sums: dict[int, float] = {}
+        for term, importance in terms.items():
+            row = self.postings.get(term, ())
+            for slot, weight in zip(row[::2], row[1::2], strict=True):
+                sums[slot] = sums.get(slot, 0) + weight * importance
+        return sums
 
     @cached_property
     def steps(self) -> Concordance:

@@ -1,5 +1,6 @@
 """The order of hits: a name as typed, then text as typed, then the best match of words."""
 
+import heapq
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,6 @@ from .entry import FULL_WEIGHT, Entry, folded
 from .index import SearchIndex
 from .query import Query
 from .snippets import snippet
-from .sums import Sums
 
 MatchedOn = Literal[
     "aoid-exact", "title-exact", "id-exact", "aoid", "title", "id", "text", "steps", "topic"
@@ -44,7 +44,7 @@ class Ranking:
         self._snapshot, self._index, self._query = snapshot, index, query
         self._literal = folded(query.typed)
         self._sought = query.phrases or query.roots or (self._literal,)
-        self._sums = Sums(index, query.terms)
+        self._sums = index.sums(query.terms)
         #: What some clauses have besides their sums, by slot.
         self._bonuses = bonuses = {slot: n * _WITHIN_NAME for slot, n in self._within_names()}
         if query.phrases:
@@ -59,13 +59,16 @@ class Ranking:
     def __len__(self) -> int:
         if self._query.phrases:
             return len(self._bonuses)
-        return len(self._sums) + sum([not self._sums[slot] for slot in self._bonuses])
+        return len(self._sums.keys() | self._bonuses.keys())
 
     def best(self, count: int) -> list[tuple[float, Clause]]:
         """The strongest clauses. Equals stand in document order."""
         sums, bonuses, places = self._sums, self._bonuses, self._index.places
-        slots = {*bonuses, *(() if self._query.phrases else sums.largest(max(count, _SHORTLIST)))}
-        found = sorted([(-sums[s] - bonuses.get(s, 0), places[s], s) for s in slots])
+        slots = set(bonuses)
+        if sums and not self._query.phrases:
+            least = heapq.nlargest(max(count, _SHORTLIST), sums.values())[-1]
+            slots.update(slot for slot, total in sums.items() if total >= least)
+        found = sorted([(-sums.get(s, 0) - bonuses.get(s, 0), places[s], s) for s in slots])
         found[:_SHORTLIST] = sorted(
             [
                 (n - self._for_subject(slot, -n), place, slot)
