@@ -68,6 +68,10 @@ class Bench:
         argv = [GROUNDWIRE, "mcp", "--root", str(root or self.scratch), *flags]
         return attached(argv, env=self.env, cwd=str(self.scratch))
 
+    def released(self, root: Path | None = None) -> contextlib.AbstractContextManager[Client]:
+        """The `--released` command, on the same home and so on the same checkouts."""
+        return self.peer(shlex.join([self.options["released"] or "", "mcp"]), cwd=root)
+
     def peer(
         self, command: str, cwd: Path | None = None, env: Mapping[str, str] | None = None
     ) -> contextlib.AbstractContextManager[Client]:

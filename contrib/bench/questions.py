@@ -42,6 +42,12 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     facts: list[str]
     setup: str = ""
 
+    @property
+    def tool_calls(self) -> list[tuple[str, Json]]:
+        return [
+            (call["tool"], {k: v for k, v in call.items() if k != "tool"}) for call in self.calls
+        ]
+
 
 class Cost(msgspec.Struct, frozen=True):
     calls: int
@@ -55,13 +61,17 @@ class Costs(msgspec.Struct, frozen=True):
     shell: Cost
 
 
+def load() -> dict[str, list[Question]]:
+    source = Path(__file__).with_name("questions.toml").read_bytes()
+    return msgspec.toml.decode(source, type=dict[str, list[Question]])
+
+
 def measure(bench: Bench) -> Iterator[Row]:
     if not all(bench.options[flag] for flag in OPTIONS):
         return
-    source = Path(__file__).with_name("questions.toml").read_bytes()
     asked: dict[str, list[Costs]] = {}
-    for toolset, questions in msgspec.toml.decode(source, type=dict[str, list[Question]]).items():
-        folder = _FOLDERS[toolset](bench)
+    for toolset, questions in load().items():
+        folder = FOLDERS[toolset](bench)
         with bench.ours(folder, "--format=text") as text, bench.ours(folder) as json:
             asked[toolset] = [_costs(bench, folder, each, text, json) for each in questions]
     every = [costs for group in asked.values() for costs in group]
@@ -110,11 +120,10 @@ def _costs(bench: Bench, folder: Path, question: Question, text: Client, json: C
 def _calls(client: Client, question: Question) -> Cost:
     sent: list[bytes] = []
     outputs: list[str] = []
-    for call in question.calls:
-        arguments = {name: value for name, value in call.items() if name != "tool"}
+    for tool, arguments in question.tool_calls:
         while True:
-            sent.append(call["tool"].encode() + msgspec.json.encode(arguments))
-            outputs.append(client.read(call["tool"], arguments)[0])
+            sent.append(tool.encode() + msgspec.json.encode(arguments))
+            outputs.append(client.read(tool, arguments)[0])
             # Only a page that was cut for its size is followed. A search's first hits are enough.
             found = _CURSOR.search(outputs[-1])
             if not found or (cursor := found[1] or found[2]).split(".")[1] == "0":
@@ -170,7 +179,7 @@ def _cells(bench: Bench) -> Path:
     return project
 
 
-_FOLDERS: dict[str, Callable[[Bench], Path]] = {
+FOLDERS: dict[str, Callable[[Bench], Path]] = {
     "specs": _vendor,
     "typescript": _ecmarkup,
     "taujs": _app,
