@@ -124,10 +124,33 @@ class ProjectSummary(Struct, frozen=True):
     root_files: int
 
 
+class Tag(Struct, frozen=True):
+    """A JSDoc tag, without its `@`."""
+
+    name: str
+    text: str
+
+
+class Overload(Struct, frozen=True, omit_defaults=True):
+    signature: str
+    chosen: bool = False
+    """Whether the call at the place picks it, or the place declares it."""
+    documentation: str = ""
+    deprecated: str | None = None
+    """What its `@deprecated` says, if it has one."""
+
+
 class Description(Qualified, frozen=True):
     display: str
     documentation: str
     at: Location
+    """The place that was described."""
+    declarations: tuple[Location, ...] = ()
+    """Past any import. That of the chosen overload is first."""
+    tags: tuple[Tag, ...] = ()
+    overloads: tuple[Overload, ...] = ()
+    expanded: str | None = None
+    """One level of what an alias, an interface or an enum stands for."""
 
 
 class Name(Struct, frozen=True):
@@ -150,10 +173,18 @@ class Completions(Qualified, frozen=True):
     total: int
 
 
+class Anchor(Location, frozen=True):
+    """A place from which to search any project that holds its file."""
+
+    is_module: bool = False
+    """Whether it is the file itself that is searched for."""
+
+
 class Definition(Struct, frozen=True):
     name: str
     kind: str
     definitions: list[Excerpt]
+    anchors: list[Anchor]
     configs: list[str]
     """Where a search for its uses begins."""
 
@@ -162,6 +193,8 @@ class Uses(Struct, frozen=True):
     """The uses in one project, and the configs of the projects that it refers to."""
 
     uses: list[Excerpt]
+    anchors: list[Anchor]
+    """Members that were searched together with it, which other projects may use."""
     references: list[str]
 
 

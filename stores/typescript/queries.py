@@ -17,8 +17,6 @@ from .model import (
 )
 from .supervisor import Supervisor
 
-SCOPE_LIMIT = 200
-
 _FACTS_BATCH = 200
 
 T = TypeVar("T")
@@ -52,15 +50,16 @@ class Queries:
     async def describe(self, place: Place, overlays: Overlays = NO_TEXT) -> Description:
         return await self._ask("describe", {"place": place}, Description, overlays)
 
-    async def scope(self, place: Place, overlays: Overlays = NO_TEXT) -> VisibleNames:
-        return await self._ask(
-            "scope", {"place": place, "limit": SCOPE_LIMIT}, VisibleNames, overlays
-        )
+    async def scope(
+        self, place: Place, overlays: Overlays = NO_TEXT, *, start: int, limit: int
+    ) -> VisibleNames:
+        params = {"place": place, "start": start, "limit": limit}
+        return await self._ask("scope", params, VisibleNames, overlays)
 
     async def complete(
-        self, place: Place, overlays: Overlays = NO_TEXT, *, prefix: str = "", limit: int = 50
+        self, place: Place, overlays: Overlays = NO_TEXT, *, prefix: str, start: int, limit: int
     ) -> Completions:
-        params = {"place": place, "prefix": prefix, "limit": limit}
+        params = {"place": place, "prefix": prefix, "start": start, "limit": limit}
         return await self._ask("complete", params, Completions, overlays)
 
     async def origin(self, place: Place, overlays: Overlays = NO_TEXT) -> Origin:

@@ -24,11 +24,12 @@ async def _search(child: OracleChild, place: Place, report: Progress | None) -> 
     declared = [(d.file, d.line, d.character) for d in definition.definitions]
     uses: dict[tuple[str, int, int], Excerpt] = {}
     gaps: list[Gap] = []
+    anchors = dict.fromkeys(definition.anchors)
     configs = list(definition.configs)
     for done, config in enumerate(configs):
         if report:
             report(f"searching {config}", done, len(configs))
-        params = {"config": config, "declared": definition.definitions}
+        params = {"config": config, "anchors": list(anchors)}
         try:
             found, _ = await child.ask("uses", params, NO_TEXT, Uses)
         except Refusal as refusal:
@@ -37,6 +38,7 @@ async def _search(child: OracleChild, place: Place, report: Progress | None) -> 
             gaps.append(Gap("project", refusal.message, [config], 1))
         else:
             uses |= {(use.file, use.line, use.character): use for use in found.uses}
+            anchors |= dict.fromkeys(found.anchors)
             configs += [other for other in found.references if other not in configs]
         if child.saved != saved:
             return None

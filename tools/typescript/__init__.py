@@ -7,8 +7,9 @@ had a part in carries its stamp, failures included.
 from ...stores.typescript.store import Oracle
 from ..call import Call
 from ..declaration import Toolset
+from .description import tcg_type
 from .diagnostics import tcg_diagnostics
-from .names import tcg_complete, tcg_scope, tcg_type
+from .names import tcg_complete, tcg_scope
 from .references import tcg_references
 from .standard import tcg_spec
 from .validate import tcg_validate

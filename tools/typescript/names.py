@@ -1,4 +1,4 @@
-"""The tools that ask about a name or a place: its type, and the names that it can see."""
+"""`tcg_scope` and `tcg_complete`: the names that a place can see, and those that fit there."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,47 +7,28 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec.structs import asdict, replace
 
-from ...stores.base.text import clip, counted
+from ...stores.base.page import Page
+from ...stores.base.text import clip
 from ...stores.discipline.enrichment import Brand, placement
 from ...stores.discipline.project import Project
-from ...stores.typescript.model import Completion, Description, Name
+from ...stores.typescript.model import Completion, Name
 from ..call import Call
 from ..declaration import Answer, tool
-from ..text.lines import Line, Lines, Styled, block, line, place
+from ..text.lines import Lines, Styled, extent, line
 from .arguments import InText, consulting, overlays_of, place_of
 from .gaps import caveat_lines
 
 _LONGEST_TYPE = 400
-_LONGEST_TEXT = 6000
 
 N = TypeVar("N", bound=Name)
 
 
-def described_text(answer: Description, asked: InText) -> Lines:
-    first, _, rest = answer.display.partition("\n")
-    yield line(Styled(first, "code"))
-    yield from (line(Styled(each, "code"), depth=1) for each in rest.splitlines())
-    yield from block(answer.documentation)
-    if asked.symbol and not asked.line:
-        yield line("at ", place(answer.at.file, answer.at.line))
-    yield from caveat_lines(answer.caveats)
-
-
-@tool("Type of a name", text=described_text)
-async def tcg_type(call: Call, arguments: InText) -> Description:
-    """The type and documentation of a name."""
-    asked = place_of(call, arguments)
-    with consulting(call) as oracle:
-        found = await oracle.queries.describe(asked, overlays_of(asked.file, arguments.content))
-    return replace(
-        found,
-        display=clip(found.display, _LONGEST_TEXT),
-        documentation=clip(found.documentation.replace("\r\n", "\n"), _LONGEST_TEXT),
-    )
+class Scope(InText, frozen=True, kw_only=True):
+    max: Annotated[int, msgspec.Meta(ge=0)] = 200
 
 
 class InScope(Answer, frozen=True, kw_only=True):
-    symbols: list[Name]
+    symbols: Page[Name]
     total: int
     truncated: bool
     caveats: Sequence[str] = ()
@@ -61,8 +42,8 @@ class InCell(InScope, frozen=True, kw_only=True):
     branded: list[Brand]
 
 
-def in_scope_text(answer: InScope, _: InText) -> Lines:
-    yield _count_line(len(answer.symbols), answer.total)
+def in_scope_text(answer: InScope, _: Scope) -> Lines:
+    yield line(extent(answer.symbols, "name"))
     if isinstance(answer, InCell):
         if answer.cell:
             yield line(f"cell {answer.cell}, seam {answer.seam_file}")
@@ -73,17 +54,20 @@ def in_scope_text(answer: InScope, _: InText) -> Lines:
     yield from caveat_lines(answer.caveats)
 
 
-@tool("Names in scope", text=in_scope_text)
-async def tcg_scope(call: Call, arguments: InText) -> InScope:
+@tool("Names in scope", text=in_scope_text, text_defaults={"max": 50})
+async def tcg_scope(call: Call, arguments: Scope) -> InScope:
     """The names in scope at a place, or at the file's end, nearest first."""
     asked = place_of(call, arguments, required=False)
+    overlays = overlays_of(asked.file, arguments.content)
     with consulting(call) as oracle:
-        found = await oracle.queries.scope(asked, overlays_of(asked.file, arguments.content))
-    truncated = found.total > len(found.symbols)
+        found = await oracle.queries.scope(
+            asked, overlays, start=call.page_number * arguments.max, limit=arguments.max
+        )
+    page = call.page(range(found.total), arguments.max).holding(map(_clipped, found.symbols))
     answer = InScope(
-        symbols=_clipped(found.symbols),
+        symbols=page,
         total=found.total,
-        truncated=truncated,
+        truncated=_is_cut(page),
         caveats=found.caveats,
     )
     placed = await placement(Project(call.runtime, call.session), asked.file)
@@ -96,14 +80,14 @@ class Complete(InText, frozen=True, kw_only=True):
 
 
 class Completed(Answer, frozen=True, kw_only=True):
-    entries: list[Completion]
+    entries: Page[Completion]
     total: int
     truncated: bool
     caveats: Sequence[str] = ()
 
 
 def completed_text(answer: Completed, _: Complete) -> Lines:
-    yield _count_line(len(answer.entries), answer.total)
+    yield line(extent(answer.entries, "name"))
     yield from _name_lines((entry, _signature(entry)) for entry in answer.entries)
     yield from caveat_lines(answer.caveats)
 
@@ -127,22 +111,28 @@ async def tcg_complete(call: Call, arguments: Complete) -> Completed:
     overlays = overlays_of(asked.file, arguments.content)
     with consulting(call) as oracle:
         found = await oracle.queries.complete(
-            asked, overlays, prefix=arguments.prefix, limit=arguments.max
+            asked,
+            overlays,
+            prefix=arguments.prefix,
+            start=call.page_number * arguments.max,
+            limit=arguments.max,
         )
-    truncated = found.total > len(found.entries)
+    page = call.page(range(found.total), arguments.max).holding(map(_clipped, found.entries))
     return Completed(
-        entries=_clipped(found.entries),
+        entries=page,
         total=found.total,
-        truncated=truncated,
+        truncated=_is_cut(page),
         caveats=found.caveats,
     )
 
 
-def _clipped(names: Sequence[N]) -> list[N]:
-    return [
-        replace(it, name=clip(it.name, _LONGEST_TYPE), type_text=clip(it.type_text, _LONGEST_TYPE))
-        for it in names
-    ]
+def _clipped(it: N) -> N:
+    name, type_text = clip(it.name, _LONGEST_TYPE), clip(it.type_text, _LONGEST_TYPE)
+    return replace(it, name=name, type_text=type_text)
+
+
+def _is_cut(page: Page[Name]) -> bool:
+    return page.start + len(page) < page.total
 
 
 def _name_lines(written: Iterable[tuple[Name, str]]) -> Lines:
@@ -154,7 +144,3 @@ def _name_lines(written: Iterable[tuple[Name, str]]) -> Lines:
         else:
             bare.setdefault(name.kind, []).append(name.name)
     yield from (line(Styled(f"{kind}: ", "label"), ", ".join(each)) for kind, each in bare.items())
-
-
-def _count_line(shown: int, total: int) -> Line:
-    return line((f"{shown:,} of " if shown < total else "") + counted(total, "name"))

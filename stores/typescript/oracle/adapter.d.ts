@@ -60,6 +60,16 @@ export interface Span {
   offset: number;
 }
 
+/** A use or a declaration of a name. Its node is as `nameAt` in places.mjs gives it. */
+export interface Mention extends Span {
+  node: ts.Node;
+}
+
+export interface Tag {
+  name: string;
+  text: string;
+}
+
 export interface Completion {
   name: string;
   kind: string;
@@ -91,15 +101,20 @@ export interface Program {
   typeErrors(path: string): Diagnostic[];
   declarationErrors(path: string): Diagnostic[];
 
-  describe(at: Span): Description | undefined;
+  describe(name: ts.Node): Description | undefined;
   completions(at: Span): Completion[];
-  references(at: Span): Span[];
+  /** What the language service finds from one name. mentions.mjs knows which names to ask at. */
+  references(name: ts.Node): Mention[];
 
   resolveName(
     name: string,
     location: ts.Node | undefined,
     meaning: ts.SymbolFlags,
   ): ts.Symbol | undefined;
+  symbolsAt(nodes: ts.Node[]): (ts.Symbol | undefined)[];
+  declarationOf(signature: ts.Signature): ts.Declaration | undefined;
+  /** The alias by which a type is known, or else its own symbol. */
+  nameOfType(type: ts.Type): ts.Symbol | undefined;
   declarations(symbol: ts.Symbol): readonly ts.Declaration[];
   /** The members of a union or an intersection, or the arguments of a generic type. */
   parts(type: ts.Type): readonly ts.Type[];

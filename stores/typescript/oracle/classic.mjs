@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 
 import { Checkers } from "./components/checkers.mjs";
 import { componentsOf } from "./components/service.mjs";
-import { lineText, SOURCE_KEPT } from "./places.mjs";
+import { lineText, nameAt, SOURCE_KEPT, startOfName } from "./places.mjs";
 import { Refusal } from "./refusal.mjs";
 
 /**
@@ -198,8 +198,11 @@ class ClassicProgram {
     return convert(this.syntax, this.program.getDeclarationDiagnostics(this.tree(path)));
   }
 
-  /** @param {Span} at */
-  describe({ tree, offset }) {
+  /** @param {ts.Node} name */
+  describe(name) {
+    const { tree, offset } = startOfName(this.syntax, name);
+    // Any other node begins with a token that is about something else.
+    if (nameAt(this.syntax, { tree, offset }) !== name) return undefined;
     const info = this.service.getQuickInfoAtPosition(tree.fileName, offset);
     return (
       info && {
@@ -215,12 +218,14 @@ class ClassicProgram {
     return this.service.getCompletionsAtPosition(tree.fileName, offset, options)?.entries ?? [];
   }
 
-  /** @param {Span} at */
-  references({ tree, offset }) {
+  /** @param {ts.Node} name */
+  references(name) {
+    const { tree, offset } = startOfName(this.syntax, name);
     const found = this.service.getReferencesAtPosition(tree.fileName, offset) ?? [];
     return found.flatMap(({ fileName, textSpan }) => {
       const user = this.tree(fileName);
-      return user ? [{ tree: user, offset: textSpan.start }] : [];
+      const at = user && { tree: user, offset: textSpan.start };
+      return at ? [{ ...at, node: nameAt(this.syntax, at) }] : [];
     });
   }
 
@@ -232,6 +237,21 @@ class ClassicProgram {
    */
   resolveName(name, location, meaning) {
     return this.checker.resolveName(name, location, meaning, false);
+  }
+
+  /** @param {ts.Node[]} nodes */
+  symbolsAt(nodes) {
+    return nodes.map((node) => this.checker.getSymbolAtLocation(node));
+  }
+
+  /** @param {ts.Signature} signature */
+  declarationOf(signature) {
+    return signature.declaration;
+  }
+
+  /** @param {ts.Type} type */
+  nameOfType(type) {
+    return type.aliasSymbol ?? type.getSymbol();
   }
 
   /** @param {ts.Symbol} symbol */

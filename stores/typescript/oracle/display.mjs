@@ -4,7 +4,17 @@
  * The native API has no hover, and the classic service makes its text for a completion only by
  * computing every completion again.
  */
-import { exported, kindOf, nameOf, resolveAlias, typeOf } from "./symbols.mjs";
+import { jsDocOf } from "./jsdoc.mjs";
+import { qualifierOf } from "./names.mjs";
+import {
+  expectedProperty,
+  exported,
+  kindOf,
+  meaningOf,
+  nameOf,
+  resolveAlias,
+  typeOf,
+} from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -37,14 +47,33 @@ export function describeNode(program, node) {
       documentation: "",
     };
   }
-  const symbol = syntax.isSourceFile(node) ? undefined : checker.getSymbolAtLocation(node);
-  if (!symbol) return undefined;
+  const expected = expectedProperty(program, node);
+  const meaning = expected ?? meaningOf(program, node);
+  if (!meaning) return undefined;
+  const symbol = expected ?? checker.getSymbolAtLocation(node) ?? meaning;
+  const { signatures, shown } = signaturesAt(program, meaning, node);
+  const signed = shown && program.declarationOf(shown);
+  const own = signed && jsDocOf(syntax, signed)?.documentation;
+  const isOwn = own && (signatures.length > 1 || constructs(syntax, node));
   /** @type {unknown} */
-  const comment = resolveAlias(program, symbol).getDocumentationComment(checker);
+  const comment = isOwn ? own : meaning.getDocumentationComment(checker);
+  return { display: display(program, symbol, node), documentation: String(comment) || (own ?? "") };
+}
+
+/**
+ * @param {Program} program
+ * @param {ts.Node} node
+ * @returns {Description | undefined}
+ */
+export function describeExpression(program, node) {
+  const { syntax, checker } = program;
+  if (!syntax.isExpression(node) && !syntax.isTypeNode(node)) return undefined;
   const call = callOf(syntax, node);
-  const made = call && syntax.isNewExpression(call) && checker.getResolvedSignature(call);
-  const construction = made ? `\n${checker.signatureToString(made, node)}` : "";
-  return { display: display(program, symbol, node) + construction, documentation: String(comment) };
+  const signature = call && !syntax.isIdentifier(node) && checker.getResolvedSignature(call);
+  const display = signature
+    ? signatureText(program, signature, node)
+    : checker.typeToString(checker.getTypeAtLocation(node), node);
+  return { display, documentation: "" };
 }
 
 /**
@@ -77,6 +106,22 @@ export function display(program, local, location) {
   const optional = symbol.flags & syntax.SymbolFlags.Optional ? "?" : "";
   const head = `${KEYWORDS.has(kind) ? kind : `(${kind})`} ${name}${optional}`;
   const type = typeOf(program, symbol, location);
+  const isCalled =
+    isNameOf(program, symbol, location) &&
+    (callOf(syntax, location) || constructs(syntax, location));
+  if (isCalled || kind === "function" || kind === "method") {
+    const { signatures, shown } = signaturesAt(program, symbol, location);
+    const others = signatures.length - 1;
+    const overloads = others < 1 ? "" : ` (+${others} overload${others === 1 ? "" : "s"})`;
+    const { WriteTypeArgumentsOfSignature, WriteArrowStyleSignature } = syntax.TypeFormatFlags;
+    const print = (/** @type {ts.Signature} */ signature, flags = 0) =>
+      signatureText(program, signature, location, WriteTypeArgumentsOfSignature | flags) +
+      overloads;
+    if (shown && kind === "class") return `constructor ${name}${print(shown)}`;
+    if (shown && (kind === "function" || kind === "method")) return head + print(shown);
+    if (shown)
+      return `${head}: ${constructs(syntax, location) ? "new " : ""}${print(shown, WriteArrowStyleSignature)}`;
+  }
 
   switch (kind) {
     case "module":
@@ -94,33 +139,74 @@ export function display(program, local, location) {
       const value = checker.getConstantValue(member);
       return value === undefined ? head : `${head} = ${JSON.stringify(value)}`;
     }
-    case "function":
-    case "method": {
-      const signatures = checker.getSignaturesOfType(
-        optional ? checker.getNonNullableType(type) : type,
-        syntax.SignatureKind.Call,
-      );
-      if (signatures.length === 0) break;
-      const signature = calledSignature(program, symbol, location) ?? signatures[0];
-      const others = signatures.length - 1;
-      const overloads = others === 0 ? "" : ` (+${others} overload${others === 1 ? "" : "s"})`;
-      const flags = aliases | syntax.TypeFormatFlags.WriteTypeArgumentsOfSignature;
-      return head + checker.signatureToString(signature, location, flags) + overloads;
-    }
   }
   return `${head}: ${checker.typeToString(type, location, aliases)}`;
 }
 
 /**
- * The overload that a call picks, if the location is this symbol's name in a call.
+ * Without `new`, which only some versions write.
+ * @param {Program} program
+ * @param {ts.Signature} signature
+ * @param {ts.Node} location
+ */
+export function signatureText({ syntax, checker }, signature, location, flags = 0) {
+  const { UseAliasDefinedOutsideCurrentScope: aliases } = syntax.TypeFormatFlags;
+  return checker
+    .signatureToString(signature, location, aliases | flags)
+    .replace(/^(abstract )?new /, "");
+}
+
+/**
+ * A symbol's signatures, and the one to show: that which a call picks or an overload declares, if
+ * the location is its name there, and otherwise the first.
  * @param {Program} program
  * @param {ts.Symbol} symbol
  * @param {ts.Node} location
  */
-function calledSignature({ syntax, checker }, symbol, location) {
-  const call =
-    syntax.isIdentifier(location) && location.text === symbol.name && callOf(syntax, location);
-  return call ? checker.getResolvedSignature(call) : undefined;
+export function signaturesAt(program, symbol, location) {
+  const { syntax, checker } = program;
+  const { Call, Construct } = syntax.SignatureKind;
+  if (!(symbol.flags & syntax.SymbolFlags.Value)) return { signatures: [], isChosen: false };
+  const isNamed = isNameOf(program, symbol, location);
+  const isNew = isNamed && constructs(syntax, location);
+  const type = isNew ? checker.getTypeOfSymbol(symbol) : typeOf(program, symbol, location);
+  const signatures = checker.getSignaturesOfType(
+    checker.getNonNullableType(type),
+    isNew ? Construct : Call,
+  );
+  if (signatures.length === 0 || !isNamed)
+    return { signatures, shown: signatures.at(0), isChosen: false };
+  const call = callOf(syntax, location);
+  const chosen = call
+    ? checker.getResolvedSignature(call)
+    : signatures.find((it) =>
+        [location, location.parent].includes(program.declarationOf(it) ?? location.getSourceFile()),
+      );
+  return { signatures, shown: chosen ?? signatures[0], isChosen: chosen !== undefined };
+}
+
+/**
+ * Whether a location names this symbol, as that of a completion need not.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ * @param {ts.Node} location
+ */
+function isNameOf(program, symbol, location) {
+  const { syntax } = program;
+  const isSpelledSo = /** @type {ts.Identifier} */ (location).text === symbol.name;
+  if (isSpelledSo && !syntax.isSourceFile(location)) return true;
+  const isWorthAsking = callOf(syntax, location) || syntax.isConstructorDeclaration(location);
+  return Boolean(isWorthAsking) && meaningOf(program, location) === symbol;
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {ts.Node} name
+ */
+function constructs(syntax, name) {
+  const call = callOf(syntax, name);
+  if (!call) return syntax.isConstructorDeclaration(name);
+  return syntax.isNewExpression(call) || name.kind === syntax.SyntaxKind.SuperKeyword;
 }
 
 /**
@@ -128,11 +214,10 @@ function calledSignature({ syntax, checker }, symbol, location) {
  * @param {Syntax} syntax
  * @param {ts.Node} name
  */
-function callOf(syntax, name) {
-  const callee =
-    syntax.isPropertyAccessExpression(name.parent) && name.parent.name === name
-      ? name.parent
-      : name;
+export function callOf(syntax, name) {
+  const { parent } = name;
+  if (!parent) return undefined;
+  const callee = qualifierOf(syntax, name) ? parent : name;
   const call = callee.parent;
   return (syntax.isCallExpression(call) || syntax.isNewExpression(call)) &&
     call.expression === callee

@@ -144,16 +144,23 @@ export class IncrementalCheck {
     let relinked = reshaped;
     let everything = false;
 
+    const relinks = reshaped ? linksOf(program, program.files()) : undefined;
+    /** @type {Set<string | undefined>} */
+    const edits = new Set();
+
     for (const path of program.files()) {
       const old = before.get(path);
       const text = disk.text(writtenFile(path));
       const listed = project.roots.has(path);
       const edited = old?.text !== text;
+      if (edited) edits.add(path);
       const outline = edited
         ? old?.outline && keptOutline(program, path, old.outline)
         : old?.outline;
       const alike = old && old.listed === listed && (!edited || outline);
-      const links = alike && !reshaped ? old : linksOf(program, path);
+      const links = /** @type {Links} */ (
+        alike && !relinks ? old : (relinks ?? linksOf(program, [path])).get(path)
+      );
       const sameLinks = old && String(old.imports) === String(links.imports);
       relinked ||= !sameLinks;
       if (!alike || !sameLinks) {
@@ -174,7 +181,9 @@ export class IncrementalCheck {
     for (const [path, entry] of entries) {
       // Some errors tell by which imports a file came into the program.
       const retold = relinked && entry.types?.length;
-      if (everything || retold || affected.has(path)) entries.set(path, unchecked(entry));
+      const errors = [...(entry.types ?? []), ...(entry.declarations ?? [])];
+      const moved = errors.some(({ related }) => related?.some(({ file }) => edits.has(file)));
+      if (everything || retold || moved || affected.has(path)) entries.set(path, unchecked(entry));
     }
     this.#entries = entries;
     this.#generation = disk.generation;

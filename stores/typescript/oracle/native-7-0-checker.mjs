@@ -1,5 +1,5 @@
 /** The functions of the checker that TypeScript 7.0's API lacks, made from those that it has. */
-import { alike } from "./native.mjs";
+import { alike } from "./native-program.mjs";
 import { nodeAt } from "./places.mjs";
 
 /**

@@ -6,7 +6,7 @@
  */
 import { basename, dirname, resolve } from "node:path";
 
-import { alike } from "./native.mjs";
+import { alike } from "./native-program.mjs";
 import {
   completeChecker,
   nameOfDeclaration,

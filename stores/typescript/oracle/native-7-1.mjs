@@ -1,5 +1,5 @@
 /** A session with the native compiler of TypeScript 7.1 and later, through `typescript/sync`. */
-import { alike } from "./native.mjs";
+import { alike } from "./native-program.mjs";
 
 /**
  * @import * as native from "typescript/sync"

@@ -4,17 +4,16 @@
  * between the APIs of 7.0 and 7.1.
  */
 import { totalmem } from "node:os";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 
-import { describeNode } from "./display.mjs";
 import { ServedDisk } from "./native-disk.mjs";
 import { convert } from "./native-diagnostics.mjs";
-import { nodeAt } from "./places.mjs";
+import { alike, NativeProgram } from "./native-program.mjs";
 
 /**
  * @import * as ts from "typescript"
  * @import * as native from "typescript/sync"
- * @import { Compiler, Parsed, Program, Span, Syntax } from "./adapter.js"
+ * @import { Compiler, Parsed, Syntax } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
  * @import { FileChanges } from "./native-disk.mjs"
  *
@@ -31,13 +30,6 @@ import { nodeAt } from "./places.mjs";
  */
 
 const PARSE_ONLY = { noLib: true, noResolve: true, allowJs: true, types: [] };
-
-/**
- * Pass a tree, a checker or a symbol between its native and its classic type: see adapter.d.ts.
- * @template T
- * @param {unknown} value
- */
-export const alike = (value) => /** @type {T} */ (value);
 
 /** @implements {Compiler} */
 export class NativeCompiler {
@@ -98,158 +90,5 @@ export class NativeCompiler {
         return use({ tree, errors: convert(this.syntax, own, () => tree.text) });
       });
     });
-  }
-}
-
-/** @implements {Program} */
-class NativeProgram {
-  /** @type {readonly string[] | undefined} */
-  #files;
-
-  /**
-   * @param {Session} session
-   * @param {native.Project} project
-   * @param {Disk} disk
-   */
-  constructor({ sync, syntax }, project, disk) {
-    this.disk = disk;
-    this.sync = sync;
-    this.syntax = syntax;
-    this.project = project;
-    this.program = project.program;
-    /** @type {ts.CompilerOptions} */
-    this.options = alike(project.program.getCompilerOptions());
-    /** @type {ts.TypeChecker} */
-    this.checker = alike(project.checker);
-  }
-
-  files() {
-    return (this.#files ??= this.program.getSourceFileNames());
-  }
-
-  /**
-   * @param {string} path
-   * @returns {ts.SourceFile | undefined}
-   */
-  tree(path) {
-    return alike(this.program.getSourceFile(path));
-  }
-
-  /** @param {string} path */
-  isDefaultLibrary(path) {
-    // Asking costs a round trip. A library is lib.*.d.ts, or a package that replaces one.
-    if (!basename(path).startsWith("lib.") && !path.includes("/node_modules/")) return false;
-    return this.program.getSourceFileMetadata(path)?.isDefaultLibrary ?? false;
-  }
-
-  configErrors() {
-    return this.#convert(this.program.getConfigFileParsingDiagnostics());
-  }
-
-  optionErrors() {
-    return this.#convert(this.program.getProgramDiagnostics());
-  }
-
-  globalErrors() {
-    return this.#convert(this.program.getGlobalDiagnostics());
-  }
-
-  /** @param {string} [path] */
-  syntaxErrors(path) {
-    return this.#convert(this.program.getSyntacticDiagnostics(path));
-  }
-
-  /** @param {string} path */
-  typeErrors(path) {
-    return this.#convert(this.program.getSemanticDiagnostics(path));
-  }
-
-  /** @param {string} path */
-  declarationErrors(path) {
-    return this.#convert(this.program.getDeclarationDiagnostics(path));
-  }
-
-  /** @param {Span} at */
-  describe(at) {
-    return describeNode(this, nodeAt(at));
-  }
-
-  /** @param {Span} at */
-  completions({ tree, offset }) {
-    const { languageService } = this.project;
-    const found = languageService.getCompletionsAtPosition(tree.fileName, offset, {
-      includeSymbol: true,
-    });
-    return (found?.entries ?? []).map(({ name, kind, sortText, symbol }) => ({
-      // The label of an optional member ends in a question mark, which is no part of its name.
-      name: symbol && name === `${symbol.name}?` ? symbol.name : name,
-      kind: kind === this.sync.CompletionItemKind.Keyword ? "keyword" : "string",
-      sortText: sortText ?? "",
-      symbol: /** @type {ts.Symbol | undefined} */ (alike(symbol)),
-    }));
-  }
-
-  /** @param {Span} at */
-  references(at) {
-    const found = this.project.languageService.getReferencedSymbolsForNode(
-      alike(nodeAt(at)),
-      at.offset,
-    );
-    return this.#resolve(found.flatMap((entry) => entry.references)).map((node) => {
-      const tree = node.getSourceFile();
-      return { tree, offset: node.getStart(tree) };
-    });
-  }
-
-  /**
-   * @param {string} name
-   * @param {ts.Node | undefined} location
-   * @param {number} meaning
-   * @returns {ts.Symbol | undefined}
-   */
-  resolveName(name, location, meaning) {
-    return alike(this.project.checker.resolveName(name, meaning, alike(location)));
-  }
-
-  /**
-   * @param {ts.Symbol} symbol
-   * @returns {ts.Declaration[]}
-   */
-  declarations(symbol) {
-    return alike(this.#resolve(alike(symbol.declarations)));
-  }
-
-  /**
-   * @param {ts.Type} classic
-   * @returns {readonly ts.Type[]}
-   */
-  parts(classic) {
-    /** @type {native.Type} */
-    const type = alike(classic);
-    if (type.isUnionType() || type.isIntersectionType()) return alike(type.getTypes());
-    if (type.isTypeReference()) return alike(this.project.checker.getTypeArguments(type));
-    return alike(type.getAliasTypeArguments());
-  }
-
-  /**
-   * @param {ts.Type} type
-   * @returns {{key: ts.Type, value: ts.Type}[]}
-   */
-  indexes(type) {
-    const infos = this.project.checker.getIndexInfosOfType(alike(type));
-    return alike(infos.map(({ keyType, valueType }) => ({ key: keyType, value: valueType })));
-  }
-
-  /** @param {readonly native.Diagnostic[]} diagnostics */
-  #convert(diagnostics) {
-    return convert(this.syntax, diagnostics, (path) => this.disk.text(path) ?? "");
-  }
-
-  /**
-   * @param {readonly native.NodeHandle[]} handles
-   * @returns {ts.Node[]}
-   */
-  #resolve(handles) {
-    return alike(handles.flatMap((handle) => handle.resolve(this.project) ?? []));
   }
 }

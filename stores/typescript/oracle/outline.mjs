@@ -1,6 +1,8 @@
 /** What one file can mean to the others: what it imports, whether it is global, and its outline. */
 import { createHash } from "node:crypto";
 
+import { importsOf } from "./importers.mjs";
+
 /**
  * @import * as ts from "typescript"
  * @import { Program, Syntax } from "./adapter.js"
@@ -22,33 +24,46 @@ const ELIDED = /\/\*elided\*\/|\.\.\.(?![\w[{(])/;
 
 /**
  * @param {Program} program
- * @param {string} path
- * @returns {Links}
+ * @param {readonly string[]} paths
+ * @returns {Map<string, Links>}
  */
-export function linksOf(program, path) {
-  const tree = program.isDefaultLibrary(path) ? undefined : program.tree(path);
-  if (!tree) return { imports: [], dangling: false, global: true };
-  const { syntax, checker } = program;
-  /** @type {ts.Node[]} */
-  const augmented = Reflect.get(tree, "moduleAugmentations") ?? [];
-  /** @type {ts.Node[]} */
-  const specifiers = [...(Reflect.get(tree, "imports") ?? []), ...augmented];
-  const targets = specifiers
-    .filter((specifier) => specifier.pos >= 0 && !syntax.isIdentifier(specifier))
-    .map((specifier) => checker.getSymbolAtLocation(specifier))
-    .map((module) => (module ? program.declarations(module) : []));
+export function linksOf(program, paths) {
+  /** @type {Map<string, Links>} */
+  const links = new Map();
+  /** @type {Map<string, ts.SourceFile>} */
+  const trees = new Map();
+  for (const path of paths) {
+    const tree = program.isDefaultLibrary(path) ? undefined : program.tree(path);
+    if (tree) trees.set(path, tree);
+    else links.set(path, { imports: [], dangling: false, global: true });
+  }
+  const imports = importsOf(program, [...trees.values()]);
+  [...trees].forEach(([path, tree], index) => {
+    const targets = imports[index].map((each) => each.targets);
+    links.set(path, {
+      imports: targets.flat().map((declaration) => declaration.getSourceFile().fileName),
+      dangling: targets.some((declarations) => declarations.length === 0),
+      global: isGlobal(program.syntax, path, tree),
+    });
+  });
+  return links;
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {string} path
+ * @param {ts.SourceFile} tree
+ */
+function isGlobal(syntax, path, tree) {
   const isModule =
     Reflect.get(tree, "externalModuleIndicator") || Reflect.get(tree, "commonJsModuleIndicator");
-  return {
-    imports: targets.flat().map((declaration) => declaration.getSourceFile().fileName),
-    dangling: targets.some((declarations) => declarations.length === 0),
-    global:
-      (!isModule && !path.endsWith(".json")) ||
-      augmented.length > 0 ||
-      Reflect.get(tree, "jsGlobalAugmentations") !== undefined ||
-      tree.statements.some(syntax.isNamespaceExportDeclaration) ||
-      IMPORTED_UNASKED.test(path),
-  };
+  return (
+    (!isModule && !path.endsWith(".json")) ||
+    Reflect.get(tree, "moduleAugmentations")?.length > 0 ||
+    Reflect.get(tree, "jsGlobalAugmentations") !== undefined ||
+    tree.statements.some(syntax.isNamespaceExportDeclaration) ||
+    IMPORTED_UNASKED.test(path)
+  );
 }
 
 /**

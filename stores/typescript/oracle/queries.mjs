@@ -1,11 +1,22 @@
 /** The operations that ask about one place: its type, what is in scope there, and what fits there. */
-import { display } from "./display.mjs";
-import { findName, locate, nameAt, nodeAt, positionOf, qualifierOf, startOf } from "./places.mjs";
+import { detailsOf } from "./details.mjs";
+import { describeExpression, display } from "./display.mjs";
+import { findName, qualifierOf } from "./names.mjs";
+import {
+  locate,
+  nameAt,
+  nodeAt,
+  positionOf,
+  startOf,
+  startOfDeclaration,
+  startOfName,
+} from "./places.mjs";
+import { Refusal } from "./refusal.mjs";
 import { holdsAny, kindOf, meaningOf, typeOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Completion, Program, Span } from "./adapter.js"
+ * @import { Completion, Program, Span, Syntax } from "./adapter.js"
  * @import { Place } from "./places.mjs"
  * @import { Workspace } from "./workspace.mjs"
  */
@@ -26,25 +37,75 @@ export async function openFile(workspace, file) {
 
 /**
  * @param {Workspace} workspace
+ * @param {Span} at
+ */
+export function locationOf(workspace, at) {
+  return { file: workspace.shown(at.tree.fileName), ...positionOf(at) };
+}
+
+/**
+ * @param {Place} place
+ * @param {Span} at
+ */
+export function unresolved({ file }, at) {
+  const { line, character } = positionOf(at);
+  return new Refusal(
+    "no_such_symbol",
+    `The compiler resolves nothing at ${line}:${character} of ${file}. ` +
+      "Point at a name; if it is one, tcg_validate says why it is unknown.",
+  );
+}
+
+/**
+ * The name at a place, or else the call whose parentheses hold it, or else the expression there.
+ * @param {Workspace} workspace
  * @param {{place: Place}} request
  */
 export async function describe(workspace, { place }) {
   const { program, tree } = await openFile(workspace, place.file);
+  const { syntax } = program;
   const asked = locate(program, tree, place);
-  const name = nameAt(program.syntax, asked);
-  const at = name === nodeAt(asked) ? asked : startOf(name);
+  let node = nameAt(syntax, asked);
+  if (!syntax.isIdentifier(node) && !meaningOf(program, node))
+    node = calleeAround(syntax, node, asked.offset) ?? node;
+  const hover = program.describe(node);
+  const found = hover?.display ? hover : describeExpression(program, node);
+  if (!found) throw unresolved(place, asked);
+  const { declarations, expanded, ...details } = detailsOf(program, node);
+  const isNews =
+    expanded && !found.display.replace(/\s+/g, " ").includes(` = ${expanded.replace(/\s+/g, " ")}`);
+  const isAsked = node.getStart() <= asked.offset && asked.offset <= node.end;
   return {
-    ...(program.describe(at) ?? { display: "", documentation: "" }),
-    at: { file: workspace.shown(at.tree.fileName), ...positionOf(at) },
+    ...found,
+    ...details,
+    expanded: isNews ? expanded : undefined,
+    at: locationOf(workspace, isAsked ? asked : startOfName(syntax, node)),
+    declarations: declarations.map((it) => locationOf(workspace, startOfDeclaration(syntax, it))),
   };
+}
+
+/**
+ * The name that is called, or failing that the callee, if an offset is in a call's parentheses.
+ * @param {Syntax} syntax
+ * @param {ts.Node} node
+ * @param {number} offset
+ */
+function calleeAround(syntax, node, offset) {
+  for (let outer = node; outer.parent && !syntax.isBlock(outer); outer = outer.parent) {
+    if (!syntax.isCallExpression(outer) && !syntax.isNewExpression(outer)) continue;
+    const callee = outer.expression;
+    if (offset >= callee.end)
+      return syntax.isPropertyAccessExpression(callee) ? callee.name : callee;
+  }
+  return undefined;
 }
 
 /**
  * The names in scope: the file's own from the inside out, the project's globals, then the rest.
  * @param {Workspace} workspace
- * @param {{place: Place, limit: number}} request
+ * @param {{place: Place, start: number, limit: number}} request
  */
-export async function scope(workspace, { place, limit }) {
+export async function scope(workspace, { place, start, limit }) {
   const { program, tree } = await openFile(workspace, place.file);
   const { syntax, checker } = program;
   const location = nodeAt(locate(program, tree, place));
@@ -57,7 +118,7 @@ export async function scope(workspace, { place, limit }) {
       (a, b) => a.tier - b.tier || a.within - b.within || compare(a.symbol.name, b.symbol.name),
     );
   return {
-    symbols: ranked.slice(0, limit).map(({ symbol, tier }) => ({
+    symbols: ranked.slice(start, start + limit).map(({ symbol, tier }) => ({
       name: symbol.name,
       kind: kindOf(program, symbol),
       type_text:
@@ -71,15 +132,15 @@ export async function scope(workspace, { place, limit }) {
 
 /**
  * @param {Workspace} workspace
- * @param {{place: Place, prefix: string, limit: number}} request
+ * @param {{place: Place, prefix: string, start: number, limit: number}} request
  */
-export async function complete(workspace, { place, prefix, limit }) {
+export async function complete(workspace, { place, prefix, start, limit }) {
   const { program, tree } = await openFile(workspace, place.file);
   const { location, offered } = offer(program, tree, place);
   const matching = offered
     .filter(({ name }) => name.startsWith(prefix))
     .sort((a, b) => compare(a.sortText, b.sortText) || a.name.localeCompare(b.name, "en"));
-  const entries = matching.slice(0, limit).map(({ name, kind, symbol }) => {
+  const entries = matching.slice(start, start + limit).map(({ name, kind, symbol }) => {
     if (!symbol) return { name, kind, type_text: name, unsafe: false };
     const text = display(program, symbol, location);
     // The word alone may be a property's name or a string, so the checker has the last say.

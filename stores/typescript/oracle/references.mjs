@@ -1,78 +1,103 @@
 /** The operations that follow a name to its declaration: its uses, and where it comes from. */
 import { byPlace } from "./checks.mjs";
 import { writtenText } from "./components/written.mjs";
+import { mentionsOfFile } from "./importers.mjs";
+import { memberDeclarations, mentionsFrom } from "./mentions.mjs";
+import { qualifierOf, writtenPath } from "./names.mjs";
 import {
   lineText,
   locate,
   nameAt,
   positionOf,
-  qualifierOf,
-  startOf,
-  writtenPath,
+  startOfDeclaration,
+  startOfName,
 } from "./places.mjs";
-import { openFile } from "./queries.mjs";
-import { Refusal } from "./refusal.mjs";
-import { kindOf, meaningOf, nameOf } from "./symbols.mjs";
+import { locationOf, openFile, unresolved } from "./queries.mjs";
+import { aliasesOf, declarationsAt, kindOf, meaningOf, nameOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
  * @import { Program, Span } from "./adapter.js"
  * @import { Place } from "./places.mjs"
  * @import { Workspace } from "./workspace.mjs"
+ *
+ * @typedef {object} Anchor A place from which to search any project that holds its file.
+ * @property {string} file
+ * @property {number} line
+ * @property {number} character
+ * @property {boolean} [is_module] whether it is the file itself that is searched for
  */
 
 /** How much of a line is kept on each side of a use. */
 const CONTEXT = 100;
 
 /**
- * A symbol's declarations, and the configs whose projects may use it.
+ * A name's declarations, where to search for its uses from, and the configs whose projects to search.
  * @param {Workspace} workspace
  * @param {{place: Place}} request
  */
 export async function define(workspace, { place }) {
-  const { project, program, symbol } = await symbolAt(workspace, place);
+  const { project, program, at, node, symbol } = await nameIn(workspace, place);
+  const { syntax } = program;
+  // A label, or a string that is one of a union, has uses but no symbol.
+  const isWord = syntax.isIdentifier(node) || syntax.isStringLiteral(node);
+  if (!symbol && !(isWord && program.references(node).length > 0)) throw unresolved(place, at);
   const configs = [project.config, ...workspace.allConfigs()];
+  const declarations = declarationsAt(program, node);
+  const module = declarations.find(syntax.isSourceFile);
+  const anchorAt = (/** @type {ts.Declaration} */ declaration) => ({
+    ...locationOf(workspace, startOfDeclaration(syntax, declaration)),
+    is_module: syntax.isSourceFile(declaration),
+  });
+  let [name, kind] = symbol
+    ? [nameOf(program, symbol), kindOf(program, symbol)]
+    : [node.getText(), syntax.isIdentifier(node) ? "label" : "string"];
+  if (module) name = workspace.shown(module.fileName);
+  if (syntax.isConstructorDeclaration(node)) [name, kind] = [`${name}.constructor`, "constructor"];
   return {
-    name: nameOf(program, symbol),
-    kind: kindOf(program, symbol),
-    definitions: program.declarations(symbol).map((declaration) => {
-      const name = startOf(program.syntax.getNameOfDeclaration(declaration) ?? declaration);
+    name,
+    kind,
+    definitions: declarations.map((declaration) => {
+      const start = startOfDeclaration(syntax, declaration);
       const whole = statementOf(program, declaration);
-      return {
-        file: workspace.shown(name.tree.fileName),
-        ...positionOf(name),
-        text: writtenText(name, whole.getStart(name.tree, true), whole.end).replace(/\r\n?/g, "\n"),
-      };
+      const text =
+        whole === module ? "" : writtenText(start, whole.getStart(start.tree, true), whole.end);
+      return { ...locationOf(workspace, start), text: text.replace(/\r\n?/g, "\n") };
     }),
+    anchors: [
+      locationOf(workspace, startOfName(syntax, node)),
+      ...[...declarations, ...aliasesOf(program, node)].map(anchorAt),
+    ],
     configs: [...new Set(configs)].map((config) => workspace.shown(config)),
   };
 }
 
 /**
- * The uses, in one project, of what is declared at these places, and the projects that it refers to.
+ * The uses in one project, the further anchors that they show, and the projects that it refers to.
  * @param {Workspace} workspace
- * @param {{config: string, declared: {file: string, line: number, character: number}[]}} request
+ * @param {{config: string, anchors: Anchor[]}} request
  */
-export async function uses(workspace, { config, declared }) {
+export async function uses(workspace, { config, anchors }) {
   const [project] = await workspace.withReferences([workspace.absolute(config)]);
-  if (!project) return { uses: [], references: [] };
-  const program = project.roots.size > 0 ? project.compiler.open(project.config) : undefined;
-  /** @type {Span[]} */
-  let found = [];
-  for (const { file, ...position } of declared) {
-    const tree = program?.tree(workspace.absolute(file));
-    if (!program || !tree) continue;
-    const at = locate(program, tree, { file, position });
-    // Overloads and merged declarations are one symbol, which the first search has covered.
-    if (found.some((use) => use.tree.fileName === tree.fileName && use.offset === at.offset))
-      continue;
-    found = found.concat(program.references(at));
+  if (!project) return { uses: [], anchors: [], references: [] };
+  const references = project.references.map((reference) => workspace.shown(reference));
+  if (project.roots.size === 0) return { uses: [], anchors: [], references };
+  const program = project.compiler.open(project.config);
+  const starts = [];
+  const modules = [];
+  for (const { file, is_module, ...position } of anchors) {
+    const tree = program.tree(workspace.absolute(file));
+    if (tree && is_module) modules.push(tree);
+    else if (tree) starts.push(locate(program, tree, { file, position }));
   }
+  const found = [
+    ...mentionsFrom(program, starts),
+    ...modules.flatMap((tree) => mentionsOfFile(program, tree)),
+  ];
   return {
-    uses: found
-      .map((use) => ({ file: workspace.shown(use.tree.fileName), ...inLine(use) }))
-      .sort(byPlace),
-    references: project.references.map((reference) => workspace.shown(reference)),
+    uses: found.map((use) => ({ ...locationOf(workspace, use), text: inLine(use) })).sort(byPlace),
+    anchors: memberDeclarations(program.syntax, found).map((at) => locationOf(workspace, at)),
+    references,
   };
 }
 
@@ -82,7 +107,8 @@ export async function uses(workspace, { config, declared }) {
  * @param {{place: Place}} request
  */
 export async function origin(workspace, { place }) {
-  const { program, node, symbol: named } = await symbolAt(workspace, place);
+  const { program, at, node, symbol: named } = await nameIn(workspace, place);
+  if (!named) throw unresolved(place, at);
   const { syntax, checker } = program;
   const qualifier = qualifierOf(syntax, node);
   const receiver = qualifier && checker.getNonNullableType(checker.getTypeAtLocation(qualifier));
@@ -140,19 +166,11 @@ function libraryMember(program, symbol, receiver) {
  * @param {Workspace} workspace
  * @param {Place} place
  */
-async function symbolAt(workspace, place) {
+async function nameIn(workspace, place) {
   const { project, program, tree } = await openFile(workspace, place.file);
-  const { syntax } = program;
   const at = locate(program, tree, place);
-  const node = nameAt(syntax, at);
-  const symbol = syntax.isSourceFile(node) ? undefined : meaningOf(program, node);
-  if (symbol) return { project, program, node, symbol };
-  const { line, character } = positionOf(at);
-  throw new Refusal(
-    "no_such_symbol",
-    `The compiler resolves nothing at ${line}:${character} of ${place.file}. ` +
-      "Point at a name; if it is one, tcg_validate says why it is unknown.",
-  );
+  const node = nameAt(program.syntax, at);
+  return { project, program, at, node, symbol: meaningOf(program, node) };
 }
 
 /**
@@ -169,6 +187,5 @@ function inLine(use) {
   const { line, character } = positionOf(use);
   const whole = lineText(use.tree, line);
   const [start, end] = [Math.max(0, character - CONTEXT), character + CONTEXT];
-  const text = `${start > 0 ? "…" : ""}${whole.slice(start, end).trim()}${end < whole.length ? "…" : ""}`;
-  return { line, character, text };
+  return `${start > 0 ? "…" : ""}${whole.slice(start, end).trim()}${end < whole.length ? "…" : ""}`;
 }

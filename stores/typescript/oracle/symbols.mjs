@@ -1,4 +1,5 @@
 /** What the checker says of a symbol: what it stands for, its kind, and whether `any` is in it. */
+import { isWholeExport } from "./commonjs.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -56,11 +57,99 @@ export function resolveAlias(program, symbol) {
  * @param {ts.Node} name
  */
 export function meaningOf(program, name) {
+  const symbol = symbolOf(program, name);
+  const target = symbol && resolveAlias(program, exported(program, symbol));
+  return target && (behindCommonJs(program, target) ?? target);
+}
+
+/**
+ * What `module.exports = { tax }` exports is the function, not the property.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ */
+function behindCommonJs(program, symbol) {
   const { syntax, checker } = program;
-  const symbol = syntax.isShorthandPropertyAssignment(name.parent)
-    ? checker.getShorthandAssignmentValueSymbol(name.parent)
-    : checker.getSymbolAtLocation(name);
-  return symbol && resolveAlias(program, exported(program, symbol));
+  if (!(symbol.flags & syntax.SymbolFlags.Property)) return undefined;
+  const member = program.declarations(symbol).at(0);
+  if (!member?.parent || !isWholeExport(syntax, member.parent)) return undefined;
+  if (syntax.isShorthandPropertyAssignment(member)) {
+    const value = checker.getShorthandAssignmentValueSymbol(member);
+    return value && resolveAlias(program, value);
+  }
+  if (!syntax.isPropertyAssignment(member) || !syntax.isIdentifier(member.initializer))
+    return undefined;
+  const value = checker.getSymbolAtLocation(member.initializer);
+  return value && resolveAlias(program, value);
+}
+
+/**
+ * A constructor goes by its class.
+ * @param {Program} program
+ * @param {ts.Node} name
+ */
+function symbolOf({ syntax, checker }, name) {
+  if (syntax.isSourceFile(name)) return undefined;
+  if (syntax.isConstructorDeclaration(name))
+    return checker.getTypeAtLocation(name.parent).getSymbol();
+  if (syntax.isShorthandPropertyAssignment(name.parent) && name.parent.name === name)
+    return checker.getShorthandAssignmentValueSymbol(name.parent);
+  if (!syntax.isExportAssignment(name)) return checker.getSymbolAtLocation(name);
+  /** @type {ts.Node} */
+  const holder = name.parent;
+  const module = checker.getSymbolAtLocation(
+    syntax.isModuleBlock(holder) ? holder.parent.name : holder,
+  );
+  return module && checker.getExportsOfModule(module).find((it) => it.name === "default");
+}
+
+/**
+ * The property that a key of an object, or a JSX attribute, is written to fit.
+ * @param {Program} program
+ * @param {ts.Node} name
+ */
+export function expectedProperty(program, name) {
+  const { syntax, checker } = program;
+  const member = /** @type {ts.NamedDeclaration | undefined} */ (name.parent);
+  const holder = member?.name === name ? member.parent : undefined;
+  if (!holder || !(syntax.isObjectLiteralExpression(holder) || syntax.isJsxAttributes(holder)))
+    return undefined;
+  const { text } = /** @type {ts.Identifier} */ (name);
+  const contextual = text === undefined ? undefined : checker.getContextualType(holder);
+  if (!contextual) return undefined;
+  const whole = checker.getNonNullableType(contextual);
+  const types = whole.flags & syntax.TypeFlags.Union ? program.parts(whole) : [];
+  const ofParts = types.flatMap((type) => checker.getPropertyOfType(type, text) ?? []);
+  return ofParts.length === 1 ? ofParts[0] : checker.getPropertyOfType(whole, text);
+}
+
+/**
+ * The declarations of what a name stands for.
+ * @param {Program} program
+ * @param {ts.Node} name
+ * @returns {readonly ts.Declaration[]}
+ */
+export function declarationsAt(program, name) {
+  const { isConstructorDeclaration } = program.syntax;
+  if (isConstructorDeclaration(name)) return name.parent.members.filter(isConstructorDeclaration);
+  const symbol = meaningOf(program, name);
+  return symbol ? program.declarations(symbol) : [];
+}
+
+/**
+ * The imports and re-exports through which a name comes, nearest first.
+ * @param {Program} program
+ * @param {ts.Node} name
+ */
+export function aliasesOf(program, name) {
+  const { syntax, checker } = program;
+  /** @type {Set<ts.Symbol>} */
+  const chain = new Set();
+  let symbol = syntax.isIdentifier(name) ? checker.getSymbolAtLocation(name) : undefined;
+  while (symbol && symbol.flags & syntax.SymbolFlags.Alias && !chain.has(symbol)) {
+    chain.add(symbol);
+    symbol = checker.getImmediateAliasedSymbol(symbol);
+  }
+  return [...chain].flatMap((alias) => program.declarations(alias));
 }
 
 /**

@@ -47,7 +47,7 @@ def shop(project):
         ("main", {"position": "4:19"}, TOTAL),
         ("main", {"position": {"line": 4, "character": 23}}, TOTAL),
         ("main", {"position": '{"line": 4, "character": 8}'}, "const due: number"),
-        ("main", {"position": "6:1"}, ""),
+        ("main", {"position": "4:29"}, "(parameter) rate: number"),
         ("cart", {"position": "13:7"}, "interface Line"),
         ("main", {"symbol": "cart.total"}, TOTAL),
         ("main", {"symbol": "Cart.total"}, TOTAL),
@@ -82,6 +82,7 @@ def test_the_type_of_a_name(shop, file, place, display):
         ({"position": "0:0"}, "bad_position"),
         ({"position": "here"}, "bad_position"),
         ({"position": {"line": 1, "character": -1}}, "bad_position"),
+        ({"position": "6:1"}, "no_such_symbol"),
         ({"symbol": "rate"}, "ambiguous_symbol"),
         ({"symbol": "cart", "line": 7}, "no_such_symbol"),
         ({"symbol": "loose.total"}, "no_such_symbol"),
@@ -122,6 +123,20 @@ def test_scope_ranks_the_nearest_first_and_says_what_it_cut(shop):
     at_end = [each["name"] for each in shop.ask("tcg_scope", file="src/main.ts")["symbols"]]
     assert "cart" in at_end[:5]
     assert "rate" not in at_end
+
+
+@pytest.mark.parametrize(("tool", "field"), [("tcg_scope", "symbols"), ("tcg_complete", "entries")])
+def test_names_past_the_limit_come_in_pages(shop, tool, field):
+    asked = {"file": "src/main.ts", "position": "5:2"}
+    counted = shop.ask(tool, **asked, max=0)
+    assert (counted[field], counted.get("next_cursor")) == ([], None)
+    pages = [shop.ask(tool, **asked, max=40)]
+    while cursor := pages[-1].get("next_cursor"):
+        pages.append(shop.ask(tool, **asked, max=40, cursor=cursor))
+    names = [each["name"] for page in pages for each in page[field]]
+    assert len(names) == counted["total"] > 40
+    assert {"due", "Math", "parseInt"} <= set(names)
+    assert [page["truncated"] for page in pages] == [True] * (len(pages) - 1) + [False]
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ async def test_names_come_with_their_types(text):
     assert described[:2] == ["function price(n: number): number", "  In cents."]
     completed = await text("tcg_complete", file="src/cart.ts", position="4:9", prefix="toF")
     assert completed == ["1 name", "toFixed(fractionDigits?: number): string"]
-    assert "const sum: string" in await text("tcg_scope", file="src/till.ts")
+    assert "const sum: string" in await text("tcg_scope", file="src/till.ts", max=500)
     (told,) = await text("tcg_spec", file="src/cart.ts", symbol="price")
     assert told == "price is not ECMAScript's: it is user-defined. See src/price.ts"
 
