@@ -17,7 +17,7 @@ _MOST_SUGGESTED = 8
 _LABEL = r"\d{1,6}(?:\.[a-z0-9]+)*"
 _RANGE = re.compile(rf"({_LABEL})\.?(?:(-)([a-z0-9]+(?:\.[a-z0-9]+)*)?\.?)?")
 _NOISE = re.compile(r"steps?|\s+")
-_PARAMETERS = re.compile(r"(?<=\w)\[[^]]*\]")
+_PARAMETERS = re.compile(r"(?<=\w)\[[^][]*\]")
 
 #: From the strictest way for a production's symbols to match those asked for, to the loosest.
 _MATCHES: tuple[Callable[[str, str], bool], ...] = (

@@ -64,6 +64,8 @@ class Gathered(Answer, frozen=True, kw_only=True):
     elementary: Sequence[NamedOperation] = ()
     syntax_directed: Sequence[NamedOperation] = ()
     deeper: Sequence[NamedOperation] = ()
+    undefined: Sequence[str] = ()
+    """Called, and defined in none of the documents that were read."""
     warnings: Sequence[str] = ()
 
 
@@ -97,6 +99,9 @@ def clause_text(answer: FullClause | Gathered, _: ClauseGet) -> Lines:
         for home, names in by_home.items():
             where = "" if home == _home(first) else f" ({home})"
             yield line(f"{label}{where}: ", Styled(", ".join(names), "name"))
+    if answer.undefined:
+        names = ", ".join(answer.undefined)
+        yield warning(f"Called, but not defined in the editions read (try `main`): {names}")
 
 
 def _home(found: FullClause | NamedOperation) -> str:
@@ -210,5 +215,6 @@ async def _with_callees(
         elementary=only_named(callees.elementary),
         syntax_directed=only_named(callees.piecewise),
         deeper=only_named(callees.deeper),
+        undefined=tuple(callees.undefined),
         warnings=unread,
     )

@@ -1,11 +1,16 @@
 """The tools that read a spec, on the real ones, where tc39-mcp answers wrongly."""
 
 import json
+import re
 
 import pytest
 from groundwire.stores.base.limits import MAX_ANSWER_BYTES
+from groundwire.stores.specs.name_lists import names_in
+from groundwire.tools.call import Call
+from groundwire.tools.specs.editions import library
 from support.host import Sandbox
 from support.inline import open_inline
+from support.pages import all_text
 
 
 @pytest.fixture(scope="module")
@@ -170,3 +175,72 @@ async def test_a_word_that_two_clauses_bear_picks_neither(real):
     failure = await real.refused("clause_get", id="constructor")
     assert "sec-constructor" in failure["suggestions"]
     await real.ask("clause_get", id="#constructor")
+
+
+def squeezed(text):
+    """Without white space and the marks of notation, which are all that text may drop."""
+    return re.sub(r"[\s_*|]|</?(?:ins|del)>|\{\+|\+}|\[-|-]", "", text)
+
+
+def wording(value, field=None):
+    """Each line of a clause's JSON that its text must hold."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from wording(inner, name)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from wording(inner, field)
+    elif field == "production":
+        for line in value.split("\n"):
+            yield from re.split(r"(?<=:) ", line, maxsplit=1)
+    elif field in WORDED:
+        yield from value.split("\n")
+
+
+WORDED = ("text", "bullets", "caption", "columns", "rows", "nonterminal", "parameters", "rhs")
+PREAMBLE = re.compile(r".* (following steps( when called| are taken)?|following productions):")
+
+
+@pytest.mark.parametrize(("spec", "edition"), [("262", "es2025"), ("402", "es2026")])
+async def test_the_text_of_every_clause_holds_all_that_its_json_says(real, spec, edition):
+    where = {"spec": spec, "edition": edition}
+    listed = await real.ask("clause_list", limit=2500, **where)
+    assert len(listed["hits"]) == listed["total"] > 300
+    paged = 0
+    for name in ids(listed["hits"]):
+        pages = await all_text(real, "clause_get", id=name, **where)
+        paged += len(pages) > 1
+        text = squeezed("".join(pages))
+        page = {"next_cursor": None}
+        while "next_cursor" in page:
+            page = await real.ask("clause_get", id=name, cursor=page["next_cursor"], **where)
+            lines = [*wording(page["algorithms"]), *wording(page["notes"])]
+            lines += [line for line in wording(page["body"]) if not PREAMBLE.fullmatch(line)]
+            assert [line for line in lines if squeezed(line) not in text] == [], name
+    assert paged
+
+
+async def test_every_name_in_a_list_is_taken_back(real):
+    listed = await real.ask("clause_list", limit=2500)
+    pages = await all_text(real, "clause_list", limit=2500)
+    names = [line for page in pages for line in page.splitlines() if not line.startswith("[")][1:]
+    snapshot = (await library(Call(real.runtime, real.session)).open("262", "latest")).snapshot
+    for name, row in zip(names, listed["hits"], strict=True):
+        cited = name.partition(" #")[0] if row["number"] else name.partition(" ")[0]
+        assert (name, snapshot.resolve(cited).id) == (name, row["id"])
+        assert names_in(snapshot, cited) == [cited]
+
+
+async def test_one_operator_of_several(real):
+    text = await real.text("clause_get", id="Relational Operators", production=">")
+    assert re.findall("^over .*", text, re.MULTILINE) == [
+        "over RelationalExpression : RelationalExpression `>` ShiftExpression"
+    ]
+
+
+async def test_depth_names_the_elementary_operations_and_reads_the_rest(real):
+    answer = await real.ask("clause_get", id="Array.prototype.flat", depth=1)
+    read = [clause["meta"]["aoid"] for clause in answer["clauses"][1:]]
+    assert read == ["ArraySpeciesCreate", "FlattenIntoArray"]
+    assert {"ToObject", "Get", "𝔽"} <= {row["name"] for row in answer["elementary"]}
+    assert [row["name"] for row in answer["deeper"]] == ["IsArray", "GetFunctionRealm"]

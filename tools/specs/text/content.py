@@ -32,16 +32,18 @@ class ContentText:
         return self._blocks(self._content.body, at_margin=True)
 
     def _blocks(self, blocks: Sequence[Block], *, at_margin: bool = False) -> Lines:
-        for each, following in itertools.zip_longest(blocks, blocks[1:]):
-            if _is_preamble(each, following):
-                continue
-            if each.edit or each.flags:
-                edit = each.edit and Styled(_EDIT_LABELS[each.edit], EDIT_STYLES[each.edit])
-                flags = Styled(f"({', '.join(each.flags)})", "warning") if each.flags else None
-                yield line(flags, " " if flags and edit else None, edit)
-                yield from nested(self._block(each, at_margin=False))
-            else:
-                yield from self._block(each, at_margin=at_margin)
+        pairs = itertools.zip_longest(blocks, blocks[1:])
+        told = (each for each, following in pairs if not _is_preamble(each, following))
+        for (edit, flags), run in itertools.groupby(told, lambda each: (each.edit, each.flags)):
+            is_marked = bool(edit or flags)
+            if is_marked:
+                yield line(
+                    Styled(f"({', '.join(flags)}) ", "warning") if flags else None,
+                    Styled(_EDIT_LABELS[edit], EDIT_STYLES[edit]) if edit else None,
+                )
+            for each in run:
+                lines = self._block(each, at_margin=at_margin and not is_marked)
+                yield from nested(lines) if is_marked else lines
 
     def _block(self, each: Block, *, at_margin: bool) -> Lines:
         match each:

@@ -8,7 +8,7 @@ from ...text.lines import MARKS, Part, Style, Styled
 
 EDIT_STYLES: dict[Edit, Style] = {"ins": "inserted", "del": "deleted"}
 
-_EDIT = re.compile(r"<(ins|del)>(.*?)</\1>", re.DOTALL)
+_EDIT = re.compile(r"<(ins|del)>((?:(?!<\1>).)*?)</\1>", re.DOTALL)
 _NOTATION = re.compile(
     r"""(?=[`_*~|])(?: (?P<code>`[^`]+`)
       | (?<!\w)_(?P<variable>[^\W_]+)_(?![^\W_])
