@@ -99,21 +99,23 @@ def _load(client: Client, subjects: Sequence[str], loaded: set[str]) -> None:
 def _show(batches: Iterator[_Batch]) -> None:
     from rich.live import Live
 
-    from ..views.feed import event_lines, sources
-    from ..views.marks import stamp_line, terminal
+    from ....tools.text.form import fresh_notes, stale_notes
+    from ..views.feed import sources, timed_lines
+    from ..views.marks import terminal
+    from ..views.paint import paint
 
     console = terminal()
     if not sys.stdout.isatty():
         for count, batch in enumerate(batches):
-            lines = [] if count else [stamp_line(stamp) for stamp in batch.freshness]
-            for line in (*lines, *(line for e in batch.events for line in event_lines(e))):
-                click.echo(line.plain)
+            if not count:
+                paint([*stale_notes(batch.freshness), *fresh_notes(batch.freshness)])
+            paint(line for event in batch.events for line in timed_lines(event))
         return
     reloads: dict[str, float] = {}
     with Live("starting…", console=console, auto_refresh=False) as footer:
         for batch in batches:
             for event in batch.events:
-                console.print(*event_lines(event), sep="\n")
+                paint(timed_lines(event), console)
                 if event.reload_ms is not None:
                     reloads[event.subject] = event.reload_ms
             footer.update(sources(batch.freshness, reloads, batch.not_covered), refresh=True)

@@ -1,6 +1,5 @@
 """The feed, for a person: events as they come, above a line for each source."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from rich.console import Group, RenderableType
@@ -10,33 +9,14 @@ from rich.text import Text
 
 from ....stores.base.events import Event
 from ....stores.base.stamp import Stamp
-from ....tools.text.words import rewordings
+from ....tools.text.events import event_lines
+from ....tools.text.lines import Lines, Styled
 from .marks import duration, local_time, origin, plain, state
 
-_MARGIN = " " * 10
-_DIFF_STYLES = {"+": "green", "-": "red"}
 
-
-def event_lines(event: Event) -> list[Text]:
-    head = Text.assemble(
-        (local_time(event.at), "dim"),
-        plain(f"  {event.subject}  ", "bold cyan"),
-        plain(" ".join(event.summary.split()), "yellow" if event.trouble else ""),
-        (f"  ({duration(event.reload_ms)})" if event.reload_ms is not None else "", "dim"),
-    )
-    lines = [plain(line[2:], _DIFF_STYLES.get(line[:1], "dim")) for line in event.diff]
-    signs = "".join(line[:1] or " " for line in event.diff)
-    for pair in re.finditer(r"(?<!-)-\+(?!\+)", signs):
-        highlight(lines[pair.start()], lines[pair.start() + 1])
-    marked = zip(signs, lines, strict=True)
-    return [head, *(plain(f"{_MARGIN}{sign} ", str(line.style)) + line for sign, line in marked)]
-
-
-def highlight(before: Text, after: Text) -> None:
-    """Mark the words in which two lines differ, for showing one above the other."""
-    for edit in rewordings(before.plain, after.plain):
-        for text, span in ((before, edit.before), (after, edit.after)):
-            text.stylize("reverse", span.start, span.start + len(text.plain[span].rstrip()))
+def timed_lines(event: Event) -> Lines:
+    took = "" if event.reload_ms is None else Styled(f"  ({duration(event.reload_ms)})", "dim")
+    return event_lines(event, when=Styled(f"{local_time(event.at)}  ", "label"), took=took)
 
 
 def sources(
