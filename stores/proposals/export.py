@@ -10,7 +10,7 @@ from ..base.refusal import Refusal
 from ..base.stamp import timestamp
 from ..base.text import decode, encoding_problem
 from ..vendor.json_export import decode_export
-from .model import PAGES, Page, Proposal
+from .model import PAGES, Proposal, ProposalsFile
 
 FILE_NAME = "proposals-index.json"
 
@@ -22,7 +22,7 @@ class Exported(msgspec.Struct, frozen=True):
     proposals: tuple[Proposal, ...]
 
 
-def read_pages(reader: Reader, checkout: Path) -> dict[Page, bytes]:
+def read_pages(reader: Reader, checkout: Path) -> dict[ProposalsFile, bytes]:
     pages = [page for page in PAGES if reader.kind(checkout / page.path)]
     if PAGES[0] not in pages:
         raise Refusal(
@@ -37,7 +37,7 @@ def read_pages(reader: Reader, checkout: Path) -> dict[Page, bytes]:
     return texts
 
 
-def parse_pages(pages: dict[Page, bytes]) -> dict[Page, tuple[Proposal, ...]]:
+def parse_pages(pages: dict[ProposalsFile, bytes]) -> dict[ProposalsFile, tuple[Proposal, ...]]:
     from .parser import parse_page  # Only the worker pays for markdown-it.
 
     return {page: parse_page(page, decode(data)) for page, data in pages.items()}

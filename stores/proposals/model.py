@@ -8,7 +8,7 @@ Stage = Literal["0", "1", "2", "2.7", "3", "finished", "inactive"]
 Spec = Literal["262", "402"]
 
 
-class Page(msgspec.Struct, frozen=True):
+class ProposalsFile(msgspec.Struct, frozen=True):
     path: str
     spec: Spec
     stage: Stage | None
@@ -24,7 +24,7 @@ _STAGE_OF_FILE: dict[str, Stage | None] = {
 }
 _FOLDER_OF_SPEC: dict[Spec, str] = {"262": "", "402": "ecma402/"}
 PAGES = tuple(
-    Page(folder + name, spec, stage)
+    ProposalsFile(folder + name, spec, stage)
     for spec, folder in _FOLDER_OF_SPEC.items()
     for name, stage in _STAGE_OF_FILE.items()
 )

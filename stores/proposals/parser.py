@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 
 from ..base.refusal import Refusal
-from .model import Link, Meeting, Page, Proposal, Stage
+from .model import Link, Meeting, Proposal, ProposalsFile, Stage
 
 _STAGE_OF_HEADING: dict[str, Stage] = {
     "0": "0",
@@ -62,7 +62,7 @@ class _Cell(msgspec.Struct, frozen=True):
         return tuple(Link(r.text.strip(), r.url or None) for r in self.runs if r.url is not None)
 
 
-def parse_page(page: Page, text: str) -> tuple[Proposal, ...]:
+def parse_page(page: ProposalsFile, text: str) -> tuple[Proposal, ...]:
     """Give the page's proposals in order, or refuse a page whose rows cannot all be placed."""
     if not text.strip():  # As an editor leaves it between truncating and writing.
         raise _unreadable(page, 1, "the file is empty.")
@@ -76,12 +76,12 @@ def parse_page(page: Page, text: str) -> tuple[Proposal, ...]:
     return tuple(proposals)
 
 
-def _unreadable(page: Page, line: int, problem: str) -> Refusal:
+def _unreadable(page: ProposalsFile, line: int, problem: str) -> Refusal:
     return Refusal("bad_source", f"{page.path}:{line}: {problem}", file=page.path, line=line)
 
 
 def _rows(
-    page: Page, text: str, environment: dict[str, Any]
+    page: ProposalsFile, text: str, environment: dict[str, Any]
 ) -> Iterator[tuple[str, int, dict[str, str]]]:
     """Yield each row of a proposals table: the heading above it, its line, its cells by column."""
     heading, line = "", 0
@@ -113,7 +113,7 @@ def _rows(
         previous = token.type
 
 
-def _stage_under(heading: str, page: Page, line: int) -> Stage:
+def _stage_under(heading: str, page: ProposalsFile, line: int) -> Stage:
     named = _STAGE_HEADING.search(heading)
     if named and named[1] in _STAGE_OF_HEADING:
         return _STAGE_OF_HEADING[named[1]]
@@ -144,7 +144,7 @@ def _read_cell(markup: str, environment: dict[str, Any]) -> _Cell:
     return _Cell(markup, tuple(run for run in runs if run.text))
 
 
-def _proposal(page: Page, stage: Stage, cells: dict[str, _Cell]) -> Proposal:
+def _proposal(page: ProposalsFile, stage: Stage, cells: dict[str, _Cell]) -> Proposal:
     def cell(column: str) -> _Cell:
         return cells.get(column, _Cell())
 

@@ -21,7 +21,7 @@ from ..vendor.repositories import Slot
 from ..vendor.source import VendoredSource
 from . import events, export
 from .lookup import Catalog
-from .model import PAGES, Page, Proposal
+from .model import PAGES, Proposal, ProposalsFile
 
 SLOT = Slot(events.SUBJECT)
 FORMAT = Format(export=as_json(export.export), validate=export.load)
@@ -36,7 +36,7 @@ class Loaded(msgspec.Struct, frozen=True, kw_only=True):
     dirty: bool | None = None
     git_failed: bool = False
     as_of: str
-    pages: Mapping[Page, tuple[bytes, tuple[Proposal, ...]]] = {}
+    pages: Mapping[ProposalsFile, tuple[bytes, tuple[Proposal, ...]]] = {}
     """Each page's text and rows, so that a save parses one page."""
 
 

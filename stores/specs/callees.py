@@ -7,19 +7,19 @@ from msgspec import Struct
 
 from .crossrefs import Document
 from .ecmarkup.grammar import without_edits
-from .links import Vocabulary
+from .links import LinkingWords
 from .model import Clause, Content
 from .passages import passages
 
 # An operation of ECMA-262 that this share of its algorithms call is the spec's basic vocabulary.
-_ELEMENTARY_SHARE = 0.01
+_ELEMENTARY_SHARE = 0.02
 _FEWEST_CALLERS_OF_ELEMENTARY = 10
 
 _INFORMATIVE = ("signature", "note", "code", "grammar")
 _DELETED = re.compile(r"<del>(?:(?!<del>).)*?</del>")
 # Code and strings are matched only so as to be stepped over, and a method has a dot before it.
 _WRITTEN_AS_A_CALL = re.compile(
-    r'`[^`]*`|\*"[^\n]{0,200}?"\*|(?<![\w.:])([A-Z][a-z]+[A-Z0-9]\w*)\('
+    r'`[^`]*`|\*"[^\n]{0,200}?"\*|(?<![\w.:/])([A-Z][a-z]+[A-Z0-9]\w*)\('
 )
 
 
@@ -43,7 +43,7 @@ class Callees:
         self._vocabulary = documents[0].graph.vocabulary
         if len(documents) > 1:
             names = (name for document in documents for name in document.snapshot.names.operations)
-            self._vocabulary = Vocabulary(dict.fromkeys(names, True))
+            self._vocabulary = LinkingWords(dict.fromkeys(names, True))
         self.elementary: list[Callee] = []
         """Those called from so many places that they are only named, and not followed."""
         self.piecewise: list[Callee] = []
@@ -100,6 +100,11 @@ class Callees:
         for at, document in enumerate(self._documents):
             if clause := document.snapshot.names.operations.get(name):
                 return Callee(name, clause, at, distance)
+        # Older editions have operations that are only titled so, with no aoid.
+        for at, document in enumerate(self._documents):
+            for clause in document.snapshot.names.matches(name):
+                if clause.name == name:
+                    return Callee(name, clause, at, distance)
         return None
 
     def _is_elementary(self, callee: Callee) -> bool:
@@ -111,7 +116,8 @@ class Callees:
         if document.spec != "262":
             return False
         callers = len(document.graph.sources.get(callee.name, ()))
-        return callee.clause.aoid != callee.name or callers >= self._least_callers[callee.document]
+        in_passing = callee.name not in (callee.clause.aoid, callee.clause.name)
+        return in_passing or callers >= self._least_callers[callee.document]
 
 
 def _least_callers(document: Document) -> float:

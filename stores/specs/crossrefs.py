@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
-from .links import LinkKind, Links, Site, Vocabulary, definitions
+from .links import LinkingWords, LinkKind, Links, Site, definitions
 from .model import Clause
 from .snapshot import Earlier, OverBudget, Snapshot
 
@@ -18,7 +18,7 @@ Edges = list[tuple[Clause, list[Site]]]
 
 
 class Graph(Struct, frozen=True):
-    vocabulary: Vocabulary
+    vocabulary: LinkingWords
     #: The id of the clause that defines each word, and the words that each clause defines.
     homes: dict[str, str]
     words: dict[str, list[str]]
@@ -30,7 +30,7 @@ class Graph(Struct, frozen=True):
 def build_graph(snapshot: Snapshot, earlier: Earlier[Graph] | None) -> Graph:
     defined = definitions(snapshot)
     is_operation = {word: operation for word, (_, operation) in defined.items()}
-    old = earlier.value if earlier else Graph(Vocabulary({}), {}, {}, {}, {})
+    old = earlier.value if earlier else Graph(LinkingWords({}), {}, {}, {}, {})
     vocabulary, unread = old.vocabulary, set(snapshot.by_id)
     if earlier:
         unread = {*earlier.changes.added, *earlier.changes.modified}
@@ -40,7 +40,7 @@ def build_graph(snapshot: Snapshot, earlier: Earlier[Graph] | None) -> Graph:
             if at > _MOST_WORDS_IN_UPDATE or len(unread) > _MOST_CLAUSES_IN_UPDATE:
                 raise OverBudget
     if is_operation != vocabulary.is_operation:
-        vocabulary = Vocabulary(is_operation)
+        vocabulary = LinkingWords(is_operation)
 
     gone = unread.union(earlier.changes.removed if earlier else ())
     links = dict(old.links)
@@ -112,7 +112,7 @@ class Crossing:
         self._source = source
         self._other = other
         self._builds_on_other = other.spec == "262"
-        self._vocabulary = Vocabulary(
+        self._vocabulary = LinkingWords(
             {**other.graph.vocabulary.is_operation, **source.graph.vocabulary.is_operation}
         )
 

@@ -198,7 +198,7 @@ class _Excerpt:
                 note = self._whole.notes[block.index]
                 self._notes.append(replace(note, body=self._blocks(note.body)))
                 return replace(block, index=len(self._notes) - 1)
-            case model.Listing() | EarlyErrors():
+            case model.ListBlock() | EarlyErrors():
                 items = (replace(item, body=self._blocks(item.body)) for item in block.items)
                 return replace(block, items=tuple(items))
             case _:

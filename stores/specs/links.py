@@ -31,7 +31,7 @@ _TOKEN = re.compile(
 _RUNS_ON = re.compile(r"\w|\.\w|%%|\]\]")
 
 
-class Vocabulary:
+class LinkingWords:
     """The words that link by themselves: operations' names, and defined terms."""
 
     def __init__(self, is_operation: Mapping[str, bool]) -> None:

@@ -65,7 +65,7 @@ class Item(_Value, frozen=True):
     body: tuple[Block, ...] = ()
 
 
-class Listing(_Block, frozen=True, tag="list"):
+class ListBlock(_Block, frozen=True, tag="list"):
     items: tuple[Item, ...]
     ordered: bool = False
 
@@ -122,7 +122,7 @@ Block = (
     | Heading
     | Code
     | Figure
-    | Listing
+    | ListBlock
     | EarlyErrors
     | Grammar
     | Table

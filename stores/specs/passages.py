@@ -61,7 +61,7 @@ def _passages(
                 if note.text:
                     yield Passage("note", note.text)
                 yield from _passages(content, note.body, "note", None)
-            case model.Listing() | model.EarlyErrors():
+            case model.ListBlock() | model.EarlyErrors():
                 kind, over = ("item" if prose == "paragraph" else prose), production
                 if isinstance(block, model.EarlyErrors):
                     kind, over = "early_error", block.production
@@ -121,7 +121,7 @@ def every_block(content: Content) -> Iterator[Block]:
         match block:
             case model.NoteRef():
                 inner = content.notes[block.index].body
-            case model.Listing() | model.EarlyErrors():
+            case model.ListBlock() | model.EarlyErrors():
                 inner = [nested for item in block.items for nested in item.body]
             case model.AlgorithmRef():
                 steps = every_step(content.algorithms[block.index].steps)

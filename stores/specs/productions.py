@@ -10,7 +10,7 @@ from .ecmarkup import marks
 from .ecmarkup.grammar import nonterminal_of, parse_grammar, without_edits
 from .ecmarkup.header import name_in
 from .indexing import by_clause, each
-from .model import Clause, Content, EarlyErrors, Grammar, Listing, Production
+from .model import Clause, Content, EarlyErrors, Grammar, ListBlock, Production
 from .passages import every_block, passages
 from .snapshot import Earlier, Snapshot
 
@@ -71,7 +71,7 @@ def _said(clause: Clause, content: Content) -> Said | None:
             (defined if block.definition else quoted).extend(productions)
         elif isinstance(block, EarlyErrors):
             quoted += parse_grammar(block.production)
-        elif isinstance(block, Listing) and " Semantics" in clause.title:
+        elif isinstance(block, ListBlock) and " Semantics" in clause.title:
             # MV, SV, TV and TRV are defined in sentences: "The MV of A :: B is …".
             for item in block.items:
                 quotes = (run for target, run in marks.spans(item.text) if target == marks.GRAMMAR)

@@ -103,11 +103,13 @@ class Body:
                 note = self.notes.pop()
                 yield f"Note: {note.text}"
                 yield self.flatten(note.body)
-            case model.Listing() | model.EarlyErrors():
+            case model.ListBlock() | model.EarlyErrors():
                 yield block.production if isinstance(block, model.EarlyErrors) else ""
                 rests = [self.flatten(item.body) for item in reversed(block.items)]
                 for at, item in enumerate(block.items, 1):
-                    bullet = f"{at}." if isinstance(block, model.Listing) and block.ordered else "*"
+                    bullet = (
+                        f"{at}." if isinstance(block, model.ListBlock) and block.ordered else "*"
+                    )
                     yield f"{bullet} {item.text}\n{rests[-at]}".rstrip().replace("\n", "\n  ")
             case Grammar():
                 yield mark(marks.GRAMMAR, _written([block]))
@@ -240,7 +242,7 @@ class Body:
         if rules and (production := _claim_grammar(blocks)):
             blocks.append(model.EarlyErrors(production, tuple(items), flags=flags_of(node)))
         elif items:
-            blocks.append(model.Listing(tuple(items), node.tag == "ol", flags=flags_of(node)))
+            blocks.append(model.ListBlock(tuple(items), node.tag == "ol", flags=flags_of(node)))
 
     def definitions(self, node: Node, blocks: list[Block]) -> None:
         is_header = is_structured_header(node)
@@ -318,7 +320,7 @@ _READERS: dict[str, Callable[[Body, Node, list[Block]], None]] = {
     SUBCLAUSE: Body.subclause,
 }
 _BLOCK_TAGS = (frozenset(_READERS) | _CONTAINERS) - _EITHER - {"ins", "del"}
-_PROSE_IN_NOTES = (Paragraph, model.Heading, model.Code, model.Listing, Grammar)
+_PROSE_IN_NOTES = (Paragraph, model.Heading, model.Code, model.ListBlock, Grammar)
 #: How many blocks back an algorithm or a list of early errors looks for its productions.
 _LOOK_BACK = 32
 
@@ -345,7 +347,7 @@ def _stands_alone(node: Node, tag: str, run: list[str]) -> bool:
 
 def _is_prose(block: Block, prose: tuple[type[Block], ...]) -> bool:
     """Whether a block loses nothing by being written as text."""
-    if isinstance(block, model.Listing) and isinstance(block, prose):
+    if isinstance(block, model.ListBlock) and isinstance(block, prose):
         return all(_is_prose(inner, prose) for item in block.items for inner in item.body)
     return isinstance(block, prose) and not (isinstance(block, Grammar) and block.definition)
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 
 from ....stores.specs.diff.align import Change, How
-from ...text.lines import Lines, Styled, line, nested
+from ...text.lines import Lines, Style, Styled, line, nested
 from ...text.words import changed_words
-from .content import labelled, over
-from .notation import bare_with_tags
+from .content import over
+from .notation import bare, bare_with_tags
 
 _SIGNS: dict[How, str] = {"added": "+", "removed": "-", "modified": "~", "moved": "moved"}
+_COLOURS: dict[How, Style] = {"added": "good", "removed": "error", "moved": "place"}
 _PLACES = {
     "signatureRaw": "signature",
     "early_errors": "early error",
@@ -33,7 +34,10 @@ def _change(change: Change) -> Lines:
     where = "→".join(steps) or _PLACES.get(change.field, change.field)
     label = f"{_SIGNS[change.change]} {where}: "
     if change.before is None or change.after is None:
-        yield from labelled(label, change.after or change.before or "")
+        style = _COLOURS[change.change]
+        first, *others = (change.after or change.before or "").split("\n")
+        yield line(Styled(label, "label"), Styled(bare(first), style))
+        yield from (line(Styled(bare(other), style), depth=1) for other in others)
         return
     before, after = _SPACE.sub(" ", change.before), _SPACE.sub(" ", change.after)
     # Where only the notation changed, it is the change.

@@ -76,7 +76,7 @@ class ContentText:
                 yield line(*styled(each.text))
             case model.Code():
                 yield from block(each.text, "code")
-            case model.Listing():
+            case model.ListBlock():
                 yield from self._items(each.items, ordered=each.ordered)
             case model.Grammar():
                 for production in each.productions:
