@@ -15,7 +15,8 @@ import { embeddedPath } from "./written.mjs";
 /**
  * @import { Code, Setting } from "./dialect.js"
  * @typedef {{generateDecodedMap(options: object): {mappings: number[][][]}}} MagicString
- * @typedef {{modified: boolean, code: string, exports: string[]}} Tweaked
+ * @typedef {{modified: boolean, code: string, exports: string[], edits: MagicString}} Tweaked
+ * @typedef {(text: string, isServer: boolean) => Tweaked | null} Tweak
  */
 
 const ROUTE_FILE = /^\+(page|layout|server)\b/;
@@ -25,9 +26,7 @@ const LOADER_USE = /\/((?:proxy)?\+(?:page|layout)(?:\.server)?)\.[jt]s'\)\.(loa
 export class SvelteKit {
   /** @type {Map<string, string[]>} how its types should refer to each module's exports */
   #uses = new Map();
-  /** @type {MagicString | undefined} the edits behind the latest copy */
-  #edits;
-  /** @type {(text: string, isServer: boolean) => Tweaked | null} */
+  /** @type {Tweak | undefined} */
   #tweak;
 
   /** @param {Setting} setting */
@@ -49,22 +48,7 @@ export class SvelteKit {
     this.disk = disk;
     this.root = root;
     this.types = types;
-    // The module awaits its imports as it loads, and the function needs just two of them.
-    const path = join(home, "src/core/sync/write_types/index.js");
-    const options = { module: syntax.ModuleKind.CommonJS, target: syntax.ScriptTarget.ES2022 };
-    const code = syntax.transpile(disk.text(path) ?? "", options, "index.ts");
-    const strings = createRequire(path)("magic-string");
-    const edit = (/** @type {string} */ text) =>
-      (this.#edits = new (strings.default ?? strings)(text));
-    const magic = {
-      __esModule: true,
-      default: function (/** @type {string} */ text) {
-        return edit(text);
-      },
-    };
-    const exports = { tweak_types: () => null };
-    runModule(path, code, exports, (name) => (name === "magic-string" ? magic : { ts: syntax }));
-    this.#tweak = exports.tweak_types;
+    this.#tweak = loadTweak(syntax, disk, home);
   }
 
   /**
@@ -76,7 +60,7 @@ export class SvelteKit {
   copyOf(path, text) {
     if (!LOADER.test(basename(path))) return undefined;
     const name = basename(path, extname(path));
-    const tweaked = this.#tweak(text, name.endsWith(".server"));
+    const tweaked = this.#tweak?.(text, name.endsWith(".server"));
     const used = name === "+page.server" ? ["load", "actions"] : ["load"];
     this.#uses.set(
       path,
@@ -84,8 +68,8 @@ export class SvelteKit {
         .filter((it) => tweaked?.exports.includes(it))
         .map((it) => `${tweaked?.modified ? "proxy" : ""}${name} ${it}`),
     );
-    if (!tweaked?.modified || !this.#edits) return undefined;
-    const pairs = offsetPairs(this.#edits, text, tweaked.code);
+    if (!tweaked?.modified) return undefined;
+    const pairs = offsetPairs(tweaked.edits, text, tweaked.code);
     const written = new Map(pairs.map(([generated, source]) => [generated, source]));
     const generated = new Map(pairs.map(([generated, source]) => [source, [generated]]));
     return {
@@ -113,6 +97,8 @@ export class SvelteKit {
     const { disk } = this;
     const folder = dirname(path);
     if (!ROUTE_FILE.test(basename(path))) return undefined;
+    if (!this.#tweak)
+      return "this SvelteKit's `./$types` may be out of date: run `npx svelte-kit sync`";
     const types = disk.text(join(this.types, relative(this.root, folder), "$types.d.ts"));
     const had = [...(types ?? "").matchAll(LOADER_USE)].map(([, name, it]) => `${name} ${it}`);
     const due = disk.list(folder).files.flatMap((name) => this.#uses.get(join(folder, name)) ?? []);
@@ -120,6 +106,42 @@ export class SvelteKit {
     if (types !== undefined && isCurrent) return undefined;
     return "its route's `./$types` is out of date: run `npx svelte-kit sync`";
   }
+}
+
+/**
+ * SvelteKit's function that makes the copy, if this version has it where others do. Its module
+ * awaits imports of which the function needs only the compiler, so those are left out.
+ * @param {Setting["syntax"]} syntax
+ * @param {Setting["disk"]} disk
+ * @param {string} home
+ * @returns {Tweak | undefined}
+ */
+function loadTweak(syntax, disk, home) {
+  const path = join(home, "src/core/sync/write_types/index.js");
+  const source = disk.text(path);
+  if (!source?.includes("export function tweak_types(")) return undefined;
+  const strings = createRequire(path)("magic-string");
+  /** @type {MagicString} */
+  let edits;
+  /** @param {string} text */
+  function Recorded(text) {
+    return (edits = new (strings.default ?? strings)(text));
+  }
+  const substitute = (/** @type {string} */ name) => {
+    if (name === "magic-string") return { __esModule: true, default: Recorded };
+    return name.startsWith(".") ? { ts: syntax } : undefined;
+  };
+  const options = {
+    module: syntax.ModuleKind.CommonJS,
+    target: syntax.ScriptTarget.ES2022,
+    esModuleInterop: true,
+  };
+  const exports = /** @type {{tweak_types: Tweak}} */ ({});
+  runModule(path, syntax.transpile(source, options), exports, substitute);
+  return (text, isServer) => {
+    const tweaked = exports.tweak_types(text, isServer);
+    return tweaked && { ...tweaked, edits };
+  };
 }
 
 /**

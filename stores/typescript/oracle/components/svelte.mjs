@@ -129,7 +129,10 @@ function compile(svelte, filename, text, document, { compilerOptions, unknown, p
   } catch (error) {
     const { code, message, position } =
       /** @type {{code?: string, message: string, position?: number[]}} */ (error);
-    if (preprocessed && code === "typescript_invalid_feature") return [];
+    const isForPreprocessor = preprocessed
+      ? code === "typescript_invalid_feature"
+      : message.includes("expected") && document.hasLanguageAttribute();
+    if (isForPreprocessor) return [];
     return [{ start: position?.[0] ?? 0, messageText: message, code: 0 }];
   }
 }
