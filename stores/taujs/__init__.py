@@ -1,12 +1,13 @@
 """What a τjs app declared and what it did, read from the files that its dev server writes.
 
-    records, graph, matching, compare, stacks           pure: bytes in, frozen values out
-    scrub, redaction                                    pure: take out tokens and query values
-    substrate, contracts, place, apps                   read the project
-    liveness                                            asks the kernel about processes
-    rings, boots                                        file what was read in the history
-    archive, schema, history, retention, traffic        keep and query what the files forget
-    view, news, app                                     one app as it is now, and what just changed
+    apps, project     which folders of a project are apps, and which one a call means
+    files/            the server's files, parsed; and whether its process lives
+    privacy/          taking secrets out of what they hold
+    history/          keeping in SQLite what the files forget
+    app, view         one app, watched; and as it is at one moment
+    events            what changed between two views
+    reading, waiting  a question's use of a view, and of writes that are still to come
+    queries/          routes, edges, statistics and diagnosis
 
 Invariants: only files are read; the app is never contacted and its config never loaded. The boot
 token and the query values in URLs are removed as a line is parsed, and those in log fields as it

@@ -19,17 +19,19 @@ from typing import TypeVar
 
 import anyio
 import anyio.to_thread
-import msgspec
+from msgspec.structs import replace
 
 from ...watchers.flight import Bell
 from ...watchers.footprint import Reader
 from ...watchers.live import Published
 from ..base.events import Event
 from ..base.refusal import Refusal
-from ..base.runtime import Runtime, SourceStatus, Store
+from ..base.runtime import Runtime, SourceStatus
 from ..base.settings import Session, Settings
+from ..base.source import NotCovered, Source
 from ..base.stamp import Stamp, timestamp
-from .events import news
+from ..base.worker import Progress
+from .events import events_between
 from .files.liveness import Liveness
 from .files.records import TICK_SECONDS
 from .files.substrate import SubstrateReader
@@ -49,14 +51,12 @@ _LIVE_PATROL_SECONDS = TICK_SECONDS / 2
 _USE_NOTED_SECONDS = 3600
 
 
-class App(Store):
+class App(Source):
     def __init__(self, runtime: Runtime, home: Path, folder: Path, recording: bool) -> None:
+        super().__init__(runtime)
         self.folder = folder
-        self.scope = f"{'recorded' if recording else 'unrecorded'} app {folder}"
-        """Of its events in the feed."""
-        self.subject = SUBJECT
         self.changed = Bell()
-        self._feed = runtime.feed
+        self._aliases: dict[str, Source] = {SUBJECT: self}
         self._used_at = 0.0
         self._thread = anyio.CapacityLimiter(1)
         self._substrate = SubstrateReader(folder)
@@ -78,12 +78,11 @@ class App(Store):
         return runtime.store(key, lambda: cls(runtime, settings.home, folder, settings.history))
 
     @classmethod
-    def open(cls, runtime: Runtime, session: Session, folder: Path, subject: str) -> "App":
-        """The app for a client's call, which knows it as `subject`."""
+    def open(cls, runtime: Runtime, session: Session, folder: Path) -> "App":
+        """The app for a client's call."""
         if not session.settings.history:
             cls._end_recording(runtime, session, folder)
         app = cls.of(runtime, session.settings, folder)
-        app.subject = subject
         app._note_use()
         return app
 
@@ -101,6 +100,22 @@ class App(Store):
             runtime.feed.lapse(session.project())
         Archive.of(home, folder).pause()
 
+    def known_as(self, subject: str) -> Source:
+        """A workspace's host knows the app as `taujs/apps/shop`, and its own host as `taujs`."""
+        if subject not in self._aliases:
+            self._aliases[subject] = _Alias(self, subject)
+        return self._aliases[subject]
+
+    @property
+    def view(self) -> View:
+        """The one that `look` last gave, or a later one."""
+        assert self._view is not None
+        return self._view
+
+    async def catch_up(self, progress: Progress) -> NotCovered:
+        await self.look()
+        return {}
+
     async def look(self) -> View:
         """The app as it is now."""
         published = await self._refresh()
@@ -109,24 +124,17 @@ class App(Store):
         return published.value
 
     async def read(self, query: Callable[[View], T]) -> T:
-        """Run a query on the view that `look` last gave, or on a later one."""
-
-        def run() -> T:
-            assert self._view is not None
-            return query(self._view)
-
+        """Run a query on the latest view, in the thread that may use the history."""
         try:
-            return await self._in_thread(run)
+            return await self._in_thread(lambda: query(self.view))
         except Lost:
             await self.look()
-            return await self._in_thread(run)
+            return await self._in_thread(lambda: query(self.view))
 
     def status(self) -> Sequence[SourceStatus]:
-        if self._status is None:
+        if self._status is None or self._live.published is None:
             return ()
-        stamp = msgspec.structs.replace(self._status.stamp, subject=self.subject)
-        reload_ms = self._live.published and round(self._live.published.seconds * 1000, 1)
-        return [msgspec.structs.replace(self._status, stamp=stamp, reload_ms=reload_ms)]
+        return [replace(self._status, reload_ms=round(self._live.published.seconds * 1000, 1))]
 
     def keeps_daemon(self) -> bool:
         return self._history.enabled and self._view is not None and bool(self._view.live)
@@ -178,7 +186,7 @@ class App(Store):
         if before and (before.substrate, before.verdict, before.revision) == now:
             return before  # Only a heartbeat: what was worked out from it still holds.
         view = View(self.folder, substrate, times, verdict, history)
-        self._events += news(before, view, arrivals) if before else ()
+        self._events += events_between(before, view, arrivals) if before else ()
         self._view, self._status = view, _status(view)
         return view
 
@@ -186,8 +194,8 @@ class App(Store):
         reload_ms = round(after.seconds * 1000, 1)
         events, self._events = self._events, []
         for event in events:
-            event = msgspec.structs.replace(event, subject=self.subject, reload_ms=reload_ms)
-            self._feed.publish(self.scope, event)
+            for subject, source in self._aliases.items():
+                source.publish(replace(event, subject=subject, reload_ms=reload_ms))
         self.changed.ring()
 
     async def _patrol(self) -> None:
@@ -211,6 +219,21 @@ class App(Store):
         if self._history.enabled and time.time() - self._used_at > _USE_NOTED_SECONDS:
             self._used_at = time.time()
             self._history.archive.note_use()
+
+
+class _Alias(Source):
+    """An app under another subject, with a scope of its own for the events that bear that one."""
+
+    def __init__(self, app: App, subject: str) -> None:
+        super().__init__(app.runtime)
+        self._app, self._subject = app, subject
+
+    async def catch_up(self, progress: Progress) -> NotCovered:
+        return await self._app.catch_up(progress)
+
+    def status(self) -> Sequence[SourceStatus]:
+        rows = self._app.status()
+        return [replace(row, stamp=replace(row.stamp, subject=self._subject)) for row in rows]
 
 
 def _is_recording_wanted(runtime: Runtime, folder: Path) -> bool:

@@ -10,10 +10,12 @@ from ..base.events import Event
 from ..base.refusal import Refusal
 from ..base.text import clip
 from .files.graph import Graph
-from .files.records import Episode, LogLine, Marker, Unreadable
+from .files.records import SLOW_MS, Episode, LogLine, Marker, Unreadable, spelled_ms
 from .history.rings import Arrivals
 from .privacy.scrub import scrub
 from .queries.compare import Declarations, Difference, compare, parse_declarations
+from .queries.requests import aborted_after_ms
+from .queries.traffic import Traffic
 from .view import SUBJECT, View
 
 _MOST_REQUESTS = 10
@@ -21,9 +23,9 @@ _MOST_ROWS = 12
 _SIGNS = {"added": "+", "removed": "-"}
 
 
-def news(before: View, after: View, arrivals: Arrivals) -> Iterator[Event]:
+def events_between(before: View, after: View, arrivals: Arrivals) -> Iterator[Event]:
     ended = [marker for name, marker in before.live.items() if name not in after.live]
-    troubles = list(_troubles(arrivals))
+    troubles = list(_troubles(after, arrivals))
     # A boot's last requests come before its end, and its end before its successor's start.
     yield from _bounded([e for e in troubles if _boot_of(e) in before.live])
     for marker in ended:
@@ -134,7 +136,7 @@ def _diff(row: Difference) -> Iterator[str]:
         yield f"{sign} {name} {msgspec.json.encode(value).decode()}"
 
 
-def _troubles(arrivals: Arrivals) -> Iterator[Event]:
+def _troubles(view: View, arrivals: Arrivals) -> Iterator[Event]:
     for earlier, episode in arrivals.episodes:
         if episode.outcome == "failed" and earlier is None:
             why = episode.error.message if episode.error else "no error was recorded"
@@ -143,6 +145,10 @@ def _troubles(arrivals: Arrivals) -> Iterator[Event]:
             d for d in episode.degradations if not earlier or d not in earlier.degradations
         ]:
             yield _request("request_degraded", episode, f"degraded: {', '.join(new)}")
+        elif episode.outcome == "aborted" and earlier is None:
+            yield _aborted(view, episode)
+        elif episode.is_slow and not (earlier and earlier.is_slow):
+            yield _request("request_slow", episode, f"was slow: {spelled_ms(episode.duration_ms)}")
     # A status shows that the request is over, rather than that its episode is still to come.
     ended = {line.request_id: line for line in arrivals.orphans if _ended_badly(line)}
     for line in ended.values():
@@ -151,7 +157,8 @@ def _troubles(arrivals: Arrivals) -> Iterator[Event]:
             "requestId": line.request_id,
             "route": line.field("route"),
         }
-        summary = f"{line.field('url') or line.request_id} failed with no episode: {line.msg}"
+        asked = _asked(line.field("method"), line.field("url") or line.request_id)
+        summary = f"{asked} failed with no episode: {line.msg}"
         yield _event("request_failed", summary, details, trouble=True)
 
 
@@ -159,19 +166,34 @@ def _ended_badly(line: LogLine) -> bool:
     return line.level == "error" and line.is_ending
 
 
-def _request(kind: str, episode: Episode, what: str) -> Event:
+def _aborted(view: View, episode: Episode) -> Event:
+    """A visitor who leaves at once is no trouble."""
+    waited = aborted_after_ms(episode, Traffic(view.history, episode.boot_id).own_lines(episode))
+    if waited is None:
+        return _request("request_aborted", episode, "was aborted before it finished")
+    what = f"was aborted after {spelled_ms(waited)}"
+    return _request("request_aborted", episode, what, trouble=waited >= SLOW_MS)
+
+
+def _asked(method: str | None, path: str) -> str:
+    return clip(path if method in (None, "GET") else f"{method} {path}", 80)
+
+
+def _request(kind: str, episode: Episode, what: str, *, trouble: bool = True) -> Event:
     details = {
         "bootId": episode.boot_id,
         "requestId": episode.request_id,
         "route": episode.route,
         "failedCalls": [call.name for call in episode.failed_calls[:5]],
     }
-    return _event(kind, f"{clip(episode.url.pathname, 80)} {what}", details, trouble=True)
+    summary = f"{_asked(episode.verb, episode.url.pathname)} {what}"
+    return _event(kind, summary, details, trouble=trouble)
 
 
 def _bounded(events: Sequence[Event]) -> Iterator[Event]:
-    """A storm of failures must not push every other source's events out of the feed."""
+    """A storm must not push other sources' events out of the feed, nor slowness hide a failure."""
+    by_gravity = sorted(range(len(events)), key=lambda at: events[at].kind == "request_failed")
     if (skipped := len(events) - _MOST_REQUESTS) > 0:
-        summary = f"{skipped} requests failed or were degraded before the next {_MOST_REQUESTS}"
+        summary = f"{skipped} more requests had trouble: `taujs_doctor` has them all"
         yield _event("requests_failed", summary, {"count": skipped}, trouble=True)
-    yield from events[-_MOST_REQUESTS:]
+    yield from (events[at] for at in sorted(by_gravity[-_MOST_REQUESTS:]))

@@ -11,7 +11,6 @@ from typing import Literal
 
 import msgspec
 
-from ..base.memo import Memo
 from ..base.refusal import Refusal
 from ..base.stamp import Origin, Stamp
 from ..base.text import quoted
@@ -34,8 +33,9 @@ from .queries.traffic import Traffic
 
 SUBJECT = "taujs"
 _LISTED_BOOTS = 10
-_REMEMBERED = 64
 _SHORTEST_PREFIX = 4
+
+RingName = Literal["episodes", "logs"]
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,6 +56,16 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
         """Those of its episodes that the server's own file still holds."""
         episodes = self.folder and self.folder.episodes
         return episodes.boots.get(self.id, ()) if isinstance(episodes, Ring) else ()
+
+    def unreadable(self, name: RingName) -> Unreadable | None:
+        ring = getattr(self.folder, name, None)
+        return ring if isinstance(ring, Unreadable) else None
+
+    def malformed(self, *names: RingName) -> dict[str, int] | None:
+        """How many lines of its files could not be read, for each file that has any."""
+        rings: dict[str, object] = {name: getattr(self.folder, name, None) for name in names}
+        counts = {name: ring.malformed for name, ring in rings.items() if isinstance(ring, Ring)}
+        return {name: count for name, count in counts.items() if count} or None
 
 
 class Declared(msgspec.Struct, frozen=True, kw_only=True):
@@ -99,8 +109,6 @@ class View:
         self.history = history
         self.revision = history.revision
         self.live = {marker.boot_id: marker for marker in verdict.live}
-        self.answers = Memo[object](_REMEMBERED)
-        """For callers to keep what they have worked out from this view."""
         self.latest = max(substrate.sound_folders, key=_began, default=None)
         """The folder of the boot that started last."""
         running = [folder for folder in substrate.sound_folders if folder.boot_id in self.live]
@@ -158,10 +166,6 @@ class View:
         query = "SELECT body, at, seq FROM boots ORDER BY at DESC, seq DESC LIMIT ?"
         return self.history.bodies(Boot, query, _LISTED_BOOTS + len(self.live))
 
-    def boot_with_request(self, request: str) -> str | None:
-        named = (b.boot_id for b in self.boots() if Traffic(self.history, b.boot_id).named(request))
-        return next(named, None)
-
     def describe(self, boot: Boot) -> dict[str, object]:
         shown = msgspec.to_builtins(msgspec.structs.replace(boot, origin=None))
         return {**shown, "live": boot.boot_id in self.live}
@@ -191,6 +195,13 @@ class View:
         """The graph of the boot asked for; else of the live one; else the latest that there is."""
         run = self.live_run() if asked is None else self.run(asked)
         return self._declared_by(run) if run else self._last_declared()
+
+    def graph_of(self, run: Run) -> Graph | None:
+        """For an answer about a boot's requests, which can do without."""
+        try:
+            return self._declared_by(run).graph
+        except Refusal:
+            return None
 
     def _declared_by(self, run: Run) -> Declared:
         mode = "active" if run.live else "stale"

@@ -115,6 +115,6 @@ def test_a_full_disk_loses_no_answer(sandbox, server):
 def test_the_demo_finds_the_line(sandbox):
     shown = sandbox.run("demo", "taujs", env={"COLUMNS": "200"})
     assert shown.returncode == 0, shown.stderr
-    assert "src/server/seeds.ts:13  return { name, left" in shown.stdout
+    assert "src/server/seeds.ts:13: return { name, left" in shown.stdout
     assert "+ seed-swap:/print/:name" in shown.stdout
-    assert "and has worked since" in shown.stdout
+    assert "this URL has worked" in shown.stdout

@@ -1,29 +1,19 @@
 """The current graph against a saved one, or against the previous boot's."""
 
-import os
-import zlib
-from pathlib import PureWindowsPath
+from typing import Any, cast
 
-from ...stores.base.files import inside
-from ...stores.base.refusal import Refusal
-from ...stores.base.stamp import Stamp, timestamp
-from ...stores.base.text import quoted
-from ...stores.taujs.files.records import Unreadable
-from ...stores.taujs.privacy.scrub import scrubbed
-from ...stores.taujs.queries.compare import (
-    Declarations,
-    Difference,
-    Summary,
-    compare,
-    parse_declarations,
-)
-from ...stores.taujs.view import SUBJECT, Declared
-from ...watchers.footprint import read_file
+from msgspec import UNSET
+
+from ...stores.taujs.queries import baselines
+from ...stores.taujs.queries.compare import Declarations, Difference, DifferenceCounts, compare
+from ...stores.taujs.queries.results import PageWithTotal, Result, with_total
+from ...stores.taujs.reading import Reading
 from ..call import Call
 from ..declaration import tool
-from .inquiry import Inquiry
-from .shapes import AboutBoot, Bounded, Part, RowLimit, Success, bounded
-from .visit import Visit
+from ..text.lines import Line, Lines, Styled, extent, fields, line, warning
+from .answering import ChosenApp
+from .common import AboutBoot, RowLimit, Success
+from .phrases import notes, short_id, words
 
 _SCOPE = (
     "Declared fields only: apps, routes, security and fallthrough. Services and code are not "
@@ -36,7 +26,7 @@ class Compare(AboutBoot, frozen=True, kw_only=True):
     limit: RowLimit = 50
 
 
-class Side(Part, frozen=True, kw_only=True):
+class ComparedGraph(Result, frozen=True, kw_only=True):
     path: str | None = None
     boot_id: str | None = None
     source: str
@@ -47,105 +37,89 @@ class Side(Part, frozen=True, kw_only=True):
 
 class Differences(Success, frozen=True, kw_only=True):
     identical: bool
-    baseline: Side
-    current: Side
-    summary: Summary
-    changes: Bounded[Difference]
+    baseline: ComparedGraph
+    current: ComparedGraph
+    summary: DifferenceCounts
+    changes: PageWithTotal[Difference]
     ignored: tuple[str, ...] = ()
     """Fields that only one of the two servers records."""
     scope: str
+    declared_note: str | None = None
 
 
-@tool("Compare τjs graphs")
+def _text(found: Differences, _: Compare) -> Lines:
+    old, new, counts = found.baseline, found.current, found.summary
+    baseline = old.path or f"boot {short_id(old.boot_id or '').text}"
+    if found.identical:
+        yield line(f"same apps, routes and security as {baseline}; services are not compared")
+    else:
+        told = f"{counts.added} added, {counts.removed} removed, {counts.changed} changed"
+        yield line(f"{extent(found.changes, 'difference')} from {baseline}: {told}")
+    yield from map(_difference_line, found.changes)
+    if old.taujs_server != new.taujs_server:
+        yield line(f"τjs {old.taujs_server} → {new.taujs_server}")
+    if found.ignored:
+        yield warning(f"not compared, since only one graph records it: {', '.join(found.ignored)}")
+    yield from notes(found.declared_note)
+
+
+def _difference_line(row: Difference) -> Line:
+    name = words("app" if row.kind == "app" else None, row.id)
+    if row.change != "changed":
+        is_new = row.change == "added"
+        return line(
+            Styled(f"{'+' if is_new else '-'} {name}", "good" if is_new else "error"), depth=1
+        )
+    old, new = row.baseline, row.current
+    if isinstance(old, dict) and isinstance(new, dict):
+        was, now = cast(dict[str, Any], old), cast(dict[str, Any], new)
+        old, new = (
+            {k: v for k, v in a.items() if b.get(k, UNSET) != v}
+            for a, b in ((was, now), (now, was))
+        )
+    before, after = (fields(side) if side else "none" for side in cast(tuple[Any, Any], (old, new)))
+    return line(f"~ {words(name, row.field)}: {before} → {after}", depth=1)
+
+
+@tool("Compare τjs graphs", text=_text)
 async def taujs_compare_graphs(call: Call, arguments: Compare) -> Differences:
-    """How declared routes differ from the previous boot's, or from a graph.json saved at the
-    project-relative `baselinePath`."""
-    visit = await Visit.begin(call, arguments)
+    """How routes differ from the previous boot's, or from a graph.json at `baselinePath`."""
+    chosen = await ChosenApp.of(call, arguments)
     if arguments.baseline_path is None:
-        return await visit.answer(_with_previous_boot, arguments)
-    return await visit.once(_with_file, arguments)
+        return await chosen.remembered(_compare, arguments)
+    return await chosen.answer(_compare, arguments)
 
 
-def _with_previous_boot(inquiry: Inquiry, arguments: Compare) -> Differences:
-    declared = inquiry.declared(arguments.boot)
-    boot = inquiry.view.previous_boot(declared)
-    graph = inquiry.view.stored_graph(boot) if boot else None
-    if graph is None:
-        off = "" if inquiry.view.history.enabled else " GROUNDWIRE_HISTORY is off."
-        message = (
-            f"No earlier boot's graph is recorded.{off} Give `baselinePath`: a saved graph.json."
-        )
-        raise Refusal("no_previous_boot", message)
-    at = graph.document.emitted_at
-    stamp = Stamp(subject=SUBJECT, source="history", state="pinned", revision=boot, as_of=at)
-    inquiry.cite(stamp, graph.checksum)
-    baseline = _declarations(graph.data, "The previous boot's graph", "baseline_unreadable")
-    return _differences(inquiry, arguments, baseline, _side(baseline, boot=boot), declared)
+def _compare(call: Call, reading: Reading, arguments: Compare) -> Differences:
+    given, boot = arguments.baseline_path, None
+    if given is None:
+        declared = reading.declared(arguments.boot)
+        boot, baseline = baselines.previous_boot_baseline(reading, declared)
+    else:
+        file = baselines.baseline_file(reading.view.app, call.session.project(), given)
+        declared = reading.declared(arguments.boot)
+        baseline = baselines.saved_baseline(reading, file, given)
+    current = baselines.declarations(declared.graph.data, "graph.json", "unreadable")
+    comparison = compare(baseline, current)
+    return Differences(
+        staleness=reading.staleness,
+        identical=not comparison.rows,
+        baseline=_described(baseline, given, boot),
+        current=_described(current, None, declared.boot),
+        summary=comparison.summary,
+        changes=with_total(call.page(comparison.rows, arguments.limit)),
+        ignored=tuple(comparison.ignored),
+        scope=_SCOPE,
+        declared_note=declared.graph.unrecorded_head,
+    )
 
 
-def _with_file(inquiry: Inquiry, arguments: Compare) -> Differences:
-    given = arguments.baseline_path or ""
-    data, written = _read_baseline(inquiry, given)
-    declared = inquiry.declared(arguments.boot)
-    stamp = Stamp(subject=SUBJECT, source="files", state="live", as_of=timestamp(written))
-    inquiry.cite(stamp, zlib.crc32(data))
-    baseline = _declarations(data, quoted(given), "baseline_unreadable")
-    side = _side(baseline, path=given)
-    return scrubbed(_differences(inquiry, arguments, baseline, side, declared))
-
-
-def _read_baseline(inquiry: Inquiry, given: str) -> tuple[bytes, float]:
-    """A path is relative to the app, or else to the workspace that it is in."""
-    climbs = os.path.normpath(given.replace("\\", "/")).split("/")[0] == ".."
-    if not given or climbs or PureWindowsPath(given).anchor:
-        message = (
-            f"`baselinePath` must be relative, and stay in the project: {quoted(given)} does not."
-        )
-        raise Refusal("invalid_baseline_path", message)
-    roots = (inquiry.view.app, inquiry.call.session.project())
-    root = next((root for root in roots if os.path.lexists(root / given)), roots[0])
-    path = inside(root, given, reason="baseline_not_found")
-    if not path.is_file():
-        message = f"{quoted(given)} is not a file. Save a copy of a graph.json there first."
-        raise Refusal("baseline_not_found", message)
-    try:
-        return read_file(path), path.stat().st_mtime
-    except OSError as error:
-        message = f"{quoted(given)} cannot be read: {error.strerror}."
-        raise Refusal("baseline_unreadable", message) from None
-
-
-def _declarations(data: bytes, name: str, reason: str) -> Declarations:
-    found = parse_declarations(data, name)
-    if isinstance(found, Unreadable):
-        raise Refusal("schema_skew" if found.cause == "newer" else reason, found.message)
-    return found
-
-
-def _side(graph: Declarations, *, path: str | None = None, boot: str | None = None) -> Side:
-    return Side(
+def _described(graph: Declarations, path: str | None, boot: str | None) -> ComparedGraph:
+    return ComparedGraph(
         path=path,
         boot_id=boot,
         source=graph.source,
         emitted_at=graph.emitted_at,
         taujs_server=graph.taujs.server,
         schema_version=graph.schema_version,
-    )
-
-
-def _differences(
-    inquiry: Inquiry, arguments: Compare, baseline: Declarations, side: Side, declared: Declared
-) -> Differences:
-    current = _declarations(declared.graph.data, "graph.json", "unreadable")
-    comparison = compare(baseline, current)
-    rows = comparison.rows
-    return Differences(
-        staleness=inquiry.staleness,
-        identical=not rows,
-        baseline=side,
-        current=_side(current, boot=declared.boot),
-        summary=comparison.summary,
-        changes=bounded(inquiry.call.window(rows, arguments.limit), len(rows)),
-        ignored=tuple(comparison.ignored),
-        scope=_SCOPE,
     )

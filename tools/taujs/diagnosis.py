@@ -1,41 +1,44 @@
-"""From a failed request to the place in the code, with all that a fix needs, in one answer."""
+"""From a troubled request to the place in the code, with all that a fix needs, in one answer."""
 
-import time
-from collections.abc import Sequence
+import re
+from typing import Any, cast
 
-import msgspec
 from msgspec.structs import replace
 
-from ...stores.base.refusal import Refusal
-from ...stores.taujs.files.graph import Graph
-from ...stores.taujs.files.records import ONE_WRITE, Episode, LogLine, ServiceCall, Unreadable
-from ...stores.taujs.privacy.scrub import scrubbed
-from ...stores.taujs.queries.failure_site import Place, Project
-from ...stores.taujs.queries.stacks import SERVICE_FAILURE, stacks_of
-from ...stores.taujs.queries.traffic import Filed, Filter, Traffic
-from ...stores.taujs.view import Run
+from ...stores.base.text import counted
+from ...stores.taujs.files.records import Episode, LogLine, ServiceCall
+from ...stores.taujs.queries import diagnosis, requests
+from ...stores.taujs.queries.blame import thrown
+from ...stores.taujs.queries.diagnosis import Since, UnblamedCall
+from ...stores.taujs.queries.edges import OtherRoutes, other_routes
+from ...stores.taujs.queries.episodeless import Episodeless, LoggedRequest
+from ...stores.taujs.queries.failure_site import FailureSite, SiteFinder
+from ...stores.taujs.queries.requests import Namesakes
+from ...stores.taujs.queries.selection import Inference, route_filter
+from ...stores.taujs.queries.stacks import SERVICE_FAILURE
+from ...stores.taujs.reading import Reading, Recording
+from ...stores.taujs.waiting import wait_for_next_write, wait_for_request, wait_for_write
 from ..call import Call
 from ..declaration import tool
-from .doctor import episodeless, logged_error
-from .episodes import (
-    AboutRequest,
-    Clash,
-    FullEpisode,
-    clash,
-    in_full,
-    not_found,
-    wait_for_request,
-    why_withheld,
-)
-from .inquiry import Inquiry, malformed
-from .selection import Inference, declared_by, route_filter
-from .services import Edge, edges_to, why_unobserved
-from .shapes import AboutBoot, Bounded, Part, Recording, Success, Unavailable, bounded
-from .visit import Visit
+from ..text.lines import Line, Lines, Styled, line, nested, place
+from . import phrases
+from .answering import ChosenApp
+from .common import AboutBoot, Success
+from .episodes import FullEpisode, episode_heading, in_full, namesake_lines, timing_lines
+from .log_text import log_fields, log_lines
+from .phrases import quote, words
+from .request_rows import call_text
+from .services import edge_lines
 
 _LINES = 10
-_EDGES = 10
-_SEARCHED = 200
+# τjs's own reports of a failure, and those of their fields that the text gives elsewhere.
+_REPORT = re.compile(
+    r"Service method failed|\w+ render error:|Stream aborted with|Render error obs"
+)
+_TOLD = {
+    *("error", "stack", "args", "ms", "url", "route", "method", "httpStatus", "kind"),
+    *("component", "clientRoot", "recoverable", "phase"),
+}
 
 
 class Diagnose(AboutBoot, frozen=True, kw_only=True):
@@ -43,260 +46,185 @@ class Diagnose(AboutBoot, frozen=True, kw_only=True):
     route: str | None = None
 
 
-class OtherRoutes(Part, frozen=True, kw_only=True):
-    """The other routes on the failing service, those on the same method first."""
-
-    declared: Bounded[Edge] | None
-    """Null where the graph cannot be read."""
-    observed: Bounded[Edge] | None = None
-    host_observed: Bounded[Edge] | None = None
-    observed_unavailable: Unavailable | None = None
-
-
-class LaterSuccess(Part, frozen=True, kw_only=True):
-    boot_id: str
-    request_id: str
-    at: str
-    pathname: str
-
-
-class Since(Part, frozen=True, kw_only=True):
-    """The route's requests after this one, in its boot and in later ones."""
-
-    requests: int
-    failed: int
-    last_success: LaterSuccess | None = None
-    same_pathname_succeeded: bool
-
-
 class Diagnosis(Success, frozen=True, kw_only=True):
     boot_id: str
     request_id: str | None = None
     inferred: Inference | None = None
-    place: Place | None = None
+    place: FailureSite | None = None
     failing_call: ServiceCall | None = None
+    call_error: str | None = None
+    slow_call: ServiceCall | None = None
+    pending_loader: str | None = None
+    unblamed_calls: tuple[UnblamedCall, ...] = ()
     degraded: tuple[str, ...] = ()
     episode: FullEpisode | None
+    logged: LoggedRequest | None = None
+    """Stands for the episode of a request that has none."""
     logs: tuple[LogLine, ...] = ()
     logs_total: int | None = None
+    """`taujs_get_episode_logs` has them all."""
     other_routes: OtherRoutes | None = None
     succeeded_since: bool | None = None
     since: Since | None = None
-    duplicate_request_id: Clash | None = None
+    duplicate_request_id: Namesakes | None = None
     malformed_records: dict[str, int] | None = None
     history: Recording
     note: str | None = None
 
 
-class _Case(msgspec.Struct, frozen=True):
-    """The request under diagnosis. One that failed before τjs matched it has only log lines."""
+def _text(found: Diagnosis, _: Diagnose) -> Lines:
+    episode = found.episode
+    if episode:
+        yield episode_heading(episode)
+    elif found.logged:
+        yield line("request ", *phrases.logged_request(found.logged).parts)
+    if call := found.failing_call or found.slow_call:
+        error = f" {quote(found.call_error)}" if found.call_error else None
+        yield line("in ", Styled(call_text(call), "name"), error)
+    if found.pending_loader:
+        yield line("still waiting for ", Styled(found.pending_loader, "name"))
+    if found.place:
+        yield from _site_lines(found.place)
+    for call in found.unblamed_calls:
+        told = words(call.name, quote(call.message) if call.message else None)
+        yield line(f"also failed, but not shown to be the cause: {told}")
+        yield from nested(_site_lines(call.place) if call.place and call.place.file else ())
+    if episode and not found.failing_call and not episode.error:
+        yield from timing_lines(episode)
+    yield from _log_lines(found)
+    if found.other_routes and (call := found.failing_call or found.slow_call):
+        yield from _other_route_lines(found.other_routes, call)
+    if found.since:
+        yield _since_line(found.since)
+    yield from namesake_lines(found.duplicate_request_id)
+    yield from phrases.inference(found.inferred)
+    yield from phrases.notes(found.note)
+    yield from phrases.caveats(found.history, found.malformed_records)
 
-    request: str
-    filed: Filed | None
+
+def _site_lines(site: FailureSite) -> Lines:
+    if site.file and site.line:
+        yield line("at ", place(site.file, site.line), f": {site.code}" if site.code else None)
+        yield from phrases.notes(site.note)
+    elif site.file and site.basis == "cut_stack":
+        within = f" in {site.function}" if site.function else None
+        yield line("at ", place(site.file), within, " (τjs cut the stack before the line)")
+    elif site.file:
+        what = "route declared" if site.basis == "route" else "service defined"
+        yield line(f"{what} at ", place(site.file, site.defined_at), " (no stack gives the line)")
+    elif site.note or site.candidates:
+        candidates = f"It may be in {', '.join(site.candidates)}" if site.candidates else None
+        yield line(words("no place:", site.note, candidates))
 
 
-@tool("Diagnose a τjs failure")
+def _log_lines(found: Diagnosis) -> Lines:
+    """τjs's many reports of the one failure become a line of what they add."""
+    error = found.episode.error if found.episode else None
+    message = error.message if error else found.logged.msg if found.logged else None
+    added: dict[str, Any] = {}
+    others: list[LogLine] = []
+    caught = {call.message for call in found.unblamed_calls} - {None}
+    for entry in found.logs:
+        if entry.msg == SERVICE_FAILURE and thrown(entry) in caught:
+            continue
+        is_about_it = any(entry.mentions(told) for told in (message, found.call_error) if told)
+        if not (entry.msg == message or (is_about_it and _REPORT.match(entry.msg))):
+            others.append(entry)
+        elif isinstance(meta := entry.meta, dict):
+            given = cast(dict[str, Any], meta).items()
+            added = {name: value for name, value in given if name not in _TOLD and value} | added
+    if added:
+        yield line(f"logged with it: {log_fields(added)}")
+    if others:
+        yield line("log")
+        yield from log_lines(others, with_stacks=not (found.place and found.place.line))
+    if (more := (found.logs_total or 0) - len(found.logs)) > 0:
+        yield line(f"+{counted(more, 'more log line')}: taujs_get_episode_logs")
+
+
+def _other_route_lines(others: OtherRoutes, call: ServiceCall) -> Lines:
+    """Those on the same method, which a fix will touch, and a count of the rest."""
+    pages = [page for page in (others.declared, others.observed, others.host_observed) if page]
+    same = [edge for page in pages for edge in page if edge.method == call.method]
+    if same:
+        yield line("other routes on this method")
+        yield from edge_lines(same)
+    if more := sum(page.total for page in pages) - len(same):
+        yield line(f"+{counted(more, 'more edge')} to this service: taujs_who_calls_service")
+    yield from phrases.notes(others.observed_unavailable)
+
+
+def _since_line(since: Since) -> Line:
+    if not since.requests:
+        return line("since then: no request to this route")
+    counts = {"failed": since.failed, "aborted": since.aborted}
+    troubles = (f"{count:,} {name}" for name, count in counts.items() if count)
+    told = words(f"since then: {counted(since.requests, 'request')}", *troubles, between=", ")
+    if (last := since.last_success) is None:
+        return line(told, "; none has worked")
+    if since.same_pathname_succeeded:
+        return line(told, "; ", Styled("this URL has worked", "good"))
+    return line(told, f"; {last.pathname} has worked, but not this URL")
+
+
+@tool("Diagnose a τjs request", text=_text)
 async def taujs_diagnose(call: Call, arguments: Diagnose) -> Diagnosis:
-    """Why a request failed (by default the latest): service call, logs, file and line, other
-    routes on that service, and whether it has worked since."""
-    visit = await Visit.begin(call, arguments)
+    """Why a request (by default the latest to fail) failed, hung or was slow: call, file, line."""
+    chosen = await ChosenApp.of(call, arguments)
     if arguments.request_id:
-        await wait_for_request(
-            visit, AboutRequest(request_id=arguments.request_id, boot=arguments.boot)
-        )
-    elif not call.page_number and await visit.peek(_is_live, arguments):
-        # The failure that the caller has just seen may not be in the files yet.
-        earlier, written = visit.view.substrate, time.time() + ONE_WRITE
-        await visit.wait_until(lambda view: written if view.substrate == earlier else 0)
-    await visit.wait_until(lambda view: view.logs_expected)
-    return await visit.once(lambda inquiry, given: scrubbed(_diagnose(inquiry, given)), arguments)
+        await wait_for_request(chosen.app, arguments.boot, arguments.request_id)
+    else:
+        await wait_for_next_write(chosen.app, arguments.boot)
+    await wait_for_write(chosen.app, lambda view: view.logs_expected)
+    return await chosen.answer(_diagnose, arguments)
 
 
-def _is_live(inquiry: Inquiry, arguments: Diagnose) -> bool:
-    return inquiry.run(arguments.boot).live
-
-
-def _diagnose(inquiry: Inquiry, arguments: Diagnose) -> Diagnosis:
-    run = inquiry.run(arguments.boot)
-    inquiry.cite_history(run)
-    route, inferred = route_filter(inquiry, run, arguments.route)
-    request = arguments.request_id
-    case = _named(inquiry, run, request, route) if request else _latest_trouble(run, route)
+def _diagnose(call: Call, reading: Reading, arguments: Diagnose) -> Diagnosis:
+    view, run = reading.view, reading.run(arguments.boot)
+    reading.cite_history(run)
+    graph = view.graph_of(run)
+    route, inferred = route_filter(graph, run, arguments.route)
+    episodeless = Episodeless(view, run, graph)
+    request, notes = diagnosis.choose(reading, run, episodeless, route, arguments.request_id)
     outline = Diagnosis(
-        staleness=inquiry.staleness,
+        staleness=reading.staleness,
         boot_id=run.id,
         inferred=inferred,
         episode=None,
-        malformed_records=malformed(run, "episodes", "logs"),
-        history=inquiry.recording(run),
+        malformed_records=run.malformed("episodes", "logs"),
+        history=reading.recording(run),
     )
-    if case is None:
-        count = run.traffic.count(route)
-        healthy = f"None of {count} recorded requests failed or was degraded."
-        return replace(
-            outline, note=_unread_logs(run) or (healthy if count else "Not exercised yet.")
-        )
+    if request is None:
+        return replace(outline, note=" ".join(notes))
 
-    episode = case.filed and case.filed.episode
-    namesakes = [filed for filed in run.traffic.named(case.request) if filed != case.filed]
-    lines = _own_lines(run.traffic.lines(case.request, "warn"), episode, namesakes)
-    failing = episode and _failing_call(episode, lines)
-    graph = declared_by(inquiry, run)
-    since = _since(inquiry, run, episode, lines)
-    notes = (_note(run, case, route), _unread_logs(run), why_withheld(lines))
-    return replace(
+    lines = diagnosis.telling_lines(run, request)
+    sites = SiteFinder(call.session.project(), view.app, run.boot, graph)
+    cause = diagnosis.find_cause(request, lines, graph, sites)
+    since = diagnosis.since(view, run, request, lines)
+    found = replace(
         outline,
-        request_id=case.request,
-        place=_place(inquiry, run, graph, episode, failing, lines),
-        failing_call=failing,
-        degraded=episode.degradations if episode else (),
-        episode=episode and in_full(inquiry, episode),
+        request_id=request.request_id,
+        place=cause.place,
         logs=tuple(lines[:_LINES]),
         logs_total=len(lines),
-        other_routes=episode and failing and _other_routes(inquiry, run, graph, episode, failing),
-        succeeded_since=since and since.last_success is not None,
+        succeeded_since=since.last_success is not None if since else None,
         since=since,
-        duplicate_request_id=clash(run, namesakes, "Other requests have this id."),
-        note=" ".join(filter(None, notes)) or None,
+        note=words(*notes, requests.why_withheld(lines)) or None,
     )
-
-
-def _named(inquiry: Inquiry, run: Run, request: str, route: Filter) -> _Case:
-    found = run.traffic.named(request)
-    if not found and not run.traffic.lines(request):
-        raise not_found(inquiry, run, request, "episodes", "logs")
-    on_route = [filed for filed in found if route.route in (None, filed.episode.route)]
-    if found and not on_route:
-        message = f"That request was for {found[0].episode.route}. Give `requestId` or `route`."
-        raise Refusal("conflicting_selectors", message)
-    # A retry may repeat the id, and it is the failure that needs explaining.
-    troubled = [filed for filed in on_route if filed.episode.error or filed.episode.degradations]
-    return _Case(request, next(iter(troubled or on_route), None))
-
-
-def _latest_trouble(run: Run, route: Filter) -> _Case | None:
-    """The latest failure, with or without an episode; failing that, the latest degraded request;
-    failing that, an error from a request that never ended, as when it took the server down."""
-    failed = run.traffic.newest(replace(route, outcome="failed"), 1)
-    unended: _Case | None = None
-    for request in episodeless(run)[0][:_SEARCHED]:
-        error = logged_error(run, request)
-        if failed and error.at < failed[0].episode.at:
-            break
-        if route.route in (None, error.route):
-            if error.http_status:
-                return _Case(request, None)
-            unended = unended or _Case(request, None)
-    found = failed or run.traffic.newest(replace(route, degraded=True), 1)
-    return _Case(found[0].episode.request_id, found[0]) if found else unended
-
-
-def _unread_logs(run: Run) -> str | None:
-    logs = run.folder and run.folder.logs
-    if isinstance(logs, Unreadable):
-        return f"Stacks, and errors that left no episode, may be missing: {logs.message}"
-    return None
-
-
-def _note(run: Run, case: _Case, route: Filter) -> str | None:
-    if case.filed is None:
-        return "It has log lines and no episode, as when an auth hook throws or it never ended."
-    episode = case.filed.episode
-    if episode.outcome == "complete" and not episode.degradations:
-        return "This request did not fail."
-    later = run.traffic.newest(replace(route, degraded=True, started_after=episode.at), 1)
-    return f"A later request was degraded: {later[0].episode.request_id}." if later else None
-
-
-def _own_lines(
-    lines: list[LogLine], episode: Episode | None, namesakes: Sequence[Filed]
-) -> list[LogLine]:
-    """Where requests share an id, the lines from this one's start until the next one's."""
-    if episode is None or not namesakes:
-        return lines
-    end = min((f.episode.at for f in namesakes if f.episode.at > episode.at), default=None)
-    return [line for line in lines if episode.at <= line.at and (end is None or line.at < end)]
-
-
-def _failing_call(episode: Episode, lines: Sequence[LogLine]) -> ServiceCall | None:
-    """Of several failed calls, the one whose error the request failed with; else the last.
-
-    The line that τjs logs for a failed call does not name it, but the lines are in its order.
-    """
-    failed = episode.failed_calls
-    messages = [line.field("error", "message") for line in lines if line.msg == SERVICE_FAILURE]
-    if episode.error and len(messages) == len(failed):
-        for call, message in zip(failed, messages, strict=True):
-            if message and episode.error.message.startswith(message):
-                return call
-    return failed[-1] if failed else None
-
-
-def _place(
-    inquiry: Inquiry,
-    run: Run,
-    graph: Graph | None,
-    episode: Episode | None,
-    failing: ServiceCall | None,
-    lines: Sequence[LogLine],
-) -> Place:
-    message = episode.error.message if episode and episode.error else None
-    if message is None and failing:
-        errors = [line.field("error", "message") for line in lines if line.msg == SERVICE_FAILURE]
-        message = errors[-1] if errors else None
-    service = graph.services.get(failing.service) if graph and failing else None
-    project = Project(inquiry.call.session.project(), inquiry.view.app, run.boot)
-    at = episode.at if episode else lines[0].at if lines else run.boot.started_at
-    return project.locate(stacks_of(lines, message), service and service.location, at)
-
-
-def _other_routes(
-    inquiry: Inquiry, run: Run, graph: Graph | None, episode: Episode, failing: ServiceCall
-) -> OtherRoutes:
-    observations = inquiry.view.observations(run.id)
-    edges = edges_to(graph, observations, failing.service, None)
-
-    def others(source: str) -> Bounded[Edge]:
-        found = [e for e in edges[source] if (e.app_id, e.path) != (episode.app_id, episode.route)]
-        found.sort(key=lambda edge: edge.method != failing.method)
-        return bounded(found[:_EDGES], len(found))
-
-    unobserved = why_unobserved(observations)
-    return OtherRoutes(
-        declared=graph and others("declared"),
-        observed=None if unobserved else others("observed"),
-        host_observed=others("hostObserved") if edges["hostObserved"] else None,
-        observed_unavailable=unobserved,
-    )
-
-
-def _since(
-    inquiry: Inquiry, run: Run, episode: Episode | None, lines: Sequence[LogLine]
-) -> Since | None:
-    if episode:
-        route, app, at, pathname = episode.route, episode.app_id, episode.at, episode.url.pathname
-    elif line := next((line for line in lines if line.field("route")), None):
-        route, app, at = line.field("route"), None, line.at
-        pathname = (line.field("url") or "").partition("?")[0]
-    else:
-        return None
-    if route is None:
-        return None
-    later = Filter(route=route, app=app, started_after=at)
-    boots = [boot.boot_id for boot in inquiry.view.boots() if boot.started_at > run.boot.started_at]
-    traffics = [Traffic(inquiry.view.history, boot) for boot in (*boots, run.id)]
-    counts = [traffic.counts(later) for traffic in traffics]
-    sound = replace(later, outcome="complete", degraded=False)
-    successes = [
-        filed.episode for traffic in traffics for filed in traffic.newest(sound, _SEARCHED)
-    ]
-    last = next(iter(successes), None)
-    return Since(
-        requests=sum(count.requests for count in counts),
-        failed=sum(count.failed + count.degraded for count in counts),
-        last_success=last
-        and LaterSuccess(
-            boot_id=last.boot_id, request_id=last.request_id, at=last.at, pathname=last.url.pathname
-        ),
-        same_pathname_succeeded=any(success.url.pathname == pathname for success in successes),
+    if not isinstance(request, Episode):
+        return replace(found, logged=request)
+    service = cause.failing_call or cause.slow_call
+    return replace(
+        found,
+        failing_call=cause.failing_call,
+        call_error=cause.call_error,
+        slow_call=cause.slow_call,
+        pending_loader=cause.pending_loader,
+        unblamed_calls=cause.unblamed,
+        degraded=request.degradations,
+        episode=in_full(reading, run, request),
+        other_routes=other_routes(graph, view.observations(run.id), request, service)
+        if service
+        else None,
+        duplicate_request_id=requests.namesakes(run, request, "Other requests have this id."),
     )

@@ -1,66 +1,99 @@
 """One request, by its id: its episode in full, and its log lines."""
 
-import math
-import time
-from collections.abc import Sequence
-from typing import Literal
-
-import anyio
 from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict
 
-from ...stores.base.refusal import Refusal
-from ...stores.base.text import nearest, quoted
-from ...stores.taujs.files.records import (
-    EPISODE_RING,
-    ONE_WRITE,
-    Episode,
-    Level,
-    LogLine,
-    Ring,
-    seconds,
-)
-from ...stores.taujs.privacy.redaction import WITHHELD
-from ...stores.taujs.privacy.scrub import strings
-from ...stores.taujs.queries.traffic import Filed, Filter, is_in_gap
+from ...stores.base.page import Page
+from ...stores.taujs.files.records import Episode, Level, LogLine, spelled_ms
+from ...stores.taujs.queries import requests
+from ...stores.taujs.queries.requests import Membership, Namesakes
+from ...stores.taujs.queries.results import Result
+from ...stores.taujs.queries.traffic import is_in_gap
+from ...stores.taujs.reading import Reading, Recording
 from ...stores.taujs.view import Run
+from ...stores.taujs.waiting import wait_for_request, wait_for_write
 from ..call import Call
 from ..declaration import tool
-from .inquiry import Inquiry, RingName, malformed
-from .shapes import AboutBoot, Bounded, Part, Recording, RequestId, Success, bounded
-from .visit import Visit
+from ..text.lines import Line, Lines, extent, line, warning
+from .answering import ChosenApp
+from .common import AboutRequest, Success
+from .log_text import log_lines
+from .phrases import caveats, clock, notes, quote, rest, short_id, words
+from .request_rows import call_text, verdict
 
 _LINES = 50
-# Seconds. A request with no episode whose last line is older is not about to get one.
-_LONGEST_SILENCE = 30
-
-Membership = Literal["in_episode_ring", "not_in_episode_ring", "unknown"]
+_IDENTITY = "server:request-identity#ruling-2-the-episode-key-is-the-textual-request-id"
+_HYDRATION = "server:client-hydration-observation#what-client-null-means"
 
 
-class AboutRequest(AboutBoot, frozen=True, kw_only=True):
-    request_id: RequestId
-
-
-class Concurrency(Part, frozen=True, kw_only=True):
+class Concurrency(Result, frozen=True, kw_only=True):
     total_calls: int
     peak_concurrent: int
 
 
 class FullEpisode(Episode, frozen=True, kw_only=True):
+    logged_status: int | UnsetType = UNSET
+    """Where the episode of a failure has no status."""
+    slow_ms: float | UnsetType = UNSET
+    aborted_after_ms: int | UnsetType = UNSET
     service_concurrency: Concurrency | UnsetType = UNSET
+    service_concurrency_note: str | UnsetType = UNSET
     request_id_contract_ref: str | UnsetType = UNSET
     client_contract_ref: str | UnsetType = UNSET
 
 
-class Namesake(Part, frozen=True, kw_only=True):
-    at: str
-    pathname: str
-    outcome: str
+def in_full(reading: Reading, run: Run, episode: Episode) -> FullEpisode:
+    peak, calls = episode.peak_concurrency, len(episode.service_calls)
+    lines = run.traffic.own_lines(episode) if episode.outcome == "aborted" else ()
+    waited = requests.aborted_after_ms(episode, lines)
+    overlap = f"Of its {calls} service calls, at most {peak} were under way at once."
+    return FullEpisode(
+        **asdict(episode),
+        logged_status=run.traffic.logged_status(episode) or UNSET,
+        slow_ms=episode.duration_ms if episode.is_slow else UNSET,
+        aborted_after_ms=UNSET if waited is None else waited,
+        service_concurrency=Concurrency(total_calls=calls, peak_concurrent=peak) if peak else UNSET,
+        service_concurrency_note=overlap if peak else UNSET,
+        request_id_contract_ref=reading.reference(_IDENTITY) or UNSET,
+        client_contract_ref=reading.reference(_HYDRATION) or UNSET,
+    )
 
 
-class Clash(Part, frozen=True, kw_only=True):
-    note: str
-    others: Bounded[Namesake]
+def episode_heading(episode: FullEpisode) -> Line:
+    url, waited = episode.url, episode.aborted_after_ms
+    path = url.pathname + (f"?{'&'.join(url.query_keys)}" if url.query_keys else "")
+    route = f"({episode.route})" if episode.route and episode.route != url.pathname else None
+    asked = words(clock(episode.at), episode.method, path, route, episode.mode)
+    told = verdict(
+        episode,
+        episode.logged_status or None,
+        episode.degradations,
+        episode.slow_ms or None,
+        None if waited is UNSET else waited,
+    )
+    return line("request ", short_id(episode.request_id), f" {asked} ", told)
+
+
+def timing_lines(episode: FullEpisode) -> Lines:
+    if marks := [f"{name} {ms:.12g}" for name, ms in episode.marks.items()]:
+        yield line(f"timeline in ms: {', '.join(marks)}")
+    calls = [
+        words(call_text(call), None if call.start_ms is UNSET else f"from {call.start_ms}")
+        for call in episode.service_calls
+    ]
+    if calls:
+        peak = episode.service_concurrency.peak_concurrent if episode.service_concurrency else 1
+        yield line(f"calls{f' (at most {peak} at once)' if peak > 1 else ''}: {', '.join(calls)}")
+    for loader in episode.deferred_data or ():
+        took = None if loader.ms is None else spelled_ms(loader.ms)
+        yield line(words(f"deferred {loader.key}:", loader.outcome, took))
+
+
+def namesake_lines(found: Namesakes | None) -> Lines:
+    if found:
+        more = "" if found.others.has_more else rest(found.others, "taujs_get_episode")
+        others = (words(clock(o.at), o.method, o.pathname, o.outcome) for o in found.others)
+        yield warning(f"{found.note} The others: {', '.join(others)}{more}")
 
 
 class OneEpisode(Success, frozen=True, kw_only=True):
@@ -70,102 +103,49 @@ class OneEpisode(Success, frozen=True, kw_only=True):
     """Whether the history has it on disk."""
     episode: FullEpisode
     degraded: tuple[str, ...] = ()
-    duplicate_request_id: Clash | None = None
+    duplicate_request_id: Namesakes | None = None
     malformed_records: dict[str, int] | None = None
 
 
-@tool("Get a τjs request")
+def _episode_text(found: OneEpisode, _: AboutRequest) -> Lines:
+    episode, client = found.episode, found.episode.client
+    yield episode_heading(episode)
+    yield from timing_lines(episode)
+    if client and not found.degraded:
+        took = None if client.hydration_ms is None else f"in {spelled_ms(client.hydration_ms)}"
+        told = "hydrated" if client.hydrated else "not hydrated"
+        yield line(words(told, took, quote(client.error) if client.error else None))
+    elif client is None and episode.outcome == "complete" and episode.app_id:
+        yield line("hydration: no report")
+    yield from namesake_lines(found.duplicate_request_id)
+    yield from caveats(None, found.malformed_records)
+
+
+@tool("Get a τjs request", text=_episode_text)
 async def taujs_get_episode(call: Call, arguments: AboutRequest) -> OneEpisode:
-    """One request: timeline, service calls, hydration, error. A null `client` is unknown."""
-    visit = await Visit.begin(call, arguments)
-    await wait_for_request(visit, arguments)
-    return await visit.answer(_episode, arguments)
+    """One request's timeline, service calls, hydration and error."""
+    chosen = await ChosenApp.of(call, arguments)
+    await wait_for_request(chosen.app, arguments.boot, arguments.request_id)
+    return await chosen.remembered(_episode, arguments)
 
 
-async def wait_for_request(visit: Visit, arguments: AboutRequest) -> None:
-    """Give a request that has only just finished the time to reach the files."""
-    deadline = anyio.current_time() + ONE_WRITE
-    while time.time() < (await visit.peek(_expected_until, arguments) or 0):
-        if not await visit.wait(deadline):
-            break
-
-
-def _expected_until(inquiry: Inquiry, arguments: AboutRequest) -> float:
-    """Until when a request's episode is worth waiting for, in seconds since the epoch."""
-    run = inquiry.run(arguments.boot)
-    if not run.live or run.traffic.named(arguments.request_id):
-        return 0
-    lines = run.traffic.lines(arguments.request_id)
-    return seconds(lines[-1].at) + _LONGEST_SILENCE if lines else math.inf
-
-
-def _episode(inquiry: Inquiry, arguments: AboutRequest) -> OneEpisode:
-    run = inquiry.run(arguments.boot)
-    found = run.traffic.named(arguments.request_id)
+def _episode(call: Call, reading: Reading, arguments: AboutRequest) -> OneEpisode:
+    run = reading.run(arguments.boot)
+    request = requests.full_id(run, arguments.request_id)
+    found = run.traffic.named(request, 1)
     if not found:
-        raise not_found(inquiry, run, arguments.request_id, "episodes")
+        raise requests.not_found(reading, run, request, "episodes")
+    episode, newest = found[0].episode, "This is the newest request with this id."
     return OneEpisode(
-        staleness=inquiry.staleness,
+        staleness=reading.staleness,
         boot_id=run.id,
-        membership=_membership(inquiry, run, found),
+        membership=requests.membership(reading, run, episode),
         stored=found[0].stored,
-        episode=in_full(inquiry, found[0].episode),
-        degraded=found[0].episode.degradations,
-        duplicate_request_id=clash(run, found[1:], "This is the newest request with this id."),
-        malformed_records=malformed(run, "episodes"),
+        episode=in_full(reading, run, episode),
+        degraded=episode.degradations,
+        duplicate_request_id=requests.namesakes(run, episode, newest, call.page_number),
+        malformed_records=run.malformed("episodes"),
     )
-
-
-def in_full(inquiry: Inquiry, episode: Episode) -> FullEpisode:
-    peak, calls = episode.peak_concurrency, len(episode.service_calls)
-    identity = "server:request-identity#ruling-2-the-episode-key-is-the-textual-request-id"
-    client = "server:client-hydration-observation#what-client-null-means"
-    return FullEpisode(
-        **asdict(episode),
-        service_concurrency=Concurrency(total_calls=calls, peak_concurrent=peak) if peak else UNSET,
-        request_id_contract_ref=inquiry.reference(identity) or UNSET,
-        client_contract_ref=(None if episode.client else inquiry.reference(client)) or UNSET,
-    )
-
-
-def clash(run: Run, others: list[Filed], note: str) -> Clash | None:
-    episodes = [filed.episode for filed in others]
-    if not episodes:
-        return None
-    rows = [Namesake(at=e.at, pathname=e.url.pathname, outcome=e.outcome) for e in episodes]
-    total = run.traffic.count(Filter(request=episodes[0].request_id)) - 1
-    return Clash(note=note, others=bounded(rows, total))
-
-
-def _membership(inquiry: Inquiry, run: Run, found: list[Filed]) -> Membership:
-    """Whether the server's own file still holds a request."""
-    ring = run.folder and run.folder.episodes
-    if found and any(episode.key == found[0].episode.key for episode in run.ring):
-        return "in_episode_ring"
-    if found:
-        inquiry.cite_history(run)
-    whole = ring is None or (isinstance(ring, Ring) and not ring.malformed)
-    return "not_in_episode_ring" if whole else "unknown"
-
-
-def not_found(inquiry: Inquiry, run: Run, request: str, *searched: RingName) -> Refusal:
-    details = {
-        "bootId": run.id,
-        "membership": _membership(inquiry, run, []),
-        "suggestions": nearest(request, run.traffic.request_ids(EPISODE_RING)),
-        "history": inquiry.recording(run),
-    }
-    missing = f"Boot {run.id} has no episode {quoted(request)}."
-    if run.traffic.lines(request):
-        message = f"{missing} It has log lines: ask `taujs_diagnose` or `taujs_get_episode_logs`."
-    elif other := inquiry.view.boot_with_request(request):
-        message = f'{missing} Another boot has one: pass boot: "{other}".'
-    else:
-        message = f"{missing} Assets, unmatched paths and requests still under way leave none."
-    if bad := malformed(run, *searched):
-        message = f"{message} Some lines of the server's files are unreadable, and it may be one."
-        return Refusal("substrate_incomplete", message, malformedRecords=bad, **details)
-    return Refusal("episode_not_found", message, **details)
 
 
 class AboutLogs(AboutRequest, frozen=True, kw_only=True):
@@ -177,47 +157,53 @@ class EpisodeLogs(Success, frozen=True, kw_only=True):
     request_id: str
     min_level: Level
     membership: Membership
-    logs: list[LogLine]
+    logs: Page[LogLine]
     logs_total: int
-    duplicate_request_id: Clash | None = None
+    duplicate_request_id: Namesakes | None = None
     malformed_records: dict[str, int] | None = None
     history: Recording | None = None
     note: str | None = None
 
 
-@tool("Logs of a τjs request")
+def _logs_text(found: EpisodeLogs, _: AboutLogs) -> Lines:
+    if found.logs:
+        yield line(extent(found.logs, "line"), f" at {found.min_level} or above")
+        yield from log_lines(found.logs)
+    yield from namesake_lines(found.duplicate_request_id)
+    yield from notes(found.note)
+    yield from caveats(found.history, found.malformed_records)
+
+
+@tool("Logs of a τjs request", text=_logs_text)
 async def taujs_get_episode_logs(call: Call, arguments: AboutLogs) -> EpisodeLogs:
-    """One request's log lines, with query values removed."""
-    visit = await Visit.begin(call, arguments)
-    await wait_for_request(visit, arguments)
-    await visit.wait_until(lambda view: view.logs_expected)
-    return await visit.answer(_logs, arguments)
+    """One request's log lines, by default from warn up."""
+    chosen = await ChosenApp.of(call, arguments)
+    await wait_for_request(chosen.app, arguments.boot, arguments.request_id)
+    await wait_for_write(chosen.app, lambda view: view.logs_expected)
+    return await chosen.remembered(_logs, arguments)
 
 
-def why_withheld(lines: Sequence[LogLine]) -> str | None:
-    if WITHHELD not in strings([line.meta for line in lines]):
-        return None
-    return f"A field is {WITHHELD} until an episode says that it is not one of the query's values."
-
-
-def _logs(inquiry: Inquiry, arguments: AboutLogs) -> EpisodeLogs:
-    run = inquiry.run(arguments.boot, "logs")
-    request = arguments.request_id
-    found, lines = run.traffic.named(request), run.traffic.lines(request, arguments.min_level)
-    if not (found or lines or run.traffic.lines(request)):
-        raise not_found(inquiry, run, request, "episodes", "logs")
-    began = found[-1].episode.at if found else lines[0].at if lines else ""
-    silent = f"No line at {arguments.min_level} or above. Only τjs's request logger is captured."
+def _logs(call: Call, reading: Reading, arguments: AboutLogs) -> EpisodeLogs:
+    run, least = reading.run(arguments.boot, "logs"), arguments.min_level
+    request = requests.full_id(run, arguments.request_id)
+    episodes = [filed.episode for filed in run.traffic.named(request)]
+    lines = run.traffic.lines(request, least)
+    every = lines or run.traffic.lines(request)
+    if not (episodes or every):
+        raise requests.not_found(reading, run, request, "episodes", "logs")
+    newest, began = next(iter(episodes), None), episodes[-1].at if episodes else every[0].at
+    why = 'Try minLevel: "info".' if every else "Only τjs's request logger is captured."
+    shared = "These are the lines of all requests with this id."
     return EpisodeLogs(
-        staleness=inquiry.staleness,
+        staleness=reading.staleness,
         boot_id=run.id,
         request_id=request,
-        min_level=arguments.min_level,
-        membership=_membership(inquiry, run, found),
-        logs=list(inquiry.call.window(lines, _LINES)),
+        min_level=least,
+        membership=requests.membership(reading, run, newest),
+        logs=call.page(lines, _LINES),
         logs_total=len(lines),
-        duplicate_request_id=clash(run, found[1:], "These are the lines of all with this id."),
-        malformed_records=malformed(run, "episodes", "logs"),
-        history=inquiry.recording(run) if is_in_gap(began, "logs", run.traffic.gaps()) else None,
-        note=why_withheld(lines) if lines else silent,
+        duplicate_request_id=requests.namesakes(run, newest, shared) if newest else None,
+        malformed_records=run.malformed("episodes", "logs"),
+        history=reading.recording(run) if is_in_gap(began, "logs", run.traffic.gaps()) else None,
+        note=requests.why_withheld(lines) if lines else f"No line at {least} or above. {why}",
     )

@@ -2,53 +2,39 @@
 
 from typing import Annotated, Literal
 
-import anyio
 import msgspec
-from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from ...stores.taujs.files.records import DeferredOutcome, Episode, Failure, Hydration
+from ...stores.taujs.files.records import Episode
+from ...stores.taujs.queries.edges import require_registered, service_and_method
+from ...stores.taujs.queries.episodeless import Episodeless
+from ...stores.taujs.queries.results import LISTED, PageWithTotal, with_total
+from ...stores.taujs.queries.selection import Inference, route_filter
 from ...stores.taujs.queries.traffic import Filter
-from ...stores.taujs.view import Run
+from ...stores.taujs.reading import Reading, Recording
+from ...stores.taujs.view import Run, View
+from ...stores.taujs.waiting import wait_for_match
 from ..call import Call
 from ..declaration import tool
-from .inquiry import Inquiry, malformed
-from .selection import Inference, declared_by, route_filter
-from .services import require_registered, service_and_method
-from .shapes import LISTED, AboutBoot, Bounded, Part, Recording, Success, bounded
-from .visit import Visit
+from ..text.lines import Lines, extent, line
+from . import phrases
+from .answering import ChosenApp
+from .common import AboutBoot, Success
+from .request_rows import RequestRow, request_row, row_line
 
 
 class Recent(AboutBoot, frozen=True, kw_only=True):
-    limit: Annotated[int, msgspec.Meta(ge=1)] = 5
+    limit: Annotated[int, msgspec.Meta(ge=0)] = 5
     outcome: Literal["complete", "failed", "aborted"] | None = None
     mode: Literal["ssr", "streaming", "fallthrough"] | None = None
     route: str | None = None
     service: str | None = None
     status: Annotated[int, msgspec.Meta(ge=100, le=599)] | None = None
     degraded: bool | None = None
+    slow: bool | None = None
     wait_ms: Annotated[int, msgspec.Meta(ge=0, le=600_000)] = msgspec.field(
         default=0, name="wait_ms"
     )
-
-
-class EpisodeSummary(Part, frozen=True, kw_only=True):
-    request_id: str
-    at: str
-    kind: str | UnsetType = UNSET
-    method: str | UnsetType | None = UNSET
-    mode: str | None
-    outcome: str
-    status: int | None
-    route: str | None
-    app_id: str | None
-    pathname: str
-    service_calls: list[str]
-    service_calls_total: int | None = None
-    error: Failure | None = None
-    degraded: tuple[str, ...] = ()
-    deferred_data: tuple[DeferredOutcome, ...] = ()
-    client: Hydration | None = None
 
 
 class RecentEpisodes(Success, frozen=True, kw_only=True):
@@ -57,116 +43,71 @@ class RecentEpisodes(Success, frozen=True, kw_only=True):
     inferred: Inference | None = None
     new_matches: int | None = None
     """How many arrived during `wait_ms`. With 0, the wait ran out."""
-    episodes: Bounded[EpisodeSummary]
+    episodes: PageWithTotal[RequestRow[str]]
     malformed_records: dict[str, int] | None = None
     history: Recording
     note: str | None = None
 
 
-class _Mark(msgspec.Struct, frozen=True):
-    """How far the matching episodes have got."""
+def _text(found: RecentEpisodes, arguments: Recent) -> Lines:
+    waited = "" if found.new_matches is None else f", {found.new_matches:,} new during the wait"
+    order = ", newest first" if len(found.episodes) > 1 else ""
+    yield line(extent(found.episodes, "request"), waited, order)
+    for row in found.episodes:
+        calls = (call.replace(" ok ", " ") for call in row.service_calls)
+        yield row_line(row, calls, with_mode=not arguments.mode)
+    yield from phrases.inference(found.inferred)
+    yield from phrases.other_boots(found.other_live_boots)
+    yield from phrases.notes(found.note)
+    yield from phrases.caveats(found.history, found.malformed_records)
 
-    boot: str
-    total: int
-    position: int
 
-    def since(self, earlier: "_Mark") -> int:
-        """How many have come to match. With history off, a new one may push an old one out."""
-        if self.boot != earlier.boot:
-            return self.total
-        return max(self.total - earlier.total, int(self.position > earlier.position))
-
-
-@tool("Recent τjs requests")
+@tool("Recent τjs requests", text=_text)
 async def taujs_get_recent_episodes(call: Call, arguments: Recent) -> RecentEpisodes:
-    """Requests, newest first. `degraded`: a deferred loader or hydration failed under HTTP 200.
-    `wait_ms` waits for the next match."""
-    visit = await Visit.begin(call, arguments)
-    start = (
-        await visit.peek(_mark, arguments) if arguments.wait_ms and not call.page_number else None
-    )
-    if start is None:
-        return await visit.answer(_recent, arguments)
-    call.progress("waiting for a matching request")
-    deadline = anyio.current_time() + arguments.wait_ms / 1000
-    arrived = 0
-    while not arrived and await visit.wait(deadline):
-        # While the server restarts there is no mark, and the wait goes on into the next boot.
-        if now := await visit.peek(_mark, arguments):
-            arrived = now.since(start)
-    return replace(await visit.answer(_recent, arguments), new_matches=arrived)
+    """Requests, newest first. `degraded`: a deferred loader or hydration failed. `wait_ms` awaits
+    the next match."""
+    chosen, arrived = await ChosenApp.of(call, arguments), None
+    if arguments.wait_ms and not call.page_number:
+        call.progress("waiting for a matching request")
+        arrived = await wait_for_match(
+            chosen.app,
+            arguments.boot,
+            lambda view, run: _filter(view, run, arguments)[0],
+            arguments.wait_ms / 1000,
+        )
+    return replace(await chosen.remembered(_recent, arguments), new_matches=arrived)
 
 
-def _mark(inquiry: Inquiry, arguments: Recent) -> _Mark:
-    run = inquiry.run(arguments.boot)
-    wanted, _ = _filter(inquiry, run, arguments)
-    position = max((filed.position for filed in run.traffic.newest(wanted, 1)), default=0)
-    return _Mark(run.id, run.traffic.count(wanted), position)
+def _filter(view: View, run: Run, arguments: Recent) -> tuple[Filter, Inference | None]:
+    graph, service = view.graph_of(run), arguments.service or None
+    route, inferred = route_filter(graph, run, arguments.route)
+    if graph and service and not run.traffic.newest(Filter(service=service), 1):
+        require_registered(graph, *service_and_method(graph, service))
+    names = ("outcome", "mode", "status", "degraded", "slow")
+    return replace(route, service=service, **{n: getattr(arguments, n) for n in names}), inferred
 
 
-def _filter(inquiry: Inquiry, run: Run, arguments: Recent) -> tuple[Filter, Inference | None]:
-    wanted, inferred = route_filter(inquiry, run, arguments.route)
-    if arguments.service:
-        _require_service(inquiry, run, arguments.service)
-    others = {name: getattr(arguments, name) for name in ("outcome", "mode", "status", "degraded")}
-    return replace(wanted, service=arguments.service or None, **others), inferred
-
-
-def _require_service(inquiry: Inquiry, run: Run, asked: str) -> None:
-    """Refuse a `service` or `service.method` that is neither registered nor ever called."""
-    graph = declared_by(inquiry, run)
-    if graph is None or run.traffic.newest(Filter(service=asked), 1):
-        return
-    require_registered(graph, *service_and_method(graph, asked))
-
-
-def _recent(inquiry: Inquiry, arguments: Recent) -> RecentEpisodes:
-    run = inquiry.run(arguments.boot)
-    wanted, inferred = _filter(inquiry, run, arguments)
-    total = run.traffic.count(wanted)
-    page = inquiry.call.window(range(total), arguments.limit)
-    found = run.traffic.newest(wanted, len(page), inquiry.call.page_number * arguments.limit)
-    inquiry.cite_history(run)
+def _recent(call: Call, reading: Reading, arguments: Recent) -> RecentEpisodes:
+    run = reading.run(arguments.boot)
+    wanted, inferred = _filter(reading.view, run, arguments)
+    page = run.traffic.page(wanted, arguments.limit, call.page_number)
+    reading.cite_history(run)
+    episodeless = Episodeless(reading.view, run, reading.view.graph_of(run))
     return RecentEpisodes(
-        staleness=inquiry.staleness,
+        staleness=reading.staleness,
         boot_id=run.id,
-        other_live_boots=inquiry.other_live_boots(run),
+        other_live_boots=reading.other_live_boots(run),
         inferred=inferred,
-        episodes=bounded([_summary(filed.episode) for filed in found], total),
-        malformed_records=malformed(run, "episodes"),
-        history=inquiry.recording(run),
-        note=_status_caveat(run, wanted),
+        episodes=with_total(page.map(lambda episode: _row(run, episode))),
+        malformed_records=run.malformed("episodes"),
+        history=reading.recording(run),
+        note=episodeless.missed_by(wanted),
     )
 
 
-def _status_caveat(run: Run, wanted: Filter) -> str | None:
-    if wanted.status is not None and wanted.status >= 400:
-        failed = run.traffic.newest(replace(wanted, status=None, outcome="failed"), 1)
-        if failed and failed[0].episode.status is None:
-            return 'This server records no status for failed requests. Ask for outcome: "failed".'
-    return None
-
-
-def _summary(episode: Episode) -> EpisodeSummary:
+def _row(run: Run, episode: Episode) -> RequestRow[str]:
     calls = episode.service_calls
-    # Where there are too many to show, those that failed must be among the ones that are.
-    shown = calls if len(calls) <= LISTED else sorted(calls, key=lambda call: call.ok)[:LISTED]
-    degraded = episode.degradations
-    return EpisodeSummary(
-        request_id=episode.request_id,
-        at=episode.at,
-        kind=episode.kind,
-        method=episode.method,
-        mode=episode.mode,
-        outcome=episode.outcome,
-        status=episode.status,
-        route=episode.route,
-        app_id=episode.app_id,
-        pathname=episode.url.pathname,
-        service_calls=[f"{c.name} {'ok' if c.ok else 'FAILED'} {c.ms}ms" for c in shown],
-        service_calls_total=len(calls) if len(shown) < len(calls) else None,
-        error=episode.error,
-        degraded=degraded,
-        deferred_data=(episode.deferred_data or ()) if degraded else (),
-        client=episode.client if degraded else None,
-    )
+    if len(calls) > LISTED:  # Those that failed must be among the ones that are shown.
+        calls = sorted(calls, key=lambda call: call.ok)
+    told = [f"{call.name} {'ok' if call.ok else 'FAILED'} {call.ms}ms" for call in calls]
+    return request_row(run, episode, told, LISTED)

@@ -1,95 +1,21 @@
-"""The graph as declared: its summary, its routes, and one route's row."""
+"""Routes as they are declared: the list, and one route's row."""
 
-from collections import Counter
-from typing import Any
+import itertools
 
 import msgspec
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import nearest, quoted
-from ...stores.taujs.files.graph import AppEntry, Data, Graph, GraphWarning, Route, Service
-from ...stores.taujs.view import Run
+from ...stores.taujs.files.graph import Data, GraphWarning, Hydrate, Middleware, Render, Route
+from ...stores.taujs.queries.results import LISTED, PageWithTotal, Result, first_few, with_total
+from ...stores.taujs.queries.selection import Inference, select_routes
+from ...stores.taujs.reading import Reading
 from ..call import Call
 from ..declaration import tool
-from .inquiry import Inquiry
-from .selection import AboutRoute, Inference, select_routes
-from .shapes import LISTED, AboutBoot, Bounded, Part, RowLimit, Success, bounded
-from .visit import answer
-
-_SUMMARISED = 50
-_SCOPE = "Routes in τjs's config and services in its registry. The app may have others."
-NO_REGISTRY = "Unknown: this graph was made without the service registry, as a build's is."
-
-
-class ServiceSummary(Part, frozen=True, kw_only=True):
-    name: str
-    method_count: int
-    with_declared_edges: int
-    methods: list[str]
-
-
-class Overview(Success, frozen=True, kw_only=True):
-    mode: str
-    boot_id: str | None = None
-    other_live_boots: tuple[str, ...] = ()
-    scope: str
-    taujs_server: str
-    source: str
-    emitted_at: str
-    episodes_available: bool
-    episodes_note: str | None = None
-    apps: list[AppEntry]
-    app_count: int
-    route_count: int
-    services: list[ServiceSummary] | str
-    service_count: int | None = None
-    route_data: dict[str, int]
-    graph_warning_counts: dict[str, int]
-    fallthrough: dict[str, Any]
-
-
-@tool("τjs overview", repeatable=False)
-async def taujs_overview(call: Call, arguments: AboutBoot) -> Overview:
-    """Start here: apps, routes, services, warnings, and whether a dev server is live."""
-    return await answer(call, _overview, arguments)
-
-
-def _overview(inquiry: Inquiry, arguments: AboutBoot) -> Overview:
-    declared = inquiry.declared(arguments.boot)
-    graph, document = declared.graph, declared.graph.document
-    run = inquiry.run_or_why_not(arguments.boot)
-    found = run if isinstance(run, Run) else None
-    kinds = Counter(route.data.kind for route in document.routes)
-    services = document.services
-    return Overview(
-        staleness=inquiry.staleness,
-        mode=declared.mode,
-        boot_id=found.id if found else declared.boot if declared.mode == "active" else None,
-        other_live_boots=inquiry.other_live_boots(found) if found else (),
-        scope=_SCOPE,
-        taujs_server=document.taujs.server,
-        source=document.source,
-        emitted_at=document.emitted_at,
-        episodes_available=found is not None,
-        episodes_note=None if isinstance(run, Run) else run.note,
-        apps=list(document.apps[:_SUMMARISED]),
-        app_count=len(document.apps),
-        route_count=len(document.routes),
-        services=NO_REGISTRY if services is None else list(map(_summary, services[:_SUMMARISED])),
-        service_count=None if services is None else len(services),
-        route_data={"service": 0, "dynamic": 0, "none": 0, **kinds},
-        graph_warning_counts={name: len(of) for name, of in graph.warnings_by_severity.items()},
-        fallthrough=document.fallthrough,
-    )
-
-
-def _summary(service: Service) -> ServiceSummary:
-    return ServiceSummary(
-        name=service.name,
-        method_count=len(service.methods),
-        with_declared_edges=sum(bool(method.used_by) for method in service.methods),
-        methods=[method.name for method in service.methods[:LISTED]],
-    )
+from ..text.lines import Line, Lines, Styled, extent, fields, line
+from .answering import answer
+from .common import AboutBoot, AboutRoute, RowLimit, Success
+from .phrases import graph_warning, inference, loader_name, notes, words
 
 
 class ListRoutes(AboutBoot, frozen=True, kw_only=True):
@@ -97,7 +23,7 @@ class ListRoutes(AboutBoot, frozen=True, kw_only=True):
     limit: RowLimit = LISTED
 
 
-class RouteSummary(Part, frozen=True, kw_only=True):
+class RouteSummary(Result, frozen=True, kw_only=True):
     id: str
     path: str
     app_id: str
@@ -109,41 +35,56 @@ class RouteSummary(Part, frozen=True, kw_only=True):
 
 
 class RouteList(Success, frozen=True, kw_only=True):
-    routes: Bounded[RouteSummary]
+    routes: PageWithTotal[RouteSummary]
 
 
-@tool("List τjs routes")
+def _list_text(found: RouteList, _: ListRoutes) -> Lines:
+    yield line(extent(found.routes, "route"))
+    for app, routes in itertools.groupby(found.routes, lambda route: route.app_id):
+        yield line("app ", Styled(app, "heading"))
+        for route in routes:
+            told = words(
+                route.render + (" (default)" if route.render_defaulted else ""),
+                None if route.data.kind == "none" else loader_name(route.data),
+                None if route.hydrate else "no-hydrate",
+                "auth" if route.auth_declared else None,
+            )
+            yield line(Styled(route.path, "name"), f" {told}", depth=1)
+
+
+@tool("List τjs routes", text=_list_text, text_defaults={"limit": 100})
 async def taujs_list_routes(call: Call, arguments: ListRoutes) -> RouteList:
     """Declared routes, with rendering, data source and auth."""
     return await answer(call, _list_routes, arguments)
 
 
-def _list_routes(inquiry: Inquiry, arguments: ListRoutes) -> RouteList:
-    graph = inquiry.declared(arguments.boot).graph
-    app = arguments.app_id
+def _list_routes(call: Call, reading: Reading, arguments: ListRoutes) -> RouteList:
+    graph = reading.declared(arguments.boot).graph
+    app = arguments.app_id or ""
     routes = graph.by_app.get(app) if app else graph.document.routes
     if routes is None:
         known = list(graph.by_app)
         raise Refusal(
             "unknown_app",
-            f"The graph has no app {quoted(app or '')}.",
-            suggestions=nearest(app or "", known) or known[:LISTED],
-            knownAppIds=bounded(known),
+            f"The graph has no app {quoted(app)}. `taujs_overview` lists them all.",
+            suggestions=nearest(app, known) or known[:LISTED],
+            knownAppIds=first_few(known),
         )
-    rows = [
-        RouteSummary(
-            id=route.id,
-            path=route.path,
-            app_id=route.app_id,
-            render=route.render.strategy,
-            render_defaulted=route.render.defaulted,
-            hydrate=route.hydrate.enabled,
-            data=route.data,
-            auth_declared=bool(route.middleware.auth.get("declared")),
-        )
-        for route in inquiry.call.window(routes, arguments.limit)
-    ]
-    return RouteList(staleness=inquiry.staleness, routes=bounded(rows, len(routes)))
+    page = call.page(routes, arguments.limit).map(_summary)
+    return RouteList(staleness=reading.staleness, routes=with_total(page))
+
+
+def _summary(route: Route) -> RouteSummary:
+    return RouteSummary(
+        id=route.id,
+        path=route.path,
+        app_id=route.app_id,
+        render=route.render.strategy,
+        render_defaulted=route.render.defaulted,
+        hydrate=route.hydrate.enabled,
+        data=route.data,
+        auth_declared=bool(route.middleware.auth.get("declared")),
+    )
 
 
 class WarnedRoute(Route, frozen=True, kw_only=True):
@@ -153,23 +94,50 @@ class WarnedRoute(Route, frozen=True, kw_only=True):
 class Routes(Success, frozen=True, kw_only=True):
     inferred: Inference | None = None
     routes: list[WarnedRoute]
+    declared_note: str | None = None
 
 
-@tool("Get a τjs route", repeatable=False)
+def route_heading(name: str, render: Render, hydrate: Hydrate, middleware: Middleware) -> Line:
+    csp = {key: value for key, value in middleware.csp.items() if key != "declared" and value}
+    told = words(
+        render.strategy + (" (default)" if render.defaulted else ""),
+        "hydrates" if hydrate.enabled else "no-hydrate",
+        "auth" if middleware.auth.get("declared") else "no auth",
+        f"csp {fields(csp)}" if middleware.csp.get("declared") else None,
+        between=", ",
+    )
+    return line("route ", Styled(name, "heading"), f" {told}")
+
+
+def _route_text(found: Routes, _: AboutRoute) -> Lines:
+    for route in found.routes:
+        yield route_heading(route.id, route.render, route.hydrate, route.middleware)
+        yield line(f"data: {loader_name(route.data)}", depth=1)
+        for entry in route.deferred or ():
+            yield line(f"deferred {entry.key}: {loader_name(entry.data)}", depth=1)
+        if route.head:
+            yield line(f"head: {loader_name(route.head.data)}", depth=1)
+        yield from map(graph_warning, route.warnings)
+    yield from inference(found.inferred)
+    yield from notes(found.declared_note)
+
+
+@tool("Get a τjs route", text=_route_text, repeatable=False)
 async def taujs_get_route(call: Call, arguments: AboutRoute) -> Routes:
-    """One route's declared row and warnings. `path` may be a concrete URL."""
+    """One route as declared. `path` may be a URL."""
     return await answer(call, _get_route, arguments)
 
 
-def _get_route(inquiry: Inquiry, arguments: AboutRoute) -> Routes:
-    graph = inquiry.declared(arguments.boot).graph
-    routes, inferred = select_routes(graph, arguments)
+def _get_route(_: Call, reading: Reading, arguments: AboutRoute) -> Routes:
+    graph = reading.declared(arguments.boot).graph
+    routes, inferred = select_routes(graph, arguments.route_id, arguments.path)
     rows = [
-        WarnedRoute(**msgspec.structs.asdict(route), warnings=warnings_of(graph, route))
+        WarnedRoute(**msgspec.structs.asdict(route), warnings=graph.warnings_of(route))
         for route in routes
     ]
-    return Routes(staleness=inquiry.staleness, inferred=inferred, routes=rows)
-
-
-def warnings_of(graph: Graph, route: Route) -> list[GraphWarning]:
-    return graph.warnings_by_route.get(route.id, [])
+    return Routes(
+        staleness=reading.staleness,
+        inferred=inferred,
+        routes=rows,
+        declared_note=graph.unrecorded_head,
+    )

@@ -35,32 +35,24 @@ def play(stage: Stage) -> None:
     stage.title("A τjs app: from a failed request to its line")
     app = stage.workspace / "app"
     graph = msgspec.json.decode((app / "graph.json").read_bytes())
-    with stage.attach("app") as host:
+    with stage.attach("app", "lines") as host, stage.attach("app") as program:
         stage.say("A stand-in plays the dev server. /seed/borage works, and /seed/orache fails.")
         server = _DevServer(app, graph)
         server.request("borage")
         failed = server.request("orache", fails=True)
-        found = stage.ask(host, "taujs_diagnose", {"requestId": failed})
-        place, call = found["place"], found["failingCall"]
-        others = [edge["path"] for edge in found["otherRoutes"]["declared"]["items"]]
-        stage.show(f"{call['service']}.{call['method']}: {found['episode']['error']['message']}")
-        stage.show(f"{place['file']}:{place['line']}  {place['code']}", style="bold")
-        stage.show(f"also on this service: {', '.join(others)}")
-        stage.show(f"logged as {found['logs'][-1]['meta']['url']}")
+        stage.call(host, "taujs_diagnose", requestId=failed)
+        stage.call(host, "taujs_get_episode_logs", requestId=failed)
 
         stage.say("Mend it, rename a route, and let the server restart.")
-        clock = host.ask("changes")["clock"]
+        clock = program.ask("changes")["clock"]
         stage.edit(f"app/{_SERVICE}", _FAULT, "packet.donor?.town ?? null")
         stage.edit("app/taujs.config.ts", '"/label/:name"', '"/print/:name"')
         renamed = msgspec.json.encode(graph).replace(b"/label/", b"/print/")
         _DevServer(app, msgspec.json.decode(renamed)).request("orache")
-        for event in stage.ask(host, "changes", {"since": clock})["events"]:
-            stage.show(event["summary"], *(f"  {line}" for line in event.get("diff", ())))
+        stage.call(host, "changes", since=clock)
 
         stage.say("The restart emptied the server's files. The history still has the failure.")
-        past = stage.ask(host, "taujs_diagnose", {"boot": "previous"})
-        verdict = "has" if past["since"]["samePathnameSucceeded"] else "has not"
-        stage.show(f"{past['episode']['url']['pathname']} failed then, and {verdict} worked since")
+        stage.call(host, "taujs_diagnose", boot="previous")
 
 
 class _DevServer:
@@ -95,7 +87,10 @@ class _DevServer:
         self._episodes.append(episode)
         if fails:
             error = {"message": _MESSAGE, "stack": self._stack()}
-            metas = {SERVICE_FAILURE: {"error": error}, _MESSAGE: {"url": f"{path}?email=a@b.test"}}
+            metas = {
+                SERVICE_FAILURE: {"error": error},
+                _MESSAGE: {"httpStatus": "500", "url": f"{path}?email=a@b.test"},
+            }
             self._logs += (
                 LogLine(
                     request_id=request, boot_id=self._boot, at=at, level="error", msg=msg, meta=meta

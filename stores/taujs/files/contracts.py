@@ -40,7 +40,7 @@ class Catalogue(msgspec.Struct, frozen=True):
     entries: dict[str, Entry]
 
 
-class Unavailable(Record, frozen=True):
+class ContractFault(Record, frozen=True):
     owner: str
     reason: str
     detail: str
@@ -67,7 +67,9 @@ def owner_of(contract: str) -> str | None:
     return owner if owner in OWNERS else None
 
 
-def read_catalogue(reader: Reader, folders: Iterable[Path], owner: str) -> Catalogue | Unavailable:
+def read_catalogue(
+    reader: Reader, folders: Iterable[Path], owner: str
+) -> Catalogue | ContractFault:
     """The contracts of `owner`, as installed in the first of `folders` that has it."""
     for folder in folders:
         package = folder / "node_modules" / owner
@@ -77,36 +79,36 @@ def read_catalogue(reader: Reader, folders: Iterable[Path], owner: str) -> Catal
             continue
         if installed.name != owner:
             detail = f"The package there calls itself {quoted(str(installed.name))}."
-            return Unavailable(owner, "owner_identity_mismatch", detail)
+            return ContractFault(owner, "owner_identity_mismatch", detail)
         try:
             data = reader.read(package / "contracts/index.json")
         except (FileNotFoundError, NotADirectoryError):
             detail = f"{owner} {installed.version} ships no contracts. A later release may."
-            return Unavailable(owner, "contracts_missing", detail)
+            return ContractFault(owner, "contracts_missing", detail)
         except OSError as error:
-            return Unavailable(owner, "manifest_unreadable", f"index.json: {error.strerror}.")
+            return ContractFault(owner, "manifest_unreadable", f"index.json: {error.strerror}.")
         entries = _parse_manifest(data, owner)
-        if isinstance(entries, Unavailable):
+        if isinstance(entries, ContractFault):
             return entries
         return Catalogue(owner, installed.version, package / "contracts", entries)
-    return Unavailable(owner, "owner_not_installed", f"Install {owner} in the project.")
+    return ContractFault(owner, "owner_not_installed", f"Install {owner} in the project.")
 
 
-def _parse_manifest(data: bytes, owner: str) -> dict[str, Entry] | Unavailable:
+def _parse_manifest(data: bytes, owner: str) -> dict[str, Entry] | ContractFault:
     if len(data) > _MAX_MANIFEST_BYTES:
-        return Unavailable(owner, "manifest_too_large", "index.json is over 65,536 bytes.")
+        return ContractFault(owner, "manifest_too_large", "index.json is over 65,536 bytes.")
     try:
         manifest = decode_json(data, _Manifest)
         if manifest.schema_version != 1:
             detail = f"index.json has schema version {manifest.schema_version}. {UPGRADE}"
-            return Unavailable(owner, "manifest_schema_skew", detail)
+            return ContractFault(owner, "manifest_schema_skew", detail)
         listed = msgspec.json.decode(manifest.contracts, type=list[Entry])
     except msgspec.ValidationError as error:
-        return Unavailable(owner, "manifest_schema_skew", f"index.json: {error}.")
+        return ContractFault(owner, "manifest_schema_skew", f"index.json: {error}.")
     except msgspec.DecodeError as error:
-        return Unavailable(owner, "manifest_unreadable", f"index.json: {error}.")
+        return ContractFault(owner, "manifest_unreadable", f"index.json: {error}.")
     if len(listed) > _MAX_ENTRIES:
-        return Unavailable(owner, "manifest_too_large", "index.json lists over 100 contracts.")
+        return ContractFault(owner, "manifest_too_large", "index.json lists over 100 contracts.")
     entries = {entry.id: entry for entry in listed}
     shape = re.compile(rf"{owner.removeprefix('@taujs/')}:[a-z0-9]+(-[a-z0-9]+)*")
     if (
@@ -115,20 +117,20 @@ def _parse_manifest(data: bytes, owner: str) -> dict[str, Entry] | Unavailable:
         or not all(map(shape.fullmatch, entries))
     ):
         detail = f"index.json must name {owner}, and give each contract an id of its own under it."
-        return Unavailable(owner, "manifest_identity_mismatch", detail)
+        return ContractFault(owner, "manifest_identity_mismatch", detail)
     return entries
 
 
-def read_body(reader: Reader, catalogue: Catalogue, entry: Entry) -> Body | Unavailable:
+def read_body(reader: Reader, catalogue: Catalogue, entry: Entry) -> Body | ContractFault:
     try:
         path = catalogue.folder / entry.doc
         if os.path.dirname(os.path.realpath(path)) != os.path.realpath(catalogue.folder):
             detail = f"{quoted(entry.doc)} is not directly in the package's contracts folder."
-            return Unavailable(catalogue.owner, "doc_outside_contracts", detail)
+            return ContractFault(catalogue.owner, "doc_outside_contracts", detail)
         data = reader.read(path)
     except (OSError, ValueError):
         detail = f"{quoted(entry.doc)} cannot be read. Reinstall the package."
-        return Unavailable(catalogue.owner, "doc_unreadable", detail)
+        return ContractFault(catalogue.owner, "doc_unreadable", detail)
     text = decode(data[:_MAX_BODY_BYTES]).replace("\r\n", "\n")
     return Body(neutral(text), truncated=len(data) > _MAX_BODY_BYTES)
 
@@ -136,7 +138,7 @@ def read_body(reader: Reader, catalogue: Catalogue, entry: Entry) -> Body | Unav
 def servable(reader: Reader, app: Path) -> Catalogue | None:
     """The server's contracts that can be read, and so can be cited."""
     found = read_catalogue(reader, [app], SERVER)
-    if isinstance(found, Unavailable):
+    if isinstance(found, ContractFault):
         return None
     entries = found.entries.items()
     whole = {name: e for name, e in entries if isinstance(read_body(reader, found, e), Body)}

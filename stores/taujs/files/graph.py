@@ -15,6 +15,8 @@ from msgspec import UNSET, UnsetType
 from .records import Instant, Record, Unreadable, decode_json, parse_versioned
 
 NEWEST_GRAPH = 3
+HEAD_SINCE = (0, 29)
+NO_REGISTRY = "Unknown: this graph was made without the service registry, as a build's is."
 
 T = TypeVar("T")
 Via = Literal["serviceData", "deferred", "head"]
@@ -179,8 +181,19 @@ class Graph:
         without_routes: dict[str, list[Route]] = {app.app_id: [] for app in self.document.apps}
         return without_routes | _grouped(self.document.routes, lambda route: route.app_id)
 
+    def warnings_of(self, route: Route) -> list[GraphWarning]:
+        return self._warnings_by_route.get(route.id, [])
+
     @cached_property
-    def warnings_by_route(self) -> dict[str, list[GraphWarning]]:
+    def unrecorded_head(self) -> str | None:
+        """A warning, if this graph's server leaves out the routes' `head` loaders."""
+        document = self.document
+        if document.is_at_least(HEAD_SINCE) or any(route.head for route in document.routes):
+            return None
+        return f"τjs {document.taujs.server} leaves `head` loaders out of its graph."
+
+    @cached_property
+    def _warnings_by_route(self) -> dict[str, list[GraphWarning]]:
         return _grouped(self.document.warnings, lambda warning: warning.route_id or "")
 
     @cached_property

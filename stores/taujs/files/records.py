@@ -16,7 +16,7 @@ from msgspec import UNSET, UnsetType
 
 from ...base.text import clip, decode
 from ..privacy.intake import take_in
-from ..privacy.scrub import REDACTED, scrub, scrub_document
+from ..privacy.scrub import REDACTED, scrub, scrub_document, strings
 
 EPISODE_RING = 200
 LOG_RING = 2000
@@ -228,6 +228,10 @@ class LogLine(Record, frozen=True, kw_only=True):
         status = self.field("httpStatus") or ""
         return int(status) if re.fullmatch(r"[1-5][0-9][0-9]", status) else None
 
+    def mentions(self, message: str) -> bool:
+        texts = strings([self.msg, self.meta])
+        return bool(message) and any(message[:80] in text for text in texts)
+
     def field(self, *path: str) -> str | None:
         """The string at a path in `meta`, if there is one."""
         value: Any = self.meta
@@ -387,3 +391,10 @@ def seconds(instant: str) -> float:
 def instant(since_epoch: float) -> str:
     """The inverse of `seconds`, spelled as τjs spells it, so that instants sort as text."""
     return datetime.fromtimestamp(since_epoch, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def spelled_ms(ms: float) -> str:
+    """`0.5ms`, `251ms` or `2.5s`."""
+    if ms >= 1000:
+        return f"{ms / 1000:.1f}s"
+    return f"{round(ms, 1 if ms < 10 else 0):g}ms"

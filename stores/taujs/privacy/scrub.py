@@ -7,9 +7,7 @@ Scrubbing twice gives the same as scrubbing once.
 import functools
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar, cast
-
-import msgspec
+from typing import Any, cast
 
 from ...base.text import clip
 from .by_name import find_named
@@ -19,8 +17,6 @@ from .spans import REDACTED, strike
 MAX_STRING = 500
 MAX_KEY = 100
 MAX_DEPTH = 32
-
-T = TypeVar("T")
 
 # A key follows `?`, `&` or `#`, or opens a bare `a=1&b=2`. Nothing before it has to look like a
 # URL, because the server may have cut that part off. `(?=` and `(?<=` belong to route patterns.
@@ -79,11 +75,6 @@ def scrub(value: Any, depth: int = MAX_DEPTH) -> Any:
         fields = cast(dict[str, Any], value).items()
         return {scrub_text(key, MAX_KEY): scrub(item, depth - 1) for key, item in fields}
     return [scrub(item, depth - 1) for item in cast(list[Any], value)]
-
-
-def scrubbed(value: T) -> T:
-    """A struct with every string in it scrubbed."""
-    return msgspec.convert(scrub(msgspec.to_builtins(value)), type(value))
 
 
 def scrub_document(data: bytes) -> bytes:

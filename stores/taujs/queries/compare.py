@@ -7,14 +7,13 @@ from typing import Any, Literal
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from ..files.graph import NEWEST_GRAPH, AppEntry, Header
+from ..files.graph import HEAD_SINCE, NEWEST_GRAPH, AppEntry, Header
 from ..files.records import Record, Unreadable, decode_json, parse_versioned
 
 Kind = Literal["app", "route", "security", "fallthrough"]
 Change = Literal["added", "removed", "changed"]
 
 _KINDS: tuple[Kind, ...] = ("app", "route", "security", "fallthrough")
-_HEAD_SINCE = (0, 29)
 # The order in which JavaScript's `localeCompare` puts punctuation, all of it before the digits.
 _COLLATION = {ord(c): rank for rank, c in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$")}
 
@@ -60,7 +59,7 @@ class Declarations(Header, frozen=True, kw_only=True):
 
     @property
     def records_head(self) -> bool:
-        return self.is_at_least(_HEAD_SINCE) or any(route.head for route in self.routes)
+        return self.is_at_least(HEAD_SINCE) or any(route.head for route in self.routes)
 
 
 class Difference(Record, frozen=True, kw_only=True):
@@ -72,7 +71,7 @@ class Difference(Record, frozen=True, kw_only=True):
     current: Any = UNSET
 
 
-class Summary(Record, frozen=True, kw_only=True):
+class DifferenceCounts(Record, frozen=True, kw_only=True):
     added: int
     removed: int
     changed: int
@@ -85,10 +84,10 @@ class Comparison(msgspec.Struct, frozen=True):
     """Fields that only one side's server records."""
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> DifferenceCounts:
         count = Counter(row.change for row in self.rows)
         added, removed, changed = count["added"], count["removed"], count["changed"]
-        return Summary(added=added, removed=removed, changed=changed, total=len(self.rows))
+        return DifferenceCounts(added=added, removed=removed, changed=changed, total=len(self.rows))
 
 
 def parse_declarations(data: bytes, name: str = "graph.json") -> Declarations | Unreadable:

@@ -33,16 +33,16 @@ def stacks_of(lines: Sequence[LogLine], message: str | None) -> list[list[Frame]
     """The stacks that may explain an error, likeliest first.
 
     τjs logs a service's own error before wrapping it, and only that stack starts in the app's
-    code. Where some lines repeat the error's message, the others are about something else.
+    code. A line that does not repeat the error's message is about something else.
     """
     troubled = [line for line in lines if line.level != "info"]
-    about = [line for line in troubled if message and _mentions(line, message)] or troubled
+    about = [
+        line
+        for line in troubled
+        if message is None or line.msg == SERVICE_FAILURE or line.mentions(message)
+    ]
     about.sort(key=lambda line: line.msg != SERVICE_FAILURE)
     return [frames for line in about for frames in _stacks_in(line) if frames]
-
-
-def _mentions(line: LogLine, message: str) -> bool:
-    return any(message[:80] in text for text in strings([line.msg, line.meta]))
 
 
 def _stacks_in(line: LogLine) -> Iterator[list[Frame]]:

@@ -5,8 +5,8 @@ import os
 
 import anyio
 import pytest
+from groundwire.stores.taujs import waiting
 from groundwire.stores.taujs.files import substrate
-from groundwire.tools.taujs import episodes, visit
 from support.taujs import TOKEN, service_call, stored_bytes
 
 HYDRATION_FAILED = {"hydrated": False, "hydrationMs": 4, "error": "text did not match"}
@@ -20,7 +20,7 @@ def ids(answer):
 @pytest.fixture
 def patient(monkeypatch):
     """The wait for a server's next write must not run out on a slow machine."""
-    for module in (episodes, substrate, visit):
+    for module in (substrate, waiting):
         monkeypatch.setattr(module, "ONE_WRITE", 60)
 
 

@@ -1,57 +1,75 @@
-"""What a handler works with: a view of the app that cites each source as it is read."""
+"""One question's reading of a view, which notes each source that the answer will rest on."""
 
 from typing import Literal
 
-import msgspec
+from msgspec.structs import replace
 
-from ...stores.base.refusal import Refusal
-from ...stores.base.stamp import Stamp
-from ...stores.taujs.files.contracts import SERVER
-from ...stores.taujs.files.graph import Graph
-from ...stores.taujs.files.liveness import WHY
-from ...stores.taujs.files.records import Observations, Ring, Unreadable
-from ...stores.taujs.queries.traffic import EVERY
-from ...stores.taujs.view import Declared, Run, View
-from ..call import Call
-from .shapes import Citation, Recording, Unavailable, bounded
+from ..base.refusal import Refusal
+from ..base.stamp import Stamp
+from .files.contracts import SERVER
+from .files.graph import Graph
+from .files.liveness import WHY
+from .files.records import Observations, Unreadable
+from .history.schema import Gap
+from .queries.results import PageWithTotal, Result, Unavailable, first_few
+from .queries.traffic import EVERY
+from .view import SUBJECT, Declared, Run, View
 
 _SHOWN_GAPS = 3
 _SHOWN_BOOTS = 3
 _RING_REASONS = {"missing": "substrate_missing", "newer": "schema_skew"}
 
-RingName = Literal["episodes", "logs"]
+
+class Citation(Result, frozen=True, kw_only=True):
+    contract_id: str
+    owner: str
+    owner_version: str
 
 
-class Inquiry:
-    def __init__(self, call: Call, view: View, subject: str) -> None:
-        self.call = call
+class Recording(Result, frozen=True, kw_only=True):
+    """How far the history of a boot can be relied on."""
+
+    state: str
+    """`recording`, `off` or `failing`."""
+    unsaved: int = 0
+    """Episodes that are held in memory only."""
+    gaps: PageWithTotal[Gap] | None = None
+    problem: str | None = None
+
+
+class Reading:
+    def __init__(self, view: View, subject: str = SUBJECT) -> None:
         self.view = view
+        self.cited: list[tuple[Stamp, str | int]] = []
+        """Each source's stamp and version."""
         self._subject = subject
 
-    def cite(self, stamp: Stamp, version: int | None = None) -> None:
+    def cite(self, stamp: Stamp, version: str | int | None = None) -> None:
         """With no `version` of its own, a source counts as changed whenever anything has."""
-        stamp = msgspec.structs.replace(stamp, subject=self._subject)
-        self.call.cite(stamp, self.view.version if version is None else version)
+        stamp = replace(stamp, subject=self._subject)
+        self.cited.append((stamp, self.view.version if version is None else version))
 
     @property
     def staleness(self) -> str | None:
         """The first stale source that has been cited, as a sentence."""
-        stale = next((stamp for stamp in self.call.stamps if stamp.state == "stale"), None)
-        boot = f", boot {stale.revision}" if stale and stale.revision else ""
-        return stale and f"Stale: source {stale.source}, emitted at {stale.as_of}{boot}."
+        for stamp, _ in self.cited:
+            if stamp.state == "stale":
+                boot = f", boot {stamp.revision}" if stamp.revision else ""
+                return f"Stale: source {stamp.source}, emitted at {stamp.as_of}{boot}."
+        return None
 
     def declared(self, boot: str | None) -> Declared:
         declared = self.view.declared(boot)
         self.cite(declared.stamp, declared.graph.checksum)
         return declared
 
-    def observations(self, boot: str | None) -> Observations | Unreadable:
+    def observations(self, boot: str | None, declared: Declared) -> Observations | Unreadable:
         """They are dated in the answer, beside the stamp of their boot's graph."""
         found = self.view.observations(boot)
-        self.call.versions.append(found.updated_at if isinstance(found, Observations) else None)
+        self.cite(declared.stamp, found.updated_at if isinstance(found, Observations) else "")
         return found
 
-    def run(self, boot: str | None, reading: RingName = "episodes") -> Run:
+    def run(self, boot: str | None, file: Literal["episodes", "logs"] = "episodes") -> Run:
         """The boot whose requests are asked about: the one that was named, else the live one."""
         run = self.view.live_run() if boot is None else self.view.run(boot)
         if run is None:
@@ -62,20 +80,18 @@ class Inquiry:
             )
             raise Refusal("history_off", message, bootId=run.id)
         stamp = self.view.traffic_stamp(run)
-        ring = run.folder and getattr(run.folder, reading)
-        if isinstance(ring, Unreadable):
+        if ring := run.unreadable(file):
             recorded = run.traffic.count()
             if boot is None or not recorded:
                 remedy = f' Pass boot: "{run.id}" for what was recorded.' if recorded else ""
                 reason = _RING_REASONS.get(ring.cause, "substrate_unreadable")
-                raise Refusal(reason, ring.message + remedy, bootId=run.id)
-            stamp = msgspec.structs.replace(
-                stamp, source="history", state="stale", reason=ring.message
-            )
+                raise Refusal(reason, ring.message + remedy, bootId=run.id, membership="unknown")
+            stamp = replace(stamp, source="history", state="stale", reason=ring.message)
         # A graph of the same boot, in the same state, is the same source.
         same = (stamp.source, stamp.state, stamp.revision)
-        if all((cited.source, cited.state, cited.revision) != same for cited in self.call.stamps):
-            self.cite(stamp)
+        self.cite(
+            next((s for s, _ in self.cited if (s.source, s.state, s.revision) == same), stamp)
+        )
         return run
 
     def run_or_why_not(self, boot: str | None) -> Run | Unavailable:
@@ -99,16 +115,18 @@ class Inquiry:
     def cite_history(self, run: Run) -> None:
         """For an answer about all of a boot's requests, if its files no longer hold them all."""
         if run.live and self.view.history.enabled and run.traffic.newest(EVERY, 1, len(run.ring)):
-            self.cite(msgspec.structs.replace(self.view.traffic_stamp(run), source="history"))
+            self.cite(replace(self.view.traffic_stamp(run), source="history"))
 
     def recording(self, run: Run) -> Recording:
         history, gaps = self.view.history, run.traffic.gaps()
-        damage = history.set_aside and f"A damaged history was set aside as {history.set_aside}."
+        problem = history.problem
+        if history.set_aside and not problem:
+            problem = f"A damaged history was set aside as {history.set_aside}."
         return Recording(
             state=history.state,
             unsaved=run.traffic.unsaved() if history.enabled else 0,
-            gaps=bounded(gaps[:_SHOWN_GAPS], len(gaps)) if gaps else None,
-            problem=history.problem or damage,
+            gaps=first_few(gaps, _SHOWN_GAPS) if gaps else None,
+            problem=problem,
         )
 
     def other_live_boots(self, run: Run) -> tuple[str, ...]:
@@ -126,10 +144,3 @@ class Inquiry:
     def reference(self, section: str) -> str | None:
         """`<contract id>#<heading>`, if that contract is installed."""
         return section if self.citation(section.partition("#")[0]) else None
-
-
-def malformed(run: Run, *names: RingName) -> dict[str, int] | None:
-    """How many lines of a boot's files could not be read, for each file that has any."""
-    rings: dict[str, object] = {name: getattr(run.folder, name) for name in names if run.folder}
-    counts = {name: ring.malformed for name, ring in rings.items() if isinstance(ring, Ring)}
-    return {name: count for name, count in counts.items() if count} or None
