@@ -15,7 +15,7 @@ import pytest
 from groundwire.daemon.paths import run_folder
 from groundwire.daemon.relay import launch
 from groundwire.daemon.server import process
-from support import CHECKOUT, eventually, is_gone, write
+from support import copy_installation, eventually, is_gone, write
 from support.host import GROUNDWIRE, LEGACY, Host, Sandbox
 
 
@@ -92,10 +92,7 @@ def test_a_daemon_whose_home_is_deleted_makes_way(sandbox):
 
 
 def test_another_build_gets_its_own_daemon_and_stop_ends_both(sandbox):
-    other = sandbox.folder / "other"
-    for layer in ("daemon", "tools", "stores", "watchers"):
-        shutil.copytree(CHECKOUT / layer, other / "groundwire" / layer)
-    env = {**sandbox.env, "PYTHONPATH": str(other)}
+    env = copy_installation(sandbox.folder / "other")
     ours, theirs = sandbox.attach(), sandbox.attach(env=env)
     assert instance(ours) != instance(theirs)
     report = sandbox.status()
@@ -107,9 +104,7 @@ def test_another_build_gets_its_own_daemon_and_stop_ends_both(sandbox):
 
 def test_hosts_are_moved_over_after_an_upgrade_in_place(sandbox):
     installed = sandbox.folder / "installed"
-    for layer in ("daemon", "tools", "stores", "watchers"):
-        shutil.copytree(CHECKOUT / layer, installed / "groundwire" / layer)
-    host = sandbox.attach(env={"PYTHONPATH": str(installed)})
+    host = sandbox.attach(env=copy_installation(installed))
     before, pid = instance(host), sandbox.status()["pid"]
     waiting = host.send("tools/call", name="changes", arguments={"wait_ms": 60_000})
     host.request("ping")

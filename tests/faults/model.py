@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from support import git, write
+from support.suites import script
 from support.taujs import DevServer, graph, route
 from support.upstream import Repository, clause, document, steps
 
@@ -181,6 +182,31 @@ class Spec(Tree):
         return self.chance.choice(questions)
 
 
+class Suite(Tree):
+    """A checkout of test262, whose tests each have a number in their description."""
+
+    def __init__(self, chance, vendor):
+        super().__init__(chance, vendor / "test262", "test/built-ins", ".js")
+
+    def mend(self):
+        write(self.root, {"test/language/kept.js": script("description: Always here")})
+
+    def text(self, old):
+        return script(f"description: Case n{self.number()}")
+
+    def question(self):
+        numbers = {name: str(_number(text)) for name, text in self.present().items()}
+        everything = sorted(numbers.values())
+        questions = [Question("test262_search", {"query": "case"}, _numbers, everything)]
+        for name, number in self.chance.sample(list(numbers.items()), min(1, len(numbers))):
+            path = {"path": f"test/built-ins/{name}"}
+            questions += [
+                Question("test262_search", {"query": f"n{number}"}, _numbers, [number]),
+                Question("test262_get", path, lambda a: str(_number(a["source"])), number),
+            ]
+        return self.chance.choice(questions)
+
+
 class Program(Tree):
     """Modules that each hold a type error, and an entry that has one for each that it imports."""
 
@@ -281,7 +307,7 @@ class App(Source):
         is_live = self.server.process.poll() is None
         if self.chance.random() < 0.5:
             ids = re.findall(r'"(r\d+)"', self.server.episodes_file.read_text())
-            expected = sorted(ids[-5:]) if is_live else None
+            expected = ids[::-1][:5] if is_live else None
             return Question("taujs_get_recent_episodes", {}, _requests, expected)
         text = (self.server.folder / "graph.json").read_text()
         paths = [row["path"] for row in json.loads(text)["routes"]] if len(text) > 200 else None
@@ -293,7 +319,7 @@ def _number(text):
 
 
 def _numbers(answer):
-    return sorted(re.findall(r"\d{6}", json.dumps(answer["hits"])))
+    return sorted(re.findall(r"(?<=[ n-])\d{6}\b", json.dumps(answer["hits"])))
 
 
 def _ids(field):
@@ -310,7 +336,7 @@ def _errors(answer):
 
 
 def _requests(answer):
-    return sorted(episode["requestId"] for episode in answer["episodes"]["items"])
+    return [episode["requestId"] for episode in answer["episodes"]["items"]]
 
 
 def _paths(answer):

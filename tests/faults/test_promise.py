@@ -4,9 +4,9 @@ import time
 from collections import Counter
 
 import pytest
-from faults.model import App, Program, Spec
+from faults.model import App, Program, Spec, Suite
 from faults.world import PROJECT, logged_tracebacks
-from support import write
+from support import copy_installation, write
 from support.toolchain import link_compiler
 from support.typescript import tsc_errors
 
@@ -24,13 +24,23 @@ def receive(host, sent):
 
 
 def check(question, answer):
-    stale = [stamp for stamp in answer.get("freshness", ()) if stamp["state"] != "live"]
+    stale = [stamp for stamp in answer.get("freshness", ()) if stamp["state"] == "stale"]
     if question.expected is None:
         assert "reason" in answer or (stale and all(stamp["reason"] for stamp in stale))
         return "said to be stale"
     assert not stale
     assert question.gist(answer) == question.expected
     return "fresh"
+
+
+def attach_hosts(sandbox):
+    """Hosts whose answers are checked, on two daemons of one home, and hosts that can only fail."""
+    second_daemon = copy_installation(sandbox.folder / "reinstalled")
+    sound = [{}, {"TZ": "Asia/Tokyo", "LC_ALL": "C"}, second_daemon]
+    broken = [{"NODE_OPTIONS": "--no-such-option"}, {"PATH": str(sandbox.folder / "empty")}]
+    # The first to attach starts the daemon, which must not keep that host's environment.
+    failing = [sandbox.attach(env=env) for env in broken]
+    return [sandbox.attach(env=env) for env in sound], failing
 
 
 @pytest.mark.timeout(0)
@@ -41,13 +51,13 @@ def test_random_changes_give_no_silently_stale_answer(sandbox, chance, pytestcon
     write(project, {".gitignore": "node_modules\ntarget\n", "conform.toml": "[typescript]\n"})
     link_compiler(project, major)
     program, app = Program(chance, project), App(chance, project)
-    sources = [Spec(chance, sandbox.vendor), program, app]
-    hosts = [sandbox.attach() for _ in range(3)]
+    sources = [Spec(chance, sandbox.vendor), Suite(chance, sandbox.vendor), program, app]
+    hosts, broken = attach_hosts(sandbox)
     done, verdicts = [], Counter()
     try:
         for _ in range(pytestconfig.getoption("operations") // len(COMPILERS)):
             source = chance.choice(sources)
-            early, *late = chance.sample(hosts, len(hosts))
+            early, late = chance.choice([*hosts, *broken]), chance.sample(hosts, 2)
             # This call races with the change, so that later ones meet a reload under way.
             racing = send(early, source.question())
             time.sleep(chance.choice([0, 0, 0.001, 0.004]))

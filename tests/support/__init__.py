@@ -1,5 +1,6 @@
 """What the tests share: sandboxes, a host that speaks real stdio, and real repositories."""
 
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -16,6 +17,13 @@ def write(root, files):
         path = Path(root, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def copy_installation(folder):
+    """Another build of groundwire, which has a daemon of its own. Gives the variables to run it."""
+    for layer in ("daemon", "tools", "stores", "watchers"):
+        shutil.copytree(CHECKOUT / layer, folder / "groundwire" / layer)
+    return {"PYTHONPATH": str(folder)}
 
 
 def git(repository, *arguments):
