@@ -13,7 +13,17 @@ from .page import Results, table, write_page
 
 HERE = Path(__file__).parent
 RESULTS = HERE.parents[1] / "build" / "bench"
-NAMES = ("questions", "specs", "test262", "taujs", "typescript", "discipline", "daemon", "release")
+NAMES = (
+    "questions",
+    "specs",
+    "test262",
+    "taujs",
+    "secrets",
+    "typescript",
+    "discipline",
+    "daemon",
+    "release",
+)
 AREAS: dict[str, ModuleType] = {
     name: importlib.import_module(f".{name}", __package__)
     for name in NAMES

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ....stores.base.text import neutral
+from ....stores.base.text import counted, neutral
 from ....stores.taujs.apps import find_apps
 from ....stores.taujs.history.archive import Archive
 from ....stores.taujs.history.moves import predecessors
@@ -35,7 +35,7 @@ def list_histories() -> None:
     archives = _holding_something(_all_archives())
     for archive in archives:
         count = archive.count_requests()
-        notes = [] if count is None else [f"{count:,} requests"]
+        notes = [] if count is None else [counted(count, "request")]
         notes += [f"{archive.size / 1e6:.1f} MB", *(["paused"] if archive.paused else [])]
         notes += [f"{len(archive.damaged)} damaged set aside"] if archive.damaged else []
         notes += ["its folder is gone"] if archive.is_stranded else []

@@ -27,8 +27,8 @@ def arrange(fixed: Sequence[int | None], wanted: Sequence[int]) -> list[int]:
     """Rising numbers: the fixed ones where there are any, and else as near the wanted as fits."""
     numbers = [number or wish for number, wish in zip(fixed, wanted, strict=True)]
     for at in range(1, len(numbers)):
-        if fixed[at] is None:
-            numbers[at] = max(numbers[at], numbers[at - 1] + SPACING)
+        if fixed[at] is None and numbers[at] <= numbers[at - 1]:
+            numbers[at] = numbers[at - 1] + SPACING
     for at in reversed(range(len(numbers) - 1)):
         if fixed[at] is None:
             numbers[at] = min(numbers[at], numbers[at + 1] - 1)

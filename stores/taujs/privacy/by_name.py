@@ -35,7 +35,12 @@ _EMPTY = re.compile(r"\[(?:redacted|withheld|depth|circular|object|array)|\[\]|\
 _BRACKET = re.compile(r"[\[\]{}]")
 _COOKIE = re.compile(r"""(?:; ?)?([^\s;="']{1,128})=("[^"\s;]*+"|[^\s;"']*+)|; ?[\w-]++(?!=)""")
 _COOKIE_SETTINGS = ("path", "domain", "expires", "max-age", "samesite", "priority")
-_EXPRESSION = re.compile(r"[!(]*[A-Za-z_$][A-Za-z_$]*(?:(?:\??\.[A-Za-z_$]+)+!?$|[\w$.?]*[(\[<])")
+# A call, a member, the start of a function, or a type that is named after what it holds.
+_EXPRESSION = re.compile(
+    r"!*[A-Za-z_$]+(?:(?:\??\.#?[A-Za-z_$]+)++!?$|(?:\??\.#?[\w$]+)*+[(\[<])|[(<][A-Za-z]*\??$"
+    r"|(?=[A-Z])(?:[A-Z][a-z]+)*(?:Token|Key|Signature|Cookie)$"
+)
+_DECLARED = re.compile(r"\b(?:const|let|var|type) $")
 _SENTENCE = re.compile(r" [a-z]+\b(?![=:])")
 _PATH = re.compile(r"(?:~|\.\.?)?/(?:$|[a-z:*._-][\w.@:*-]*(?:/|$)|Users/)|[A-Z]:\\")
 
@@ -43,8 +48,8 @@ _PATH = re.compile(r"(?:~|\.\.?)?/(?:$|[a-z:*._-][\w.@:*-]*(?:/|$)|Users/)|[A-Z]
 def find_named(text: str) -> Iterator[Span]:
     done = 0
     for found in _NAME.finditer(text):
-        secrecy = secrecy_of(found["name"] or "")
-        if secrecy in (None, Secrecy.PUBLIC) or found.start() < done:
+        secrecy = secrecy_of(found["name"]) if found["name"] and found.start() >= done else None
+        if secrecy in (None, Secrecy.PUBLIC):
             continue
         if link := _LINK.match(text, found.end()):
             for span in _values(text, found, link, secrecy):
@@ -56,13 +61,15 @@ def _values(
     text: str, name: re.Match[str], link: re.Match[str], secrecy: Secrecy
 ) -> Iterator[Span]:
     """What is secret of the value that follows a name."""
-    before, start = text[max(0, name.start() - 3) : name.start()], link.end()
+    before, start = text[max(0, name.start() - 8) : name.start()], link.end()
     if link["pair"] == ">" and not before.endswith("<"):
         return
     if link["pair"] and link["pair"].strip() == "," and not re.search(r"""\[ ?\\?["']$""", before):
         return
     if quote := _QUOTE.match(text, start):
         start = quote.end()
+    elif _DECLARED.search(before) and not text[start : start + 1].isdigit():
+        return  # In source code, only a literal is a value.
     if secrecy is Secrecy.COOKIES and (cookies := list(find_cookies(text, start))):
         yield from cookies
         return
@@ -115,7 +122,7 @@ def _is_secret_in_prose(value: str, secrecy: Secrecy, *, quoted: bool) -> bool:
 
 def _is_prose_or_code(text: str, start: int, value: str, secrecy: Secrecy, *, tight: bool) -> bool:
     """After `token: ` or `token = `, a value may be a sentence, a type or an expression."""
-    if _EXPRESSION.match(value) and is_readable(value):
+    if (expression := _EXPRESSION.match(value)) and is_readable(expression[0]):
         return True
     if tight and re.fullmatch(r"\d+:\d+", value):  # A line and a column.
         return True

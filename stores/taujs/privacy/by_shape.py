@@ -15,7 +15,9 @@ def find_shaped(text: str) -> Iterator[Span]:
         for found in shape.pattern.finditer(text) if shape.hint in text else ():
             value = found[shape.pattern.groups]
             if _CHECKS[shape.check](value) and not is_placeholder(value):
-                yield found.span(1)
+                start, end = found.span(1)
+                ends_sentence = text[end - 1 : end + 1] in (".", ". ")
+                yield start, end - ends_sentence
 
 
 def _is_card(value: str) -> bool:

@@ -107,6 +107,7 @@ _CERTAIN_PREFIXES = {
     "AWS": "bedrock-api-key-",
     "DigitalOcean": "doo_v1_ dop_v1_ dor_v1_",
     "Doppler": "dp.pt. dp.st. dp.sa. dp.ct.",
+    "Duffel, Shippo": "duffel_live_ duffel_test_ shippo_live_ shippo_test_",
     "Dynatrace": "dt0c01.",
     "Flutterwave": "FLWSECK- FLWSECK_TEST-",
     "GitHub": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
@@ -126,6 +127,8 @@ _LIKELY_PREFIXES = {
     "1Password": "A3-",
     "Adobe": "p8e-",
     "Alibaba": "LTAI",
+    "Artifactory": "AKCp cmVmd",
+    "AWS": "ABSK",
     "Brevo": "xkeysib-",
     "Clojars": "CLOJARS_",
     "Cloudflare": "v1.0-",
@@ -135,12 +138,15 @@ _LIKELY_PREFIXES = {
     "Frame.io": "fio-u-",
     "GitLab": "GR1348941",
     "Google": "AIza",
-    "Grafana": "glc_ glsa_",
+    "Grafana": "glc_ glsa_ eyJrIjoi",
     "Groq, Perplexity, Replicate, xAI": "gsk_ pplx- r8_ xai-",
     "HashiCorp": "hvs. hvb. hvr.",
+    "Harness": "pat. sat.",
     "Heroku": "HRKU-",
     "Hugging Face": "hf_ api_org_",
     "Infracost": "ico-",
+    "Intra 42": "s-s4t2",
+    "JWT, encoded again": "ZXlK",
     "Linear": "lin_api_",
     "Mailgun": "key-",
     "Meta, Square": "EAA",
@@ -186,13 +192,13 @@ def _any_of(prefixes: Mapping[str, str]) -> str:
 
 # A word begins after punctuation, or after an escape that ends in a letter: `\n`, `%3D`, a colour.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\[\d\dm))"
-_BODY = r"[\w+/=~-](?:[\w+/=~-]|\.(?=[\w+/=~-]))"
+_BODY = r"[\w+/=~-](?:[\w+/=~-]|\.{1,3}(?=[\w+/=~-]))"
 
 SHAPES = (
     _shape("an issuer's token", rf"((?:{_any_of(_CERTAIN_PREFIXES)}){_BODY}{{2,}}+)"),
     _shape(
         "a likely token",
-        rf"{_START}((?:{_any_of(_LIKELY_PREFIXES)})(?=[\w+/.-]{{16}})({_BODY}*+))",
+        rf"{_START}((?:{_any_of(_LIKELY_PREFIXES)})(?=[\w+/.=-]{{14}})({_BODY}*+))",
         "opaque",
     ),
     _shape(
@@ -204,17 +210,26 @@ SHAPES = (
     _shape(
         "an AWS key", rf"{_START}((?:AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9])[A-Z0-9]{{12,}}+)", hint="A"
     ),
-    _shape("a Twilio key", r"\b(SK[0-9a-fA-F]{24,}+)", hint="SK"),
+    _shape("a Twilio key", r"\b(SK[0-9a-fA-F]{20,}+)", hint="SK"),
     _shape("an Airtable token", r"\b(pat[A-Za-z0-9]{14}\.[0-9a-f]{16,}+)", hint="pat"),
     _shape("a Mailchimp key", r"\b([0-9a-f]{32}-us\d\d?)\b", hint="-us"),
     _shape("a Terraform token", r"\b(\w{14}\.atlasv1\.[\w=-]++)", hint=".atlasv1."),
     _shape("an Entra secret", r"([\w~.]{3}\dQ~[\w~.-]{16,}+)", hint="Q~"),
     _shape("a Telegram token", r"(?<!\d)(\d{5,16}:A[\w-]{30,}+)", hint=":A"),
-    _shape("a Meta app token", r"\b\d{15,16}\|([\w-]{20,}+)", hint="|"),
+    _shape("a Meta app token", r"\b(\d{15,16}[|%]([\w-]{8,}+))", "opaque"),
+    _shape("a Vault token", r"(?<![\w.])(s\.([A-Za-z0-9]{24}))\b", "opaque", hint="s."),
+    _shape(
+        "an Authress key",
+        r"(?<![\w.])([a-z]{2,8}_\w{5,30}\.\w{4,6}\.acc[_-][\w.+/=-]++)",
+        hint=".acc",
+    ),
     _shape("a JWT", r"(eyJ[\w-]{5,}+(?:\.[\w-]++=*+){0,4})", "jwt", hint="eyJ"),
     _shape(
+        "a JWT with spaces in it", r"(?<![\w-])(e[yw][\w-]{15,}+\.e[yw][\w./\\=-]++)", hint=".e"
+    ),
+    _shape(
         "a private key",
-        r"-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))++)",
+        r"-----BEGIN[\w -]{0,100}?PRIVATE KEY(?: BLOCK)?-----((?:[^-]++|-(?!----))++)",
         hint="-----BEGIN",
     ),
     _shape(
@@ -224,7 +239,7 @@ SHAPES = (
     ),
     _shape(
         "a password in a URL",
-        r"""://[^\s:/?#\["']{0,128}:(?!\d{1,5}(?:[/?#,)"']|$))"""
+        r"""://[^\s:/?#\["']{0,128}:(?!\d{1,5}(?:[/?#,)\]"']|\W?$))"""
         r"""([^\s/"]{1,256}(?=@)|[^\s@"]{1,256}(?=@)|[^\s/@"$]{2,256}$)""",
         hint="://",
     ),
@@ -235,7 +250,11 @@ SHAPES = (
         r"|webhook\.office\.com/\w{1,12})/([\w/@+-]++)",
         hint="hook",
     ),
-    _shape("a bearer token", r"(?i:bearer)(?: +|%20|\+)([\w.~+/%|:-]++=*+)", "not_prose"),
+    _shape(
+        "a bearer token",
+        r"(?i:bearer)(?: +|%20|\+)(?!realm=|error=|scope=)([\w.~+/%|:-]++=*+)",
+        "not_prose",
+    ),
     _shape("basic credentials", r"Basic +([A-Za-z0-9+/]{6,}+=*+)", "basic", hint="Basic "),
     _shape(
         "a password given to curl",

@@ -11,6 +11,7 @@ from .words import is_opaque, is_random, is_readable, secrecy_of, words_of
 
 _RUN = re.compile(rf"[A-Za-z0-9+/_-]{{{rules.SHORTEST_RANDOM},}}+=*+")
 _OWNER = re.compile(r"""([\w-]{1,40})\\?["']?(?: ?[:=] ?| )(?:W/)?\\?["']?$""")
+_ROOT = re.compile(r".?/|\.[a-z]+/|:\d+/")
 _LABEL = re.compile(r"(?:[a-z]{2,12}[_-])*+")
 _DIGEST = re.compile(r"(?:sha\d{1,3}|md5)-|Qm[A-Za-z0-9]{44}$")
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,4}\b")
@@ -35,10 +36,10 @@ def find_suspects(text: str, *, public: bool) -> Iterator[Span]:
 def _find_random(text: str) -> Iterator[Span]:
     for run in _RUN.finditer(text):
         pieces = list(_SEGMENT.finditer(text, *run.span()))
-        is_path = sum(len(p[0]) > 2 and p[0].islower() and is_readable(p[0]) for p in pieces) > (
-            0 if run[0].startswith("/") else 1
-        )
-        for piece in pieces if is_path else [run]:
+        words = sum(len(p[0]) > 2 and p[0].islower() and is_readable(p[0]) for p in pieces)
+        # A path begins with a slash, or goes on from a host's last label or from its port.
+        is_rooted = bool(_ROOT.match(text, max(0, run.start() - 1)))
+        for piece in pieces if words >= (1 if is_rooted else 2) else [run]:
             label = _LABEL.match(piece[0])
             if not is_random(piece[0][label.end() if label else 0 :]) or _DIGEST.match(piece[0]):
                 continue
