@@ -21,6 +21,7 @@ class Manifest(msgspec.Struct, frozen=True, rename="camel"):
     """As much of a package.json as groundwire reads."""
 
     name: object = None
+    version: object = None
     type: object = None
     workspaces: tuple[str, ...] | _Members | None = None
     dependencies: dict[str, object] | None = None

@@ -1,7 +1,8 @@
 """Taking up the discipline: writing its files, and recording what a project already owes."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import Any, TypeVar
 
@@ -12,10 +13,11 @@ from msgspec.structs import asdict
 from ..base.refusal import Refusal
 from ..base.text import counted, quoted
 from ..base.toml import Table, append, edited
-from .conform.gate import conform_freeze
-from .conform.ratchet import DEFAULT_BASELINE, render_baseline
+from .conform.gate import carry_moved_findings, conform_freeze
+from .conform.ratchet import DEFAULT_BASELINE, file_of, render_baseline, rule_of, unparsed_entry
 from .conform.scope import ConformScope
 from .formats import from_json, from_toml, pretty_json
+from .moves import Move
 from .policy import (
     CONFORM_POLICY,
     DEFAULT_CELLS_DIR,
@@ -27,8 +29,11 @@ from .policy import (
 )
 from .project import Project
 from .reports import GateReport
+from .skipped import Skipped, read_skipped
 from .specmap.gate import specmap_write
+from .specmap.moved import moved_files
 from .testing.gate import DEFAULT_TESTS_BASELINE
+from .testing.suite import FoundTests, find_suite, summarise
 from .tree import INSTALLED_PACKAGES, Tree
 from .tripwire import DEFAULT_DEBT_REGISTRY, Debt, DebtRegistry
 
@@ -67,10 +72,14 @@ class InitReport(GateReport, frozen=True, kw_only=True):
 
 
 class AdoptReport(GateReport, frozen=True, kw_only=True):
-    findings: list[str]
-    orphans: list[str]
-    #: The files that the specmap now carries although they do not parse.
-    unparsed: list[str]
+    #: How many were accepted, by rule. The baseline lists them.
+    findings: Mapping[str, int] = {}
+    #: How many were accepted. `dispositioned` lists them.
+    orphans: int = 0
+    #: The files that are now accepted although they do not parse.
+    unparsed: tuple[str, ...] = ()
+    moved: tuple[Move, ...] = ()
+    tests: FoundTests | None = None
 
 
 class _Package(Struct, frozen=True):
@@ -104,8 +113,9 @@ async def init(
         raise Refusal("invalid_argument", message)
     async with project.lock():
         tree = project.tree()
+        skipped = await read_skipped(tree, [DEFAULT_CELLS_DIR])
         policies = {
-            CONFORM_POLICY: _conform_policy(tree, project.read(CONFORM_POLICY)),
+            CONFORM_POLICY: _conform_policy(tree, skipped, project.read(CONFORM_POLICY)),
             SPECMAP_POLICY: _specmap_policy(tree, namespace, project.read(SPECMAP_POLICY)),
         }
         files = policies | _RECORDS
@@ -116,18 +126,25 @@ async def init(
         ok=True,
         message=f"Wrote {counted(len(written), 'file')}. Next: anchor the spec under spec/, make "
         "a cell with codemod_add_cell, and run floor. In a project that has code already, "
-        "`groundwire ts adopt` records what it owes.",
+        "first call adopt (`groundwire ts adopt`), which accepts what it owes.",
         notices=tuple(tree.notices),
         written=written,
         kept=[name for name in files if name not in written],
     )
 
 
-async def adopt(project: Project) -> AdoptReport:
+async def adopt(project: Project, *, moves_only: bool = False) -> AdoptReport:
     """Accept all that conform and the specmap object to now, so that only what is new fails."""
-    # Both are read before anything is written, since either policy may be refused.
-    await project.conform()
-    has_specmap = (await project.specmap()).checks_orphans
+    # All is read before anything is written, since any policy may be refused.
+    conform, specmap = await project.conform(), await project.specmap()
+    has_specmap = specmap.checks_orphans
+    tests = summarise(await find_suite(project))
+    moves = await _carry_moved(project)
+    if moves_only:
+        if has_specmap and moves:
+            await specmap_write(project)
+        message = f"Carried over what was accepted of {counted(len(moves), 'moved file')}."
+        return AdoptReport(ok=True, message=message, moved=moves)
     orphans: list[str] = []
     unparsed: list[str] = []
     if has_specmap:
@@ -139,15 +156,37 @@ async def adopt(project: Project) -> AdoptReport:
             _carry_as_debt(project, unparsed, "Files that do not parse")
             orphans = [each.symbol for each in (await project.specmap()).orphans]
             _carry_as_debt(project, orphans, "Exports that cite no spec unit")
-    findings = (await conform_freeze(project, accept_unparsed=True)).added
+    added = (await conform_freeze(project, accept_unparsed=True)).added
+    broken = {file_of(entry) for entry in added if entry == unparsed_entry(file_of(entry))}
+    findings = [entry for entry in added if entry != unparsed_entry(file_of(entry))]
     return AdoptReport(
         ok=True,
         message=f"Accepted {counted(len(findings), 'finding')} and "
         f"{counted(len(orphans), 'orphan')}. Review the changed files and commit them.",
-        findings=findings,
-        orphans=orphans,
-        unparsed=unparsed,
+        notices=(*conform.notices, *filter(None, [conform.no_sources, specmap.no_sources])),
+        findings=Counter(map(rule_of, findings)),
+        orphans=len(orphans),
+        unparsed=tuple(sorted(broken.union(unparsed))),
+        moved=moves,
+        tests=tests,
     )
+
+
+async def _carry_moved(project: Project) -> tuple[Move, ...]:
+    of_findings = await carry_moved_findings(project)
+    async with project.lock():
+        of_orphans = moved_files(await project.specmap())
+        paths = {move.old: move.new for move in of_orphans}
+
+        def rename(policy: Table) -> None:
+            for entry in policy["dispositioned"]:
+                file, colons, name = str(entry["symbol"]).partition("::")
+                if file in paths:
+                    entry["symbol"] = f"{paths[file]}{colons}{name}"
+
+        if paths:
+            project.edit(SPECMAP_POLICY, rename)
+    return tuple({move.new: move for move in (*of_orphans, *of_findings)}.values())
 
 
 def _carry_as_debt(project: Project, symbols: list[str], what: str) -> None:
@@ -169,14 +208,14 @@ def _carry_as_debt(project: Project, symbols: list[str], what: str) -> None:
     project.edit(SPECMAP_POLICY, list_symbols)
 
 
-def _conform_policy(tree: Tree, earlier: bytes | None) -> bytes:
+def _conform_policy(tree: Tree, skipped: Skipped, earlier: bytes | None) -> bytes:
     others = _salvaged(CONFORM_POLICY, earlier, _OtherLanguages)
 
     def fill(policy: Table) -> None:
         if tree.is_folder(DEFAULT_CELLS_DIR):
             policy["typescript"]["cells_dir"] = DEFAULT_CELLS_DIR
         typescript = TypeScriptPolicy(cells_dir=DEFAULT_CELLS_DIR)
-        if cells := ConformScope(tree, ConformPolicy(typescript=typescript)).cell_names():
+        if cells := ConformScope(tree, ConformPolicy(typescript=typescript), skipped).cell_names():
             reason = "written before the project adopted the discipline"
             policy["typescript"]["exempt"] = [{"unit": name, "reason": reason} for name in cells]
         policy.update({name: table for name, table in asdict(others).items() if table})
@@ -206,15 +245,14 @@ def _salvaged(name: str, earlier: bytes | None, shape: type[K]) -> K:
 
 
 def _installed_specs(tree: Tree) -> Iterator[dict[str, str]]:
-    for slot in tree.subfolders(INSTALLED_PACKAGES):
-        for version in tree.subfolders(f"{INSTALLED_PACKAGES}/{slot}"):
-            package = f"{INSTALLED_PACKAGES}/{slot}/{version}"
-            name = f"{package}/vibe.toml"
-            if not (tree.is_folder(f"{package}/spec") and tree.exists(name)):
-                continue
-            try:
-                manifest = from_toml(name, tree.reader.read(tree.absolute(name)), _PackageManifest)
-            except Refusal as refusal:
-                tree.notices.append(f"A package's spec was left out. {refusal}")
-            else:
-                yield {"namespace": manifest.package.name, "root": f"{package}/spec"}
+    slots = (f"{INSTALLED_PACKAGES}/{slot}" for slot in tree.subfolders(INSTALLED_PACKAGES))
+    for package in (f"{slot}/{version}" for slot in slots for version in tree.subfolders(slot)):
+        name = f"{package}/vibe.toml"
+        if not (tree.is_folder(f"{package}/spec") and tree.exists(name)):
+            continue
+        try:
+            manifest = from_toml(name, tree.reader.read(tree.absolute(name)), _PackageManifest)
+        except Refusal as refusal:
+            tree.notices.append(f"A package's spec was left out. {refusal}")
+        else:
+            yield {"namespace": manifest.package.name, "root": f"{package}/spec"}

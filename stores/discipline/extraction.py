@@ -77,6 +77,10 @@ class Survey(Struct, frozen=True, kw_only=True):
     compiler: str
     facts: dict[str, FileFacts]
     notices: tuple[str, ...]
+    #: Why the gate is red, where one of its roots holds nothing to check.
+    no_sources: str | None = None
+    #: git could not be run to say which ignored files it tracks.
+    without_git: bool = False
 
 
 def unparsed_in(facts: Mapping[str, FileFacts]) -> list[Unparsed]:

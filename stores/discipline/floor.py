@@ -1,10 +1,13 @@
 """The floor: seven checks in a fixed order, and one verdict."""
 
+import os
+import re
 import shlex
 import time
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
+import anyio.to_thread
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -16,9 +19,14 @@ from .conform.scope import ConformScope
 from .policy import StepName
 from .project import TIME_LIMIT_SECONDS, Project
 from .reports import GateReport, ProgramOutput
+from .sources import named_briefly
 from .specmap.gate import specmap_check
 from .testing.gate import TestReport, judge_run, read_tests_baseline, run_whole_suite
 from .tsconfig import is_single_project
+
+_FIX = "Fix what it reports."
+# `--listFiles` prints whole paths, where diagnostics have relative ones and a position.
+_LISTED = re.compile(rb"(?:/|bundled:).*\.\w+\r?$")
 
 
 class FloorStep(Struct, frozen=True, omit_defaults=True):
@@ -59,17 +67,20 @@ class _Checks:
 
     async def tsc(self) -> GateReport:
         if is_single_project(self._scope.tree):
-            return await self._run(self._project.program("tsc", "typescript"), "--noEmit")
+            return await self._plain_tsc()
         # Plain `tsc` passes a config that only has references, and `tsc --build` writes files.
         checked = await self._project.oracle.checker.check()
         errors = [headline(each) for each in checked.diagnostics if each.category == "error"]
         message = f"{counted(len(errors), 'type error')} across the project's configs."
+        gaps = tuple(gap.sentence for gap in (*checked.stops, *checked.gaps))
         reason = "type_errors" if errors else None
-        return TypesReport(ok=not errors, reason=reason, message=message, errors=errors)
+        return TypesReport(
+            ok=not errors, reason=reason, message=message, notices=gaps, errors=errors
+        )
 
     async def tests(self) -> GateReport:
         report = await self._judged_suite()
-        if report.reason in ("run_failed", "newly_failing") or report.ok:
+        if report.reason != "unexpectedly_passing":
             return report
         return replace(report, ok=True, reason=None, message="No test newly fails.")
 
@@ -99,13 +110,35 @@ class _Checks:
             self._suite = judge_run(await run_whole_suite(self._project, self._seconds), entries)
         return self._suite
 
+    async def _plain_tsc(self) -> GateReport:
+        """It also lists what it read, which shows the sources that no tsconfig includes."""
+        argv = [self._project.program("tsc", "typescript"), "--noEmit"]
+        finished = await self._project.run_unabridged([*argv, "--listFiles"], self._seconds)
+        rows = finished.stdout.splitlines(keepends=True)
+        read = {os.path.realpath(os.fsdecode(row.rstrip())) for row in rows if _LISTED.match(row)}
+        said = b"".join(row for row in rows if not _LISTED.match(row))
+        report = self._judged(self._project.output_of(argv, replace(finished, stdout=said)))
+        if not report.ok:
+            return report
+        tree, sources = self._scope.tree, await anyio.to_thread.run_sync(self._scope.sources)
+        unread = [f for f in sources.files if os.path.realpath(tree.absolute(f)) not in read]
+        if not unread:
+            return report
+        notice = (
+            f"tsconfig.json leaves out {counted(len(unread), 'source file')}, whose types went "
+            f"unchecked: {named_briefly(unread)}. Widen its `include` to check them."
+        )
+        return replace(report, notices=(notice,))
+
     def _roots(self) -> list[str]:
         if roots := self._scope.roots():
             return [f"./{root}" if root.startswith("-") else root for root in roots]
         raise self._scope.no_sources()
 
-    async def _run(self, *argv: str, remedy: str = "Fix what it reports.") -> GateReport:
-        output = await self._project.run(argv, self._seconds)
+    async def _run(self, *argv: str, remedy: str = _FIX) -> GateReport:
+        return self._judged(await self._project.run(argv, self._seconds), remedy)
+
+    def _judged(self, output: ProgramOutput, remedy: str = _FIX) -> GateReport:
         ok = output.exit_code == 0 and not output.timed_out
         message = f"Exited with status {output.exit_code}."
         if output.timed_out:
@@ -135,7 +168,7 @@ async def floor(
     seconds: float = TIME_LIMIT_SECONDS,
     on_step: Callable[[FloorStep, GateReport | None], None] = lambda _step, _report: None,
 ) -> FloorReport:
-    scope = project.scope()
+    scope = await project.scope()
     disabled = {each.step: each.reason for each in scope.typescript.floor_disable}
     checks = _Checks(project, scope, seconds)
     steps: list[FloorStep] = []

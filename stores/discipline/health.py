@@ -8,9 +8,10 @@ from ..base.text import counted
 from ..typescript.facts import FileFacts
 from .extraction import unparsed_in
 from .formats import pretty_json
-from .policy import is_test_file
+from .policy import folder_of, is_test_file
 from .project import Project, check_replaceable
 from .reports import GateReport, Unparsed, not_checked
+from .sources import find_sources
 
 DEFAULT_HEALTH_REPORT = "discipline/health/latest-typescript.json"
 
@@ -56,16 +57,20 @@ class HealthReport(GateReport, frozen=True, kw_only=True):
 
 async def health(project: Project, *, out: str = DEFAULT_HEALTH_REPORT) -> HealthReport:
     check_replaceable(inside(project.root, out), "collector")
-    tree = project.tree()
-    policy = tree.conform_policy()
+    scope = await project.scope()
+    tree, policy = scope.tree, scope.policy
     orphans: list[str] = []
     if tree.specmap_policy():
         survey = await project.specmap()
         backlog = sorted(survey.orphans + survey.dispositioned, key=lambda o: (o.file, o.line))
         orphans = [f"{orphan.symbol} ({orphan.file}:{orphan.line})" for orphan in backlog]
-    sources = await anyio.to_thread.run_sync(tree.sources, policy.typescript.roots)
-    paths = [path for path in sources if not policy.typescript.excludes(path)]
-    facts = await project.store.extractor.of_files(tree, paths)
+    # `skip_dirs` does not narrow the report, as it does not in typescript-ai-native.
+    roots, excludes = policy.typescript.roots, policy.typescript.excludes
+    sources = await anyio.to_thread.run_sync(
+        find_sources, tree, roots, list(map(folder_of, roots)), scope.skipped, excludes
+    )
+    tree.notices += filter(None, [scope.fault_of(sources.empty_roots)])
+    facts = await project.store.extractor.of_files(tree, sources.files)
     measured = _measure(facts, policy.max_file_lines, orphans)
     async with project.lock():
         project.write(out, pretty_json(measured))

@@ -3,7 +3,7 @@
 import copy
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -18,14 +18,14 @@ from ..base.runtime import Runtime
 from ..base.settings import Session
 from ..base.stamp import Stamp
 from ..base.text import clip, quoted
-from ..base.workspace import packages
+from ..base.workspace import manifest, packages
 from ..typescript.store import Oracle
-from .conform.scope import ConformScope
+from .conform.scope import ConformScope, read_scope
 from .conform.survey import ConformSurvey
 from .extraction import Survey
 from .formats import from_json, text_of
 from .policy import CONFORM_POLICY, SPECMAP_POLICY
-from .reports import ProgramOutput, output_of
+from .reports import ProgramOutput, abridged
 from .specmap.survey import SpecmapSurvey
 from .store import Discipline, LiveSurvey, files_stamp, stamp_of
 from .tree import Tree
@@ -69,7 +69,9 @@ class Project:
     def store(self) -> Discipline:
         oracle = self.oracle
         key = (Discipline, self.root, oracle)
-        return self.runtime.store(key, lambda: Discipline(self.runtime, self.root, oracle))
+        store = self.runtime.store(key, lambda: Discipline(self.runtime, self.root, oracle))
+        store.env = self.session.env
+        return store
 
     def within(self, folder: Path) -> "Project":
         """The project at a folder inside this one."""
@@ -109,11 +111,10 @@ class Project:
 
     def tree(self) -> Tree:
         """The files as they are now, for reading that is too cheap to keep."""
-        return Tree(self.root)
+        return Tree(self.root, env=self.session.env)
 
-    def scope(self) -> ConformScope:
-        tree = self.tree()
-        return ConformScope(tree, tree.conform_policy())
+    async def scope(self) -> ConformScope:
+        return await read_scope(self.tree())
 
     async def conform(self) -> ConformSurvey:
         return await self._current(self.store.conform)
@@ -157,22 +158,42 @@ class Project:
         recipe = f"npm install --save-dev {package or name}"
         raise Refusal("program_missing", f"The project has no `{name}`. Run `{recipe}`.")
 
-    async def run(self, argv: Sequence[str], seconds: float) -> ProgramOutput:
-        return self.abridge(argv, await self.run_unabridged(argv, seconds))
+    def script_environment(self) -> dict[str, str]:
+        """What npm adds for a package's `test` script. `npx` may not install what is missing."""
+        bins = (str(folder / "node_modules/.bin") for folder in (self.root, *self.root.parents))
+        package = manifest(Reader(), self.root)
+        return {
+            "PATH": os.pathsep.join((*bins, self.session.env.get("PATH", os.defpath))),
+            "npm_lifecycle_event": "test",
+            "npm_package_name": str(package.name or ""),
+            "npm_package_version": str(package.version or ""),
+            "npm_config_yes": "false",
+        }
 
-    async def run_unabridged(self, argv: Sequence[str], seconds: float) -> children.Finished:
+    async def run(self, argv: Sequence[str], seconds: float) -> ProgramOutput:
+        return self.output_of(argv, await self.run_unabridged(argv, seconds))
+
+    async def run_unabridged(
+        self, argv: Sequence[str], seconds: float, added: Mapping[str, str] | None = None
+    ) -> children.Finished:
         inherited = self.session.env.items()
         env = {name: value for name, value in inherited if name not in _NOT_INHERITED}
-        return await children.run(
-            argv, cwd=self.root, env=env | {"NO_COLOR": "1"}, timeout=seconds, keep=1 << 24
-        )
+        env |= {"NO_COLOR": "1", **(added or {})}
+        return await children.run(argv, cwd=self.root, env=env, timeout=seconds, keep=1 << 24)
 
-    def abridge(self, argv: Sequence[str], finished: children.Finished) -> ProgramOutput:
-        command = clip(shlex.join([Path(argv[0]).name, *argv[1:]]), 300)
-        log = f"{_LOGS}/{Path(argv[0]).name}.log"
-        if max(len(finished.stdout), len(finished.stderr)) > self._output_limit:
+    def output_of(self, argv: Sequence[str], finished: children.Finished) -> ProgramOutput:
+        program = Path(argv[0]).name
+        return self.abridge(shlex.join([program, *argv[1:]]), finished, program)
+
+    def abridge(
+        self, command: str, finished: children.Finished, name: str | None, *, keep: bool = False
+    ) -> ProgramOutput:
+        """An output that is cut, or that the caller asks to keep, goes whole to the named log."""
+        log = None
+        if name and (keep or max(len(finished.stdout), len(finished.stderr)) > self._output_limit):
+            log = f"{_LOGS}/{name}.log"
             self.write(log, finished.stdout + finished.stderr, durable=False)
-        return output_of(command, finished, self._output_limit, log)
+        return abridged(clip(command, 300), finished, self._output_limit, log)
 
     async def _current(self, survey: LiveSurvey[S]) -> S:
         self.progress("reading the sources")

@@ -42,6 +42,8 @@ class ProgramOutput(Struct, frozen=True, omit_defaults=True):
     stdout: str
     stderr: str
     timed_out: bool = False
+    #: The file that has all that it printed, where this or a failure was cut.
+    log: str | None = None
 
 
 def verdict(faults: Mapping[str, str | None], otherwise: str) -> GateVerdict:
@@ -55,7 +57,7 @@ def not_checked(unparsed: list[Unparsed]) -> str | None:
         return None
     return (
         f"{counted(len(unparsed), 'file')} could not be parsed and went unchecked, "
-        f"starting with {unparsed[0].file}: fix each, or accept it with `groundwire ts adopt`."
+        f"starting with {unparsed[0].file}: fix each, or accept it with `adopt`."
     )
 
 
@@ -63,15 +65,15 @@ def still_unparsed(accepted: Unparsed) -> str:
     return f"{accepted.file} does not parse, as accepted, so only parts of it are checked."
 
 
-def output_of(command: str, finished: Finished, most: int, log: str) -> ProgramOutput:
-    """`log` is the file that has all of an output longer than `most`."""
+def abridged(command: str, finished: Finished, most: int, log: str | None) -> ProgramOutput:
     stdout, stderr = (_ends(decode(data), most, log) for data in (finished.stdout, finished.stderr))
-    return ProgramOutput(command, finished.code, stdout, stderr, finished.timed_out)
+    return ProgramOutput(command, finished.code, stdout, stderr, finished.timed_out, log)
 
 
-def _ends(text: str, most: int, log: str) -> str:
+def _ends(text: str, most: int, log: str | None) -> str:
     """Compilers put what matters first, and test runners last."""
     if len(text) > most:
-        mark = f"…[cut {len(text) - most:,} characters: see {log}]"
+        rest = f": see {log}" if log else ""
+        mark = f"…[cut {len(text) - most:,} characters{rest}]"
         text = f"{text[: most // 2]}\n{mark}\n{text[-most // 2 :]}"
     return neutral(text.replace("\r\n", "\n"))

@@ -1,6 +1,6 @@
 """What the daemon keeps for a project: the extracted facts, and a live survey for each gate."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -20,7 +20,7 @@ from ..base.worker import Progress
 from ..typescript.store import Oracle
 from .conform.context import RuleContext, read_context
 from .conform.ratchet import DEFAULT_BASELINE, file_of, parse_baseline
-from .conform.scope import ConformScope
+from .conform.scope import ConformScope, read_scope
 from .conform.survey import survey_conform
 from .events import SUBJECT, conform_change, specmap_change
 from .extraction import Extractor, Survey
@@ -37,14 +37,13 @@ _NOT_STARTED = "Call conform_check and specmap_check once each."
 class LiveSurvey(Generic[S]):
     def __init__(
         self,
-        source: Source,
-        root: Path,
+        source: "Discipline",
         extractor: Extractor,
         survey: Callable[[Tree, Extractor, S | None], Awaitable[S]],
         describe: Callable[[S, S], Event | None],
     ) -> None:
         async def load(reader: Reader, previous: S | None) -> S:
-            return await survey(Tree(root, reader), extractor, previous)
+            return await survey(source.tree(reader), extractor, previous)
 
         def observe(before: Published[S] | None, after: Published[S]) -> None:
             if before:
@@ -55,7 +54,8 @@ class LiveSurvey(Generic[S]):
 
     async def current(self) -> Published[S]:
         compiler = await self._oracle.queries.version()
-        if self.live.published and self.live.published.value.compiler != compiler:
+        known = self.live.published
+        if known and (known.value.compiler != compiler or known.value.without_git):
             self.live.invalidate()
         return _unless_stale(await self.live.current())
 
@@ -69,8 +69,11 @@ class Rulebook(Struct, frozen=True):
     accepted: dict[str, frozenset[str]]
 
 
-def _read_rulebook(tree: Tree) -> Rulebook:
-    scope = ConformScope(tree, tree.conform_policy())
+async def _load_rulebook(tree: Tree) -> Rulebook:
+    return await anyio.to_thread.run_sync(_read_rulebook, tree, await read_scope(tree))
+
+
+def _read_rulebook(tree: Tree, scope: ConformScope) -> Rulebook:
     entries = sorted(tree.parsed(DEFAULT_BASELINE, _parse_default_baseline) or (), key=file_of)
     accepted = {file: frozenset(own) for file, own in groupby(entries, file_of)}
     return Rulebook(scope, read_context(scope), accepted)
@@ -83,15 +86,23 @@ class Discipline(Source):
     def __init__(self, runtime: Runtime, root: Path, oracle: Oracle) -> None:
         super().__init__(runtime)
         self.root = root
+        #: That of the host which called last.
+        self.env: Mapping[str, str] = {}
         self.extractor = extractor = Extractor(oracle)
-        self.conform = LiveSurvey(self, root, extractor, survey_conform, conform_change)
-        self.specmap = LiveSurvey(self, root, extractor, survey_specmap, specmap_change)
+        self.conform = LiveSurvey(self, extractor, survey_conform, conform_change)
+        self.specmap = LiveSurvey(self, extractor, survey_specmap, specmap_change)
         self._rulebook: Live[Rulebook] = runtime.live(
-            lambda reader, _: anyio.to_thread.run_sync(_read_rulebook, Tree(root, reader)),
+            lambda reader, _: _load_rulebook(self.tree(reader)),
             watchable=None,
         )
 
+    def tree(self, reader: Reader) -> Tree:
+        return Tree(self.root, reader, self.env)
+
     async def rulebook(self) -> Rulebook:
+        known = self._rulebook.published
+        if known and known.value.scope.skipped.without_git:
+            self._rulebook.invalidate()
         return _unless_stale(await self._rulebook.current()).value
 
     @property

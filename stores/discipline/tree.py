@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from ...watchers.footprint import Reader
 from ..base.files import inside
+from ..base.project_files import NEVER_OURS
 from ..base.refusal import Refusal
 from ..base.text import quoted
 from .policy import (
@@ -15,7 +16,6 @@ from .policy import (
     SPECMAP_POLICY,
     ConformPolicy,
     SpecmapPolicy,
-    folder_of,
     parse_conform_policy,
     parse_specmap_policy,
 )
@@ -23,7 +23,6 @@ from .policy import (
 T = TypeVar("T")
 
 TYPESCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
-GENERATED = frozenset({"node_modules", "dist", "build", "coverage", "target"})
 INSTALLED_PACKAGES = "vibedeps"
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
@@ -37,20 +36,14 @@ def joined(folder: str, name: str) -> str:
     return name if folder == "." else f"{folder}/{name}"
 
 
-def unless_named(names: Container[str]) -> Callable[[str], bool]:
-    """A test of folders that turns away these names and hidden ones."""
-
-    def enters(folder: str) -> bool:
-        name = folder.rpartition("/")[2]
-        return name not in names and not name.startswith(".")
-
-    return enters
-
-
 class Tree:
-    def __init__(self, root: Path, reader: Reader | None = None) -> None:
+    def __init__(
+        self, root: Path, reader: Reader | None = None, env: Mapping[str, str] | None = None
+    ) -> None:
         self.root = root
         self.reader = reader or Reader()
+        #: For running git.
+        self.env = env or {}
         self.notices: list[str] = []
         self._prefix = f"{root}/"
 
@@ -83,13 +76,11 @@ class Tree:
         entries = self.reader.listing(self.absolute(folder))
         return [name for name, kind, _ in entries if kind == "directory"]
 
-    def sources(self, roots: Iterable[str]) -> list[str]:
-        """As the specmap and the health report see them, which no conform policy narrows."""
-        enters = unless_named({*GENERATED, INSTALLED_PACKAGES})
-        return self.files(map(folder_of, roots), is_source, enters)
-
     def files(
-        self, folders: Iterable[str], wanted: Callable[[str], bool], enters: Callable[[str], bool]
+        self,
+        folders: Iterable[str],
+        wanted: Callable[[str], bool],
+        enters: Callable[[str], bool] = lambda _: True,
     ) -> list[str]:
         """The wanted files at any depth, sorted. No link leads the walk out of the root."""
         found: set[str] = set()
@@ -99,7 +90,9 @@ class Tree:
             folder = pending.pop()
             for name, kind, link in self.reader.listing(self.absolute(folder)):
                 path = joined(folder, name)
-                if not (enters(path) if kind == "directory" else wanted(path)):
+                if name in NEVER_OURS or not (
+                    enters(path) if kind == "directory" else wanted(path)
+                ):
                     continue
                 if link and not self._follows(path, walked):
                     self.notices.append(f"{path} is a symbolic link that was not followed.")

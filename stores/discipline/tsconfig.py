@@ -1,10 +1,11 @@
-"""What tsconfig.json and package.json say about where bare specifiers lead.
+"""What tsconfig.json and package.json say about where bare specifiers lead and output goes.
 
 A missing file declares nothing, and a broken one is a refusal.
 """
 
 import posixpath
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar, cast
 
 from msgspec import Struct
@@ -12,12 +13,15 @@ from msgspec import Struct
 from ..base.refusal import Refusal
 from .conform.cells import Alias
 from .formats import from_jsonc
+from .policy import is_under
 from .tree import Tree, joined
 
 
 class _Options(Struct, frozen=True, rename="camel"):
     base_url: str | None = None
     paths: dict[str, list[str]] | None = None
+    out_dir: str | None = None
+    declaration_dir: str | None = None
 
 
 class _Reference(Struct, frozen=True):
@@ -36,6 +40,8 @@ class _Manifest(Struct, frozen=True):
     exports: object = None
 
 
+_CONFIG = re.compile(r"(?:\A|/)tsconfig[^/]*\.json\Z")
+
 F = TypeVar("F", _Config, _Manifest)
 
 
@@ -45,6 +51,23 @@ def is_single_project(tree: Tree) -> bool:
         return tree.exists("tsconfig.json") and not _read(tree, "tsconfig.json", _Config).references
     except Refusal:
         return False
+
+
+def output_folders(tree: Tree, files: Iterable[str]) -> Iterator[str]:
+    """Those of the tsconfigs among these files. One that holds its own config is no mere output."""
+    for config in filter(_CONFIG.search, files):
+        try:
+            lineage = list(_lineage(tree, config, set()))
+            options = [(f, _read(tree, f, _Config).compiler_options or _Options()) for f in lineage]
+        except Refusal:
+            continue  # Then its output is checked like any other folder.
+        for key in ("out_dir", "declaration_dir"):
+            settings = ((file, getattr(each, key)) for file, each in options)
+            if declared := next(((file, path) for file, path in settings if path), None):
+                file, path = declared
+                folder = _place(path, posixpath.dirname(file), posixpath.dirname(config))
+                if not is_under(config, folder):
+                    yield folder
 
 
 def aliases_declared_in(tree: Tree, folder: str) -> tuple[Alias, ...]:

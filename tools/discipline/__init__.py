@@ -9,7 +9,7 @@ from . import gates, upkeep
 from .projects import sources
 
 #: Listed wherever there is TypeScript, since it is how a project gets the other toolset.
-ADOPTION = Toolset(name="adoption", tools=[upkeep.init])
+ADOPTION = Toolset(name="adoption", tools=[upkeep.init, upkeep.adopt])
 
 TOOLSET = Toolset(
     name="discipline",

@@ -17,7 +17,7 @@ R = TypeVar("R", bound=Struct)
 
 
 class OfProject(Arguments, frozen=True, kw_only=True):
-    project: Annotated[str | None, about("A workspace package")] = None
+    project: Annotated[str | None, about("Workspace package")] = None
     language: str | None = None
 
     def __post_init__(self) -> None:

@@ -22,20 +22,33 @@ from .text.specmap import trace_lines
 
 
 class Init(OfProject, frozen=True, kw_only=True):
-    namespace: Annotated[str | None, about("Of spec:// URIs. Default: the folder's name")] = None
-    force: Annotated[bool, about("Reset both policies; baselines and debts are kept")] = False
+    namespace: Annotated[str | None, about("Of spec:// URIs")] = None
+    force: Annotated[bool, about("Reset the policies")] = False
 
 
-@tool("Adopt the discipline", text=report_lines, writes=True, destructive=True)
+@tool("Set up the gates", text=report_lines, writes=True, destructive=True)
 async def init(call: Call, arguments: Init) -> GateReport | Red[GateReport]:
-    """Adopt the AI-Native TypeScript discipline: write conform.toml, specmap.toml and empty
-    baselines. Its gates then appear as tools."""
+    """Write the policies of the AI-Native TypeScript discipline. Its gates then appear."""
     return await answer(
         call,
         arguments.project or ".",
         lambda project: adoption.init(
             project, namespace=arguments.namespace, force=arguments.force
         ),
+    )
+
+
+class Adopt(OfProject, frozen=True, kw_only=True):
+    moves_only: bool = False
+
+
+@tool("Accept old debts", text=report_lines, writes=True, destructive=True)
+async def adopt(call: Call, arguments: Adopt) -> GateReport | Red[GateReport]:
+    """After init, accept the existing code's findings, so that only new ones fail."""
+    return await answer(
+        call,
+        arguments.project,
+        lambda project: adoption.adopt(project, moves_only=arguments.moves_only),
     )
 
 
@@ -77,12 +90,12 @@ async def trace_explain(
     )
 
 
-class Health(OfProject, frozen=True, kw_only=True):
+class HealthArguments(OfProject, frozen=True, kw_only=True):
     out: str = healths.DEFAULT_HEALTH_REPORT
 
 
 @tool("Report health", text=report_lines, writes=True)
-async def health(call: Call, arguments: Health) -> GateReport | Red[GateReport]:
+async def health(call: Call, arguments: HealthArguments) -> GateReport | Red[GateReport]:
     """Write a report of long files, type escapes, doc examples and orphans."""
     return await answer(
         call, arguments.project, lambda project: healths.health(project, out=arguments.out)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ...base.refusal import Refusal
 from ...typescript.facts import FileFacts
 from ..policy import ConformPolicy
-from ..tree import Tree, joined, unless_named
+from ..tree import Tree, joined
 from ..tsconfig import aliases_declared_in, aliases_of_package
 from .cells import Alias, Cells
 from .rules import ISOLATION, SUPPRESSIONS, CheckedFile, Finding, Suppression, findings_in
@@ -88,7 +88,7 @@ class _Reading:
         for entry in self._policy.sarif_reports:
             if not self._tree.is_folder(entry):
                 found.append(entry)
-            elif files := self._tree.files([entry], _is_report, _holds_reports):
+            elif files := self._tree.files([entry], _is_report):
                 found += files
             else:
                 self._hamper(SUPPRESSIONS, f"{entry} holds no SARIF report.")
@@ -115,6 +115,3 @@ def _is_package(tree: Tree, folder: str) -> bool:
 def _is_report(path: str) -> bool:
     # Reading our own report would make each run report the last one's acknowledgements.
     return path.lower().endswith((".sarif", ".json")) and path != REPORT
-
-
-_holds_reports = unless_named({"target", "node_modules"})

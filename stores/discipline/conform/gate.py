@@ -11,8 +11,11 @@ from ...base.refusal import Refusal
 from ...base.text import counted, nearest, quoted
 from ...base.worker import Worker
 from ..extraction import unparsed_in
+from ..moves import Move, moved_message
 from ..project import Project
 from ..reports import GateReport, Unparsed, not_checked, still_unparsed, verdict
+from .lengths import growth_notices, lengths_now, read_lengths, write_lengths
+from .moved import carried_over, moved_files
 from .ratchet import (
     DEFAULT_BASELINE,
     file_of,
@@ -39,6 +42,7 @@ class ConformReport(GateReport, frozen=True, kw_only=True):
     #: Entries of the baseline that a freeze would drop.
     stale: list[str]
     acknowledged: list[Finding]
+    moved: tuple[Move, ...] = ()
 
 
 class FreezeReport(GateReport, frozen=True, kw_only=True):
@@ -56,12 +60,16 @@ async def conform_check(
     accepted = _read_baseline(project, baseline)
     survey = await project.conform()
     prefix = _prefix(project, survey, scope)
-    findings = survey.findings
+    findings, lengths = survey.findings, read_lengths(project, baseline)
+    moves = await anyio.to_thread.run_sync(moved_files, survey, accepted)
     if prefix:
+        moves = [move for move in moves if move.new.startswith(prefix)]
         findings = [finding for finding in findings if finding.file.startswith(prefix)]
         accepted = frozenset(entry for entry in accepted if file_of(entry).startswith(prefix))
     await _write_sarif(project, findings)
-    return await anyio.to_thread.run_sync(_checked, survey, prefix, findings, accepted)
+    return await anyio.to_thread.run_sync(
+        _checked, survey, prefix, findings, accepted, moves, lengths
+    )
 
 
 async def conform_freeze(
@@ -74,28 +82,56 @@ async def conform_freeze(
         entries, report = await anyio.to_thread.run_sync(
             _frozen, survey, accepted, project.relative(baseline), accept_unparsed
         )
-        project.write(baseline, entries)
+        recorded = read_lengths(project, baseline)
+        project.write(baseline, render_baseline(entries))
+        unread = {file_of(entry) for entry in entries} - survey.facts.keys()
+        kept = {file: lines for file, lines in recorded.items() if file in unread}
+        write_lengths(project, baseline, kept | lengths_now(survey, entries))
     return report
 
 
+async def carry_moved_findings(project: Project) -> list[Move]:
+    async with project.lock():
+        accepted = _read_baseline(project, DEFAULT_BASELINE)
+        survey = await project.conform()
+        if moves := moved_files(survey, accepted):
+            paths = {move.old: move.new for move in moves}
+            recorded = read_lengths(project, DEFAULT_BASELINE).items()
+            project.write(DEFAULT_BASELINE, render_baseline(carried_over(survey, accepted, moves)))
+            write_lengths(project, DEFAULT_BASELINE, {paths.get(f, f): n for f, n in recorded})
+    return moves
+
+
 def _checked(
-    survey: ConformSurvey, prefix: str, findings: list[Finding], accepted: frozenset[str]
+    survey: ConformSurvey,
+    prefix: str,
+    findings: list[Finding],
+    accepted: frozenset[str],
+    moves: list[Move],
+    lengths: dict[str, int],
 ) -> ConformReport:
     facts = {path: each for path, each in survey.facts.items() if path.startswith(prefix)}
     judged, broken = judge(findings, accepted), unparsed_in(facts)
     unparsed = [each for each in broken if unparsed_entry(each.file) not in accepted]
     carried = [each for each in broken if unparsed_entry(each.file) in accepted]
     new = f"{counted(len(judged.new), 'new finding')}: fix each as its message says."
+    if moves:
+        new = f"{counted(len(judged.new), 'new finding')}.{moved_message(moves)}"
+    growth = growth_notices(lengths_now(survey, accepted), lengths)
     parsed = counted(len(facts) - len(broken), "file")
     outcome = verdict(
-        {"new_findings": new if judged.new else None, "unparsed_files": not_checked(unparsed)},
+        {
+            "new_findings": new if judged.new else None,
+            "unparsed_files": not_checked(unparsed),
+            "no_sources": survey.no_sources,
+        },
         f"No new finding in {parsed}; {len(judged.baselined):,} baselined.",
     )
     return ConformReport(
         ok=outcome.ok,
         reason=outcome.reason,
         message=outcome.message,
-        notices=(*survey.notices, *map(still_unparsed, carried)),
+        notices=(*survey.notices, *map(still_unparsed, carried), *growth),
         files=len(facts),
         baselined=len(judged.baselined),
         by_rule=Counter(finding.rule for finding in findings),
@@ -104,12 +140,13 @@ def _checked(
         new=judged.new,
         stale=[entry for entry in judged.stale if survey.disproves(entry)],
         acknowledged=judged.acknowledged,
+        moved=tuple(moves),
     )
 
 
 def _frozen(
     survey: ConformSurvey, accepted: frozenset[str], baseline: str, accept_unparsed: bool
-) -> tuple[bytes, FreezeReport]:
+) -> tuple[set[str], FreezeReport]:
     broken = {unparsed_entry(each.file): each for each in unparsed_in(survey.facts)}
     waiting = [entry for entry in broken if entry not in accepted]
     admitted, unparsed = (waiting, []) if accept_unparsed else ([], [broken[e] for e in waiting])
@@ -119,11 +156,11 @@ def _frozen(
     dropped = [entry for entry in judged.stale if survey.disproves(entry)]
     entries = {*(f.fingerprint for f in live), *admitted, *set(judged.stale).difference(dropped)}
     added = [*(finding.fingerprint for finding in judged.new), *admitted]
-    return render_baseline(entries), FreezeReport(
+    return entries, FreezeReport(
         ok=True,
         message=f"The baseline accepts {counted(len(entries), 'finding')}: "
         f"{len(added):,} added, {len(dropped):,} dropped.",
-        notices=(*survey.notices, *filter(None, [not_checked(unparsed)])),
+        notices=(*survey.notices, *filter(None, [not_checked(unparsed), survey.no_sources])),
         baseline=baseline,
         entries=len(entries),
         unparsed=unparsed,

@@ -49,6 +49,10 @@ def file_of(fingerprint: str) -> str:
     return fingerprint.partition("|")[2].partition("|")[0]
 
 
+def kind_of(fingerprint: str) -> str:
+    return _split(fingerprint)[0]
+
+
 def unparsed_entry(file: str) -> str:
     """The entry that accepts a file's not parsing. What the parser recovers is still checked."""
     return f"unparsed-file|{file}"

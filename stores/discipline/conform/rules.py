@@ -11,6 +11,7 @@ from ...typescript.facts import EscapeKind, FileFacts
 from ..policy import ConformPolicy, is_test_file
 from .cells import Cells
 
+LENGTH = "file-length"
 ISOLATION = "ts-cell-isolation"
 SUPPRESSIONS = "lint-suppression-needs-reason"
 
@@ -263,7 +264,7 @@ RULES = (
         "An error union names the requirement that it enforces.",
         _uncited_errors,
     ),
-    Rule("file-length", _SURFACE_FORM, "A file stays within the line budget.", _length),
+    Rule(LENGTH, _SURFACE_FORM, "A file stays within the line budget.", _length),
     Rule(
         "invariant-comment-position",
         _SURFACE_FORM,

@@ -4,12 +4,13 @@ import anyio.to_thread
 
 from ...typescript.facts import FileFacts
 from ..extraction import Extractor, Survey
+from ..sources import Sources
 from ..tree import Tree
 from .cells import check_roster
 from .context import RuleContext, read_context
 from .ratchet import file_of, rule_of
 from .rules import Finding
-from .scope import ConformScope
+from .scope import ConformScope, read_scope
 
 
 class ConformSurvey(Survey, frozen=True, kw_only=True):
@@ -20,6 +21,8 @@ class ConformSurvey(Survey, frozen=True, kw_only=True):
     def disproves(self, entry: str) -> bool:
         """Whether an entry of the baseline that matches nothing is known to be mended."""
         facts = self.facts.get(file_of(entry))
+        if facts is None and self.no_sources:
+            return False  # It may lie under the root that was meant.
         return not (facts and facts.syntax_fault) and rule_of(entry) not in self.context.hampered
 
 
@@ -27,32 +30,32 @@ async def survey_conform(
     tree: Tree, extractor: Extractor, previous: ConformSurvey | None
 ) -> ConformSurvey:
     compiler = await extractor.oracle.queries.version()
-    context, paths = await anyio.to_thread.run_sync(_read, tree)
-    facts = await extractor.of_files(tree, paths)
+    scope = await read_scope(tree)
+    context, sources = await anyio.to_thread.run_sync(_read, scope)
+    facts = await extractor.of_files(tree, sources.files)
     by_file, findings = await anyio.to_thread.run_sync(_apply_rules, context, facts, previous)
     return ConformSurvey(
         compiler=compiler,
         facts=facts,
         notices=tuple(tree.notices),
+        no_sources=scope.fault_of(sources.empty_roots),
+        without_git=scope.skipped.without_git,
         context=context,
         by_file=by_file,
         findings=findings,
     )
 
 
-def _read(tree: Tree) -> tuple[RuleContext, list[str]]:
-    scope = ConformScope(tree, tree.conform_policy())
-    typescript, names = scope.typescript, scope.cell_names()
+def _read(scope: ConformScope) -> tuple[RuleContext, Sources]:
+    tree, typescript, names = scope.tree, scope.typescript, scope.cell_names()
     folder = typescript.cells_dir
     check_roster(typescript, names, tree.subfolders(folder) if folder else [])
     if folder and not names:
         tree.notices.append(f"{folder} holds no cell, so the isolation rule has nothing to check.")
-    paths = scope.files()
-    if not paths:
-        if not scope.roots():
-            raise scope.no_sources()
-        tree.notices.append(f"There is no TypeScript file under {', '.join(typescript.roots)}.")
-    return read_context(scope), paths
+    if not scope.roots():
+        raise scope.no_sources()
+    sources = scope.sources()
+    return read_context(scope), sources
 
 
 def _apply_rules(

@@ -3,12 +3,14 @@
 from ...base.refusal import Refusal
 from ...base.text import counted
 from ..formats import pretty_json
+from ..moves import moved_message
 from ..policy import SPECMAP_POLICY
 from ..project import Project
 from ..reports import GateReport, GateVerdict, Unparsed, not_checked, verdict
 from .citations import Orphan
 from .drift import Drift
 from .model import INDEX, IndexWarning, Suspect
+from .moved import moved_files
 from .survey import SpecmapSurvey
 from .trace import Trace, TraceForm, TraceText, explain
 
@@ -26,7 +28,10 @@ class SpecmapReport(GateReport, frozen=True, kw_only=True):
 
 async def specmap_check(project: Project, *, orphans_only: bool = False) -> SpecmapReport:
     survey = await project.specmap()
-    faults: dict[str, str | None] = {"unparsed_files": not_checked(survey.unparsed)}
+    faults: dict[str, str | None] = {
+        "no_sources": survey.no_sources,
+        "unparsed_files": not_checked(survey.unparsed),
+    }
     if orphans_only:
         return _report(survey, verdict(faults | _orphans(survey), _no_orphan(survey)), [])
     if survey.unusable:
@@ -52,7 +57,9 @@ async def specmap_write(project: Project) -> SpecmapReport:
             )
             raise Refusal("no_sources", message)
         project.write(INDEX, pretty_json(survey.index))
-    remarks = filter(None, (f"Wrote {INDEX}.", unchecked, *_orphans(survey).values()))
+    remarks = filter(
+        None, (f"Wrote {INDEX}.", survey.no_sources, unchecked, *_orphans(survey).values())
+    )
     return _report(survey, GateVerdict(None, " ".join(remarks)), survey.drift)
 
 
@@ -68,7 +75,7 @@ def _orphans(survey: SpecmapSurvey) -> dict[str, str | None]:
         f"{counted(len(survey.orphans), 'orphan')}: tag each export `@implements spec://…`, "
         "or its file `@scope spec://…`."
     )
-    return {"orphans": message if survey.orphans else None}
+    return {"orphans": message + moved_message(moved_files(survey)) if survey.orphans else None}
 
 
 def _no_orphan(survey: SpecmapSurvey) -> str:

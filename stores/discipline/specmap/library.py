@@ -25,7 +25,7 @@ def own_documents(tree: Tree, policy: SpecmapPolicy) -> dict[str, SpecDocument]:
     named = [path for path in policy.root_spec_docs if tree.exists(path)]
     for path in named:
         inside(tree.root, path)
-    paths = list(dict.fromkeys([*tree.files(policy.spec_roots, _is_spec, _enters), *named]))
+    paths = list(dict.fromkeys([*tree.files(policy.spec_roots, _is_spec), *named]))
     excluded: set[str] = set()
     warnings: list[IndexWarning] = []
     for pattern in policy.spec_exclude:
@@ -53,7 +53,7 @@ def external_units(tree: Tree, policy: SpecmapPolicy) -> list[Unit]:
                 f"{external.root} does not exist, so citations of `{external.namespace}` dangle."
             )
             continue
-        paths = package.files(["."], _is_spec, _enters)
+        paths = package.files(["."], _is_spec)
         for path, document in _read_all(package, paths, SpecmapPolicy(external.namespace)):
             units += document.units
             if document.warnings and not document.units:
@@ -102,7 +102,3 @@ def _about_policy(code: str, message: str) -> IndexWarning:
 
 def _is_spec(path: str) -> bool:
     return path.endswith((".md", ".xml"))
-
-
-def _enters(folder: str) -> bool:
-    return folder.rpartition("/")[2] not in ("node_modules", ".git")

@@ -11,8 +11,10 @@ from ...base.refusal import Refusal
 from ...typescript.facts import FileFacts
 from ..extraction import Extractor, Survey, unparsed_in
 from ..formats import from_json
-from ..policy import SPECMAP_POLICY, SpecmapPolicy
+from ..policy import SPECMAP_POLICY, SpecmapPolicy, folder_of
 from ..reports import Unparsed, still_unparsed
+from ..skipped import read_skipped
+from ..sources import find_sources, no_sources
 from ..tree import Tree
 from .citations import DROPPED_EDGE_CODES, Citations, Orphan, citations_in
 from .drift import Drift, drift_between
@@ -40,6 +42,8 @@ class SpecmapSurvey(Survey, frozen=True, kw_only=True):
     drift: list[Drift]
     orphans: list[Orphan]
     dispositioned: list[Orphan]
+    #: The symbols and files that the policy lists as `dispositioned`.
+    carried: frozenset[str]
     unparsed: list[Unparsed]
 
 
@@ -49,9 +53,17 @@ async def survey_specmap(
     compiler = await extractor.oracle.queries.version()
     policy = tree.specmap_policy()
     roots = (policy or _WITHOUT_POLICY).scan_roots
-    paths = await anyio.to_thread.run_sync(tree.sources, roots)
-    facts = await extractor.of_files(tree, paths)
-    return await anyio.to_thread.run_sync(_assemble, tree, policy, compiler, facts, previous)
+    folders = [folder_of(root) for root in roots]
+    skipped = await read_skipped(tree, folders)
+    sources = await anyio.to_thread.run_sync(find_sources, tree, roots, folders, skipped)
+    facts = await extractor.of_files(tree, sources.files)
+    survey = await anyio.to_thread.run_sync(_assemble, tree, policy, compiler, facts, previous)
+    fault = no_sources(tree, sources.empty_roots, "scan_roots", SPECMAP_POLICY)
+    if policy is None:
+        fault = None  # No root was named, and the verdict says that orphans were not checked.
+    elif not roots:
+        fault = f"`scan_roots` in {SPECMAP_POLICY} is empty. Name the folders of the sources."
+    return replace(survey, no_sources=fault, without_git=skipped.without_git)
 
 
 def _assemble(
@@ -93,18 +105,22 @@ def _assemble(
     ]
     if written is None:
         tree.notices.append(f"There is no {SPECMAP_POLICY}, so orphans are not checked.")
-    elif not index.code_items:
+    elif facts and not index.code_items:
         tree.notices.append(f"No code under {', '.join(policy.scan_roots)} cites the spec.")
     tree.notices += (still_unparsed(each) for each in unparsed if each.file in carried)
     owing = {*(orphan.symbol for orphan in uncited), *(each.file for each in unparsed)}
     unknown = {each.file for each in unparsed} - carried
-    for symbol in sorted(carried - owing):
-        if symbol.partition("::")[0] not in unknown:
-            tree.notices.append(f"{symbol} owes nothing now: remove it from `dispositioned`.")
+    paid = [
+        symbol for symbol in sorted(carried - owing) if symbol.partition("::")[0] not in unknown
+    ]
+    if paid and facts:
+        owes = "owes nothing now: remove it" if len(paid) == 1 else "owe nothing now: remove them"
+        tree.notices.append(f"{', '.join(paid)} {owes} from `dispositioned`.")
     return SpecmapSurvey(
         compiler=compiler,
         facts=facts,
         notices=tuple(tree.notices),
+        carried=frozenset(carried),
         citations=citations,
         index=index,
         checks_orphans=written is not None,

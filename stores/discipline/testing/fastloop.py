@@ -3,6 +3,7 @@
 import time
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...base.refusal import Refusal
 from ...base.text import counted, nearest, quoted
@@ -10,8 +11,8 @@ from ..policy import CONFORM_POLICY
 from ..project import Project
 from ..reports import GateReport, ProgramOutput, verdict
 from ..tree import joined
-from .gate import FailedTest, failure_of, tally
-from .runner import run_tests
+from .gate import FailedTests, failed_tests, tally
+from .run import TestRun, UnrunFiles, run_tests
 
 DEFAULT_BUDGET_SECONDS = 60
 
@@ -23,8 +24,10 @@ class CellRun(Struct, frozen=True, omit_defaults=True):
     over_budget: bool
     counts: dict[str, int]
     fault: str | None = None
-    failures: tuple[FailedTest, ...] = ()
+    failures: FailedTests | None = None
     output: tuple[ProgramOutput, ...] = ()
+    unrun_files: tuple[UnrunFiles, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 class LoopReport(GateReport, frozen=True, kw_only=True):
@@ -39,7 +42,7 @@ async def fast_loop(
     budget_secs: int = DEFAULT_BUDGET_SECONDS,
     enforce_budget: bool = False,
 ) -> LoopReport:
-    scope = project.scope()
+    scope = await project.scope()
     folder, names = scope.typescript.cells_dir, scope.cell_names()
     if folder is None:
         raise no_cells_dir()
@@ -64,32 +67,54 @@ async def fast_loop(
         },
         f"The tests of {counted(len(runs), 'cell')} passed.",
     )
+    notices = [overrun] if overrun and not enforce_budget else []
+    notices += (notice for run in runs for notice in run.notices)
     return LoopReport(
         ok=outcome.ok,
         reason=outcome.reason,
         message=outcome.message,
-        notices=(overrun,) if overrun and not enforce_budget else (),
+        notices=tuple(dict.fromkeys(notices)),
         budget_secs=budget_secs,
-        cells=runs,
+        cells=[replace(run, notices=()) for run in runs],
     )
 
 
 async def run_cell(
-    project: Project, folder: str, budget: float, limit: float, *, quietly: bool = False
+    project: Project,
+    folder: str,
+    budget: float,
+    limit: float,
+    *,
+    quietly: bool = False,
+    logs: bool = True,
 ) -> CellRun:
-    """`quietly` leaves out the output of a run that passed."""
+    """`quietly` leaves out the output of a run that passed. Without `logs` it writes no file."""
     name = folder.rpartition("/")[2]
     project.progress(f"testing cell {name}")
     began = time.perf_counter()
-    run = await run_tests(project, [folder], limit)
+    run = await run_tests(project, limit, folder=folder, log=f"tests-{name}" if logs else None)
     seconds = time.perf_counter() - began
-    failures = tuple(map(failure_of, run.having("failed")))
-    fault = " ".join(run.faults or ([] if run.results else ["The cell has no test.", *run.notices]))
+    failures, fault = failed_tests(run.having("failed")), _fault(run)
     ok = not (fault or failures)
-    output = () if ok and quietly else tuple(run.output)
-    over_budget = seconds > budget
     return CellRun(
-        name, ok, round(seconds, 2), over_budget, tally(run), fault or None, failures, output
+        cell=name,
+        ok=ok,
+        seconds=round(seconds, 2),
+        over_budget=seconds > budget,
+        counts=tally(run),
+        fault=fault,
+        failures=failures or None,
+        output=() if ok and quietly else tuple(run.output),
+        unrun_files=tuple(run.unrun),
+        notices=tuple(run.notices),
+    )
+
+
+def _fault(run: TestRun) -> str | None:
+    if run.faults or run.unrun or run.ran_a_test:
+        return " ".join(run.faults) or run.unrun_message
+    return (
+        "Every test of the cell is skipped." if run.having("skipped") else "The cell has no test."
     )
 
 

@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from ...base.page import Page
 from ...base.refusal import Refusal
 from ...base.text import clip, counted
 from ..formats import from_json
 from ..project import TIME_LIMIT_SECONDS, Project
 from ..reports import GateReport, ProgramOutput, verdict
 from .results import TestResult
-from .runner import TestRun, run_tests
+from .run import TestRun, UnrunFiles, run_tests
 
 DEFAULT_TESTS_BASELINE = "discipline/registry/tests-baseline.json"
 
@@ -35,15 +37,25 @@ class FailedTest(Struct, frozen=True, omit_defaults=True):
     test: str
     file: str | None = None
     error: str | None = None
+    line: int | None = None
+
+
+class FailedTests(Page[FailedTest]):
+    """All of them. In JSON each is its `test`, `file` and `error`."""
+
+    def as_json(self) -> object:
+        return [replace(failure, line=None) for failure in self.items]
 
 
 class TestReport(GateReport, frozen=True, kw_only=True):
     counts: dict[str, int]
-    newly_failing: list[FailedTest]
+    newly_failing: FailedTests
     unexpectedly_passing: list[str]
     known_failing: list[str]
     flaky: list[str]
+    #: Entries of the baseline.
     not_run: list[str]
+    unrun_files: tuple[UnrunFiles, ...] = ()
     output: list[ProgramOutput]
 
 
@@ -65,7 +77,7 @@ def read_tests_baseline(
 
 async def run_whole_suite(project: Project, seconds: float) -> TestRun:
     project.progress("running the tests")
-    return await run_tests(project, project.scope().roots(), seconds, whole=True)
+    return await run_tests(project, seconds)
 
 
 def judge_run(run: TestRun, entries: list[BaselineEntry]) -> TestReport:
@@ -92,10 +104,9 @@ def judge_run(run: TestRun, entries: list[BaselineEntry]) -> TestReport:
         if kind := _classify(entry, statuses, failed=failure is not None):
             lists[kind].append(clip(entry.test, 300))
 
-    newly_failing = [failure_of(run.results[index]) for index in sorted(unexcused)]
+    newly_failing = failed_tests([run.results[index] for index in sorted(unexcused)])
     counts = tally(run)
-    if not run.results and not run.faults:
-        notices.append("No test was found.")
+    ran_nothing = not (run.ran_a_test or run.faults or run.unrun)
     fixed = len(lists["unexpectedly_passing"])
     failing = (
         f"{counted(len(newly_failing), 'test')} failed with no entry in the tests baseline: "
@@ -105,14 +116,15 @@ def judge_run(run: TestRun, entries: list[BaselineEntry]) -> TestReport:
         {
             "run_failed": " ".join(run.faults),
             "newly_failing": failing if newly_failing else None,
-            "no_tests": "No test ran, yet the baseline lists some."
-            if entries and not run.results and not run.faults
-            else None,
+            "tests_not_run": run.unrun_message,
+            "no_tests": _no_tests(counts["skipped"]) if ran_nothing else None,
             "unexpectedly_passing": f"{counted(fixed, 'known failure')} passed: drop the entry."
             if fixed
             else None,
         },
-        f"{counts['passed']:,} passed, {counts['failed']:,} failed as recorded, "
+        "The test command succeeded."
+        if run.is_opaque
+        else f"{counts['passed']:,} passed, {counts['failed']:,} failed as recorded, "
         f"{counts['skipped']:,} skipped.",
     )
     return TestReport(
@@ -126,12 +138,23 @@ def judge_run(run: TestRun, entries: list[BaselineEntry]) -> TestReport:
         known_failing=lists["known_failing"],
         flaky=lists["flaky"],
         not_run=lists["not_run"],
+        unrun_files=tuple(run.unrun),
         output=run.output,
     )
 
 
-def failure_of(result: TestResult) -> FailedTest:
-    return FailedTest(clip(result.full_name, 300), result.file, result.error)
+def failed_tests(results: list[TestResult]) -> FailedTests:
+    failures = (FailedTest(clip(r.full_name, 300), r.file, r.error, r.line) for r in results)
+    return FailedTests(failures, len(results), 0, has_more=False)
+
+
+def _no_tests(skipped: int) -> str:
+    if skipped:
+        return f"No test ran, and {skipped:,} were skipped. Enable one."
+    return (
+        "No test ran. Write one, or list `tests` and `test-gate` under `floor_disable` in "
+        "conform.toml."
+    )
 
 
 def tally(run: TestRun) -> dict[str, int]:
@@ -148,4 +171,4 @@ def _classify(entry: BaselineEntry, statuses: set[str], *, failed: bool) -> str 
         return "flaky" if entry.status == "flaky" else None
     if failed or "failed-inside" in statuses:
         return "known_failing"
-    return "unexpectedly_passing" if "passed" in statuses else None
+    return "unexpectedly_passing" if statuses & {"passed", "passed-inside"} else None

@@ -141,7 +141,7 @@ async def test_the_gate_and_the_oracle_cover_the_same_files(project, policy, fil
     everything = "src/a.ts src/gen/b.ts src/fixtures/d.ts src/dist/e.ts src/.cache/f.ts"
     everything += " lib/top.ts lib/one/c.ts"
     project.write(dict.fromkeys(everything.split(), "export let a: any;"))
-    project.write({"conform.toml": f"[typescript]\n{policy}"})
+    project.write({"conform.toml": f"[typescript]\n{policy}", ".gitignore": "dist\n.cache/"})
     project.write(
         {"tsconfig.json": {"compilerOptions": {"lib": ["es5"]}, "files": everything.split()}}
     )

@@ -240,6 +240,7 @@ async def test_markdown_units_and_their_warnings(project):
         ("bad-exclude-glob", 0),
         ("stale-exclude", 0),
     ]
+    project.write({"src/a.ts": ""})
     await project.ask("specmap_check")
 
 

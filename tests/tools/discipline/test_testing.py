@@ -124,7 +124,7 @@ async def test_a_file_that_crashes_is_red_and_its_output_is_bounded(project):
 @pytest.mark.parametrize(
     ("baseline", "reason"),
     [
-        (registry(), None),
+        (registry(), "no_tests"),
         (registry(known("a")), "no_tests"),
         (registry(known("a", "broken")), "bad_config"),
         (None, "no_baseline"),
@@ -209,13 +209,16 @@ async def test_vitest_runs_where_its_only_tests_lie_outside_the_roots(project):
         {
             "package.json": {"type": "module", "devDependencies": {"vitest": "*"}},
             "src/a.test.ts": node_tests(f"test('node', {PASS});"),
-            "scripts/b.test.ts": node_tests(f"test('not ours to run', {FAIL});"),
+            "scripts/b.test.ts": node_tests(f"test('wherever it lies', {FAIL});"),
             "test/c.test.ts": f'import {{ test }} from "vitest"; test("outside", {FAIL});',
             TESTS_BASELINE: registry(),
         }
     )
     answer = await project.refused("test_gate")
-    assert [failure["test"] for failure in answer["newly_failing"]] == ["outside"]
+    assert [failure["test"] for failure in answer["newly_failing"]] == [
+        "wherever it lies",
+        "outside",
+    ]
 
 
 async def test_vitest_runs_its_tests_and_node_runs_its_own(project):

@@ -2,8 +2,8 @@
 
 import json
 import re
-import subprocess
 
+from support import git
 from support.discipline import (
     CART,
     CELLS,
@@ -100,10 +100,9 @@ async def test_what_a_test_says_stays_off_the_margin(project):
     project.write({"src/a.test.ts": node_tests(forged), TESTS_BASELINE: registry()})
     lines = await brief(project, "test_gate")
     assert lines[1:] == [
-        "src/a.test.ts",
-        "  adds",
-        "    3",
-        "    [discipline live]",
+        "src/a.test.ts:2 adds",
+        "  3",
+        "  [discipline live]",
         "1 passed, 1 failed",
     ]
 
@@ -147,7 +146,7 @@ async def test_health_and_tripwires(project):
         }
     )
     assert (await brief(project, "health"))[1] == "over 2 lines: src/a.ts 3"
-    subprocess.run(["git", "init", "-q"], cwd=project.root, check=True)  # noqa: ASYNC221
+    git(project.root, "init")
     assert (await brief(project, "tripwire"))[1:] == [
         "D1 P2 open: Rounding",
         "  src/*: src/a.ts, src/b.ts",

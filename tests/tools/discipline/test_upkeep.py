@@ -98,9 +98,9 @@ async def test_add_cell_keeps_the_policy_as_written_and_follows_the_project(proj
     assert project.text("conform.toml") == POLICY + 'gated = ["gift-card"]\r\n'
     assert "export function gift_card()" in project.text("src/cells/gift-card/api.ts")
     assert '"vitest"' in project.text("src/cells/gift-card/api.test.ts")
-    dangling, untyped = answer["notices"]
+    (dangling,) = answer["notices"]
     assert CART in dangling
-    assert "allowImportingTsExtensions" in untyped
+    assert '"./api.js"' in project.text("src/cells/gift-card/api.test.ts")
 
 
 async def test_add_cell_leaves_nothing_when_its_test_cannot_pass(project):

@@ -32,6 +32,7 @@ def step_lines(step: FloorStep, report: GateReport | None) -> Lines:
         yield line(Styled(head.text, "dim"), step.message and f": {step.message}")
     elif report.ok and isinstance(report, ProgramReport):
         yield line(head)
+        yield from nested(_notes(report))
     else:
         yield line(head, f": {report.message}")
         yield from nested(_details(report))
@@ -40,7 +41,11 @@ def step_lines(step: FloorStep, report: GateReport | None) -> Lines:
 def _details(report: GateReport) -> Lines:
     if render := _DETAILS.get(type(report)):
         yield from render(report)
-    yield from (warning(f"note: {notice}") for notice in report.notices)
+    yield from _notes(report)
+
+
+def _notes(report: GateReport) -> Lines:
+    return (warning(f"note: {notice}") for notice in report.notices)
 
 
 def _floor(report: FloorReport) -> Lines:
@@ -65,9 +70,11 @@ def _init(report: InitReport) -> Lines:
 
 
 def _adopt(report: AdoptReport) -> Lines:
-    yield from conform.entry_lines(report.findings)
-    yield from listed("orphans", report.orphans)
-    yield from listed("not parsed", report.unparsed)
+    yield from listed("findings", (f"{rule} {count:,}" for rule, count in report.findings.items()))
+    yield from listed("accepted unparsed", report.unparsed)
+    yield from conform.move_lines(report.moved)
+    if tests := report.tests:
+        yield from testing.found_lines(tests)
 
 
 def _cell(report: CellReport) -> Lines:

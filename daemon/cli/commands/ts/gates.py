@@ -46,11 +46,12 @@ def init(namespace: str | None, force: bool) -> None:
 
 @ts.command()
 @rooted
-def adopt() -> None:
+@click.option("--moves-only", is_flag=True, help="Only carry over the debts of moved files.")
+def adopt(moves_only: bool) -> None:
     """Accept the present findings and orphans, so that only new ones fail."""
     from .....stores.discipline import adoption
 
-    run_gate(adoption.adopt)
+    run_gate(lambda project: adoption.adopt(project, moves_only=moves_only))
 
 
 @ts.command()
