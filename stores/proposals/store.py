@@ -16,7 +16,8 @@ from ..base.stamp import Stamp, timestamp
 from ..base.worker import Progress, Worker
 from ..base.worktree import read_worktree
 from ..vendor.formats import Format, as_json
-from ..vendor.locator import Location, Locator
+from ..vendor.location import Location
+from ..vendor.locator import Locator
 from ..vendor.repositories import Slot
 from ..vendor.source import VendoredSource
 from . import events, export

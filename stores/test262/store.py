@@ -23,7 +23,8 @@ from ..base.source import NotCovered
 from ..base.stamp import Stamp
 from ..base.worker import Progress, Worker
 from ..base.worktree import Worktree, depend_on_head, read_worktree
-from ..vendor.locator import Location, quietly
+from ..vendor.location import Location
+from ..vendor.locator import quietly
 from ..vendor.source import VendoredSource
 from . import database, events, jobs
 from .index import Index

@@ -13,7 +13,8 @@ from ..base.stamp import Stamp, timestamp
 from ..base.text import decode, encoding_problem
 from ..base.worker import Progress
 from ..vendor.formats import Format, as_json
-from ..vendor.locator import Location, Locator
+from ..vendor.location import Location
+from ..vendor.locator import Locator
 from ..vendor.repositories import Slot
 from . import export, paths
 from .events import SUBJECT
