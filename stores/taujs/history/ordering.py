@@ -36,7 +36,7 @@ def arrange(fixed: Sequence[int | None], wanted: Sequence[int]) -> list[int]:
 
 
 def place(history: "History", boot: str, ring: Sequence[Episode]) -> dict[tuple[str, str], int]:
-    """A number for each episode of a ring that has not been filed."""
+    """A number for each episode that has not been filed, in a stretch of a ring."""
     keys = list({episode.key: None for episode in ring})
     fixed = _numbers(history, boot, keys)
     if _mend(history, list(filter(None, fixed))):

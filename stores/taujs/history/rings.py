@@ -6,13 +6,14 @@ once they are. When a request shows a value to be secret, what was filed of it i
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import msgspec
 from cachetools import LRUCache
 from msgspec.structs import replace
 
 from ..files.graph import Graph
-from ..files.records import EPISODE_RING, LOG_RING, Episode, LogLine, Ring, instant
+from ..files.records import EPISODE_RING, LOG_RING, Episode, LogLine, Ring, Unreadable, instant
 from ..files.substrate import Folder
 from ..privacy.redaction import (
     Clues,
@@ -27,7 +28,7 @@ from ..privacy.suspects import find_parameters, may_carry_secret
 from ..queries.traffic import Filed, Traffic
 from . import ordering
 from .database import History
-from .schema import episode_fields, line_fields, line_keys
+from .schema import LineKey, episode_fields, keyed_lines, line_fields, line_identity
 
 _ABSENT_BOOTS_REMEMBERED = 4
 # These bound the cost of a client that sends one request id for ever.
@@ -49,8 +50,7 @@ class _Seen(msgspec.Struct):
     """A boot's rings at the last look."""
 
     episodes: dict[tuple[str, str], Episode] = {}
-    lines: Collection[tuple[str, str]] = ()
-    """By request and key."""
+    lines: Collection[LineKey] = ()
     filed: bool = False
     """Whether the history is known to hold them. It may forget a boot that has no files."""
 
@@ -59,8 +59,7 @@ class _Request(msgspec.Struct):
     """What the rings hold of a request id that has something to be filed."""
 
     episodes: list[Episode] = []
-    lines: dict[str, LogLine] = {}
-    """By key."""
+    lines: dict[LineKey, LogLine] = {}
     secrets: set[str] = set()
 
 
@@ -99,8 +98,7 @@ class RingRecorder:
         seen = self._seen.setdefault(boot, _Seen())
         episodes = folder.episodes.boots.get(boot, []) if isinstance(folder.episodes, Ring) else []
         lines = folder.logs.boots.get(boot, []) if isinstance(folder.logs, Ring) else []
-        keys = zip(lines, line_keys(lines), strict=True)
-        keyed = {(line.request_id, key): line for line, key in keys}
+        keyed = keyed_lines(lines)
         self._note_gaps(boot, folder, episodes, keyed)
         changed = [e for e in episodes if not seen.filed or seen.episodes.get(e.key) != e]
         due = {episode.request_id for episode in changed}
@@ -109,23 +107,27 @@ class RingRecorder:
         for episode in episodes:
             if episode.request_id in due:
                 requests[episode.request_id].episodes.append(episode)
-        for (name, key), line in keyed.items():
-            if name in due:
-                requests[name].lines[key] = line
+        for key, line in keyed.items():
+            if line.request_id in due:
+                requests[line.request_id].lines[key] = line
+        logged = {line.request_id: None for line in lines if line.request_id in due}
         informed = {name for name in due if self._learn(boot, name, requests[name], folder)}
         clues = {name: _clues(request) for name, request in requests.items()}
 
-        places = ordering.place(self._history, boot, episodes) if changed else {}
+        places: dict[tuple[str, str], int] = {}
+        if changed:  # As a rule only the end of a ring is new, and one neighbour is enough.
+            stretch = episodes[max(0, episodes.index(changed[0]) - 1) :]
+            places = ordering.place(self._history, boot, stretch)
         for episode in changed:
             filed = self._file_episode(episode, clues[episode.request_id], places.get(episode.key))
             if (earlier := seen.episodes.get(episode.key)) != episode:
                 arrivals.episodes.append((earlier, filed))
                 arrivals.boots.add(boot)
-        for (_, key), episode in {e.key: e for e in changed}.items():
-            self._revise_lines(boot, episode.request_id, key, clues[episode.request_id])
+        for episode in changed:
+            self._revise_lines(boot, episode.request_id, episode.at, clues[episode.request_id])
         for name in informed:
             self._revise(boot, name, requests[name], clues[name])
-        for name in {name: None for name, _ in keyed if name in due}:
+        for name in logged:
             self._file_lines(boot, name, requests[name], clues[name], arrivals)
         seen.episodes = {episode.key: episode for episode in episodes} or seen.episodes
         seen.lines = keyed.keys() or seen.lines
@@ -135,19 +137,23 @@ class RingRecorder:
         boot: str,
         folder: Folder,
         episodes: Sequence[Episode],
-        lines: Mapping[tuple[str, str], LogLine],
+        lines: Mapping[LineKey, LogLine],
     ) -> None:
         """A full ring whose oldest record is new to us has turned over unseen."""
-        oldest = [
-            ("episodes", folder.episodes, EPISODE_RING, {e.key: e for e in episodes[:1]}),
-            ("logs", folder.logs, LOG_RING, lines),
-        ]
-        for table, ring, size, records in oldest:
-            if isinstance(ring, Ring) and records and ring not in self._filed:
-                key, first = next(iter(records.items()))
-                is_full = len(ring.boots[boot]) + ring.malformed >= size
-                if is_full and not self._history.get(table, (boot, *key), "seq"):
-                    self._history.put_unseen(boot, table, before=first.at)
+        if episodes and self._is_full(boot, folder.episodes, EPISODE_RING):
+            self._note_gap("episodes", (boot, *episodes[0].key), episodes[0].at)
+        if lines and self._is_full(boot, folder.logs, LOG_RING):
+            key, line = next(iter(lines.items()))
+            self._note_gap("logs", line_identity(boot, key), line.at)
+
+    def _is_full(self, boot: str, ring: Ring[Any] | Unreadable, size: int) -> bool:
+        if isinstance(ring, Unreadable) or ring in self._filed:
+            return False
+        return len(ring.boots[boot]) + ring.malformed >= size
+
+    def _note_gap(self, table: str, oldest: tuple[str, str, str], at: str) -> None:
+        if not self._history.get(table, oldest, "seq"):
+            self._history.put_unseen(oldest[0], table, before=at)
 
     def _learn(self, boot: str, name: str, request: _Request, folder: Folder) -> bool:
         """Collect a request's secrets, and say whether any is new."""
@@ -197,15 +203,16 @@ class RingRecorder:
         known_until = max([*endings, *map(_finished_by, episodes)], default="")
         for key, line in request.lines.items():
             withheld = line.at > known_until
-            was_withheld = self._history.get("logs", (boot, name, key), "withheld")
-            is_new = (name, key) not in self._seen[boot].lines
+            identity = line_identity(boot, key)
+            was_withheld = self._history.get("logs", identity, "withheld")
+            is_new = key not in self._seen[boot].lines
             is_due = was_withheld is None or (was_withheld and not withheld)
             if not (is_new or is_due):
                 continue
             fit = redact_line(withhold(line) if withheld else line, clues)
             if is_due:
                 fields = line_fields(fit, orphan=not episodes, withheld=withheld)
-                self._history.put("logs", (boot, name, key), *fields)
+                self._history.put("logs", identity, *fields)
             if is_new:
                 arrivals.boots.add(boot)
                 if not episodes:

@@ -5,7 +5,7 @@ import functools
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -119,22 +119,32 @@ def line_fields(line: LogLine, *, orphan: bool, withheld: bool) -> tuple[Value, 
     return (line.at, body, LEVELS.index(line.level), orphan, withheld, line.http_status)
 
 
-def line_keys(lines: Iterable[LogLine]) -> Iterator[str]:
-    """Lines have no id. A key is the time, a digest of the message, and a count among their like.
+LineKey = tuple[str, str, int, int]
+"""Lines have no id. These are the request, the time, a digest, and a count among their like."""
 
-    The digest is one byte, taken from before any value. So it tells nothing of a secret, and a line
-    keeps its key when the rules for redacting change.
-    """
-    turns: dict[tuple[str, str], int] = {}
+
+def keyed_lines(lines: Iterable[LogLine]) -> dict[LineKey, LogLine]:
+    turns: dict[tuple[str, str, int], int] = {}
+    keyed: dict[LineKey, LogLine] = {}
     for line in lines:
-        stem = f"{line.at} {_digest(line.msg[:_OPENING]):x}"
-        turn = turns[line.request_id, stem] = turns.get((line.request_id, stem), 0) + 1
-        yield f"{stem} {turn}"
+        request, at, digest = like = (line.request_id, line.at, _digest(line.msg))
+        turn = turns[like] = turns.get(like, 0) + 1
+        keyed[request, at, digest, turn] = line
+    return keyed
+
+
+def line_identity(boot: str, key: LineKey) -> tuple[str, str, str]:
+    """A line's `boot`, `name` and `key`. The last begins with the time, so keys sort by it."""
+    request, at, digest, turn = key
+    return boot, request, f"{at} {digest:x} {turn}"
 
 
 @functools.lru_cache(maxsize=2 * LOG_RING)
 def _digest(message: str) -> int:
-    return zlib.crc32(re.split(r"[=:?%\[]", message, maxsplit=1)[0].encode()) & 0xFF
+    """One byte, from the words before any value. So it tells nothing of a secret, and a line
+    keeps its key when the rules for redacting change."""
+    opening = re.split(r"[=:?%\[]", message[:_OPENING], maxsplit=1)[0]
+    return zlib.crc32(opening.encode()) & 0xFF
 
 
 # NORMAL in WAL mode loses nothing when a process is killed, and never corrupts when power fails.

@@ -165,7 +165,7 @@ def _redacted_request(rows: list[Row]) -> Iterator[tuple[str, tuple[Value, ...]]
     for row, episode in episodes:
         identity = (row["seq"], episode.boot_id, *episode.key)
         yield "episodes", (*identity, *schema.episode_fields(redact_episode(episode, clues)))
-    for (row, line), key in zip(lines, schema.line_keys(logged), strict=True):
+    for (row, line), key in zip(lines, schema.keyed_lines(logged), strict=True):
         fit = redact_line(line, clues)
         values = schema.line_fields(fit, orphan=row["orphan"], withheld=row["withheld"])
-        yield "logs", (row["seq"], line.boot_id, line.request_id, key, *values)
+        yield "logs", (row["seq"], *schema.line_identity(line.boot_id, key), *values)

@@ -9,6 +9,5 @@
     known        striking out the values that a request has shown to be secret
     redaction    an episode or a log line, given what is known of its request
 
-Invariants: nothing here does I/O, redacting twice gives the same as redacting once, and the cost is
-linear in the length of the text.
+Invariants: nothing here does I/O, and the cost is linear in the length of the text.
 """

@@ -5,6 +5,7 @@ Here a field's name counts, and so do a value's randomness and its place in a UR
 """
 
 import functools
+import itertools
 from typing import Any, cast
 from urllib.parse import unquote
 
@@ -32,7 +33,7 @@ def take_in(record: dict[str, Any]) -> tuple[dict[str, Any], frozenset[str]]:
         keys = [intake.query_key(key) for key in cast(list[Any], keys)]
         record = record | {"url": url | {"queryKeys": keys}}
     clean = {
-        name: intake.value(value, None, MAX_DEPTH - 1) if name in _FREE_TEXT else _label(value)
+        name: intake.value(value, None, MAX_DEPTH - 1) if name in _FREE_TEXT else scrub(value)
         for name, value in record.items()
     }
     return clean, frozenset(intake.secrets)
@@ -40,10 +41,6 @@ def take_in(record: dict[str, Any]) -> tuple[dict[str, Any], frozenset[str]]:
 
 def _fields(value: Any) -> dict[str, Any]:
     return cast(dict[str, Any], value) if isinstance(value, dict) else {}
-
-
-def _label(value: Any) -> Any:
-    return scrub(value, MAX_DEPTH - 1)
 
 
 class _Intake:
@@ -95,8 +92,6 @@ class _Intake:
     def _array(self, items: list[Any], outer: Secrecy | None, depth: int) -> list[Any]:
         """Headers and a logger's arguments come as names and values in turn."""
         names = [None, *map(_announced, items)]
-        if outer is Secrecy.POSSIBLE:  # A list of keys.
-            return [self.value(item, None, depth) for item in items]
         return [
             self.value(item, (name if at % 2 else None) or outer, depth)
             for at, (name, item) in enumerate(zip(names, items, strict=False))
@@ -105,7 +100,8 @@ class _Intake:
     def _note_field(self, value: str, secrecy: Secrecy) -> None:
         self.secrets.update(_examine(value, MAX_STRING, False)[1])
         if secrecy is Secrecy.COOKIES:
-            self.secrets.update(value[start:end] for start, end in find_cookies(value))
+            cookies = (value[start:end] for start, end in find_cookies(value))
+            self.secrets.update(itertools.filterfalse(is_word, cookies))
         if secrecy is Secrecy.PASSWORD or not is_word(value):
             self.secrets.add(value)
 
@@ -129,6 +125,8 @@ def _examine(text: str, most: int, public: bool) -> tuple[str, tuple[str, ...]]:
     """A string as it may be kept, and its secrets."""
     spans = [*find_shaped(text), *find_named(text), *find_suspects(text, public=public)]
     secrets = [text[start:end] for start, end in spans]
+    if "cookie" in text.lower():  # `theme=dark` is no reason to lose that word elsewhere.
+        secrets = list(itertools.filterfalse(is_word, secrets))
     if "%" in text and (decoded := unquote(text)) != text:
         secrets += (decoded[a:b] for a, b in (*find_shaped(decoded), *find_named(decoded)))
     return tidy(strike(text, spans), most), tuple(secrets)

@@ -8,7 +8,7 @@ from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 from ...base.text import CUT, neutral
 from .spans import REDACTED, Span, strike
-from .words import is_placeholder
+from .words import is_placeholder, is_word
 
 _SHORTEST = 4
 """A shorter value, such as a card's three digits, would match too much that is harmless."""
@@ -17,6 +17,7 @@ _DISTINCT = 8
 _HEAD = 16
 """Values are looked up by this much of them, so that their number does not add to the cost."""
 _MARKS = re.compile(rf"{re.escape(REDACTED)}|\[withheld\]|{re.escape(CUT)}")
+_FRAME = re.compile(r"\n +at .*")
 _REST = re.compile(r"[\w+=~%-]*+")
 
 
@@ -47,12 +48,15 @@ class KnownSecrets:
 
     def _find(self, text: str) -> Iterator[Span]:
         text = _MARKS.sub(lambda mark: "\0" * len(mark[0]), text.removesuffix(CUT))
+        frames = _FRAME.sub(lambda frame: "\0" * len(frame[0]), text)
         done = 0
         for start in range(len(text) - _SHORTEST + 1):
             is_candidate = start >= done and text[start : start + _SHORTEST] in self._openings
             if is_candidate and (end := self._end(text, start)):
                 done = end
-                yield start, end
+                # With `root` or `postgres` for a password, a stack must still name its files.
+                if frames[start] != "\0" or not is_word(text[start:end]):
+                    yield start, end
 
     def _end(self, text: str, start: int) -> int | None:
         ahead = text[start : start + _HEAD]

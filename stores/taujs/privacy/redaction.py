@@ -69,9 +69,12 @@ class Clues(msgspec.Struct, frozen=True):
 
 
 def redact_line(line: LogLine, clues: Clues) -> LogLine:
-    meta = line.meta
+    meta: Any = line.meta
     if meta is not UNSET:
         meta = clues.secrets.strike(_redact(meta, clues, named=False))
+    route = line.field("route")
+    if route and line.is_ending and "route" not in clues.names:  # It stays as it was declared.
+        meta["route"] = route
     return replace(line, msg=clues.redact(line.msg), meta=meta)
 
 

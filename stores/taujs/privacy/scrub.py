@@ -1,7 +1,5 @@
 """Making an app's strings fit to keep and to show: no secrets, query values or controls, and no
 great length.
-
-Scrubbing twice gives the same as scrubbing once.
 """
 
 import functools
@@ -27,7 +25,7 @@ _WHOLE_URL = re.compile(r"(?:/|\w+://)[^\s?]*\?.*")
 _ENCODED_QUERY = re.compile(r"(%(?:25)*3F)(?=[^\s&]{0,100}%(?:25)*3D)[^\s&]+", re.IGNORECASE)
 # Vite adds a query to a module's name, in front of the line and column.
 _FRAME = re.compile(r"( +at .*)(:\d+:\d+\)?)")
-_COULD_HOLD_A_TOKEN = re.compile(rb"\A(?![:,\]}]).*?(?:[\w-]{16}|://)")
+_COULD_HOLD_A_TOKEN = re.compile(rb"[A-Z0-9_](?:[\w-]{11}|(?<=[\w-]{12}))|://")
 
 
 def without_secrets(text: str) -> str:

@@ -15,10 +15,11 @@ _ROOT = re.compile(r".?/|\.[a-z]+/|:\d+/")
 _LABEL = re.compile(r"(?:[a-z]{2,12}[_-])*+")
 _DIGEST = re.compile(r"(?:sha\d{1,3}|md5)-|Qm[A-Za-z0-9]{44}$")
 _EXTENSION = re.compile(r"\.[a-z][a-z0-9]{0,4}\b")
-_URL = re.compile(r"""(?<![^\s"'`(=,])((?:\w{1,12}:/)?/[^\s"'`?#)]*+)(\?[^\s"'`#)]*+)?""")
+_URL = re.compile(r"""(?<![^\s"'`(=,\[<>])([\w.:@-]{0,128}+/[^\s"'`?#)]*+)(\?[^\s"'`#)]*+)?""")
 _SEGMENT = re.compile(r"[^/]+")
 _QUERY_PART = re.compile(r"[?&]([^&=]*+)(?:=([^&]*+))?")
 _PARAMETER = re.compile(r":(\w+)")
+_PLAIN = re.compile(r"[a-z]{0,8}|\d{1,5}")
 _SEGMENTS_AFTER = 2
 
 
@@ -55,13 +56,13 @@ def _find_in_path(text: str, start: int, end: int) -> Iterator[Span]:
     due = 0
     for segment in _SEGMENT.finditer(text, start, end):
         value = segment[0].rstrip(".,;:")
-        if due > 0 and is_link_token(value):
+        if due > 0 and (is_link_token(value) or re.fullmatch("[a-z]{13,}", value)):
             yield segment.start(), segment.start() + len(value)
-        due = _SEGMENTS_AFTER if announces_token(value) else due - 1
+        due = _SEGMENTS_AFTER if _announces_token(value) else due - 1
 
 
-def announces_token(segment: str) -> bool:
-    return "." not in segment and not rules.SECRET_PATHS.isdisjoint(words_of(segment))
+def _announces_token(segment: str) -> bool:
+    return not re.search("[.:]", segment) and not rules.SECRET_PATHS.isdisjoint(words_of(segment))
 
 
 def is_link_token(value: str) -> bool:
@@ -76,10 +77,18 @@ def _find_in_query(text: str, start: int, end: int) -> Iterator[Span]:
     for part in _QUERY_PART.finditer(text, start, end):
         key, value = part[1], (part[2] or "").rstrip(".,;:")
         if not value.strip("="):
-            if (part[2] != "" and is_link_token(key)) or is_opaque(key, 16):
+            if (part[2] != "" and not _is_flag(key.rstrip(".,;:"))) or is_opaque(key, 16):
                 yield part.span(1)
         elif is_secret_parameter(key, value) or _is_unnamed_token(key, value):
             yield part.start(2), part.start(2) + len(value)
+
+
+def _is_flag(key: str) -> bool:
+    """Whether a query key that has no value is a short word, and so not a value itself."""
+    if len(key) < 5 or key in rules.NAME_ENDINGS or key.startswith("["):
+        return True
+    is_short_word = re.fullmatch("[a-z][A-Za-z_-]{0,9}", key) and is_readable(key)
+    return bool(is_short_word) and not rules.UNLISTED_QUERY_KEYS.search(key)
 
 
 def is_secret_parameter(name: str, value: str) -> bool:
@@ -105,10 +114,11 @@ def find_parameters(route: str, pathname: str) -> list[str]:
         return []
     return [
         value
-        for pattern, value in pairs
+        for before, (pattern, value) in zip(["", *declared], pairs, strict=False)
         if any(is_secret_parameter(name, value) for name in _PARAMETER.findall(pattern))
+        or (":" in pattern and _announces_token(before) and not _PLAIN.fullmatch(value))
     ]
 
 
 def may_carry_secret(route: str) -> bool:
-    return any(is_secret_parameter(name, "0a1b2c3d") for name in _PARAMETER.findall(route))
+    return ":" in route and bool(find_parameters(route, _PARAMETER.sub("0a1b2c3d", route)))

@@ -98,6 +98,9 @@ def test_a_value_that_its_surroundings_give_away(template):
         ("amqp://app:§@queue", "a/b+c"),
         ("sent Basic §", encoded("ann:pw")),
         ("/reset/§", "SHOUTED"),
+        ("localhost:5173/reset/§", "longlowercaseword"),
+        ("/boom?§&flag", "topsecret"),
+        ("/boom?§", "hunter2"),
         ("/confirm/§", "482913"),
         ("\n§\n".join(KEY_LINES).replace("\n", ""), f"\n{some(64)}\n{some(20)}\n"),
         (KEY_LINES[0] + "§", f"\n{some(12)}"),
@@ -190,6 +193,7 @@ def test_what_a_diagnosis_needs_is_kept(text):
         {"card": "§", "cardId": "17"},
         {"card": {"number": "§", "holder": "§"}},
         {"session": {"value": "§", "user": "ann"}},
+        {"apiKeys": ["§"], "keys": ["name", "user:42"]},
         {"recoveryCodes": ["§", "§"]},
         {"rawHeaders": ["Host", "shop", "X-Api-Key", "§", "Accept", "*/*"]},
         {"args": ["password:", "§"]},
@@ -209,6 +213,8 @@ def test_a_field_that_its_name_gives_away(meta):
         ("/join/:token", "/join/plain", {"plain"}),
         ("/join/:apiKey/step/:n", "/mount/join/plain/step/2", {"plain"}),
         ("/join/:code", "/join/x7Kq2mZ9", {"x7Kq2mZ9"}),
+        ("/reset/:id", "/reset/hunter2", {"hunter2"}),
+        ("/verify/:step", "/verify/email", set()),
         ("/country/:code", "/country/GB", set()),
         ("/book/:id", "/book/x7Kq2mZ9", set()),
     ],
@@ -228,11 +234,16 @@ def test_a_routes_parameter_that_its_name_gives_away(route, pathname, secrets):
         (some(40), f"cut at {some(40)[:9]}", "cut at [redacted]"),
         (some(40), f"cut at {some(40)[:25]}…[cut]", "cut at [redacted]…[cut]"),
         (some(40)[:20], f"all of {some(40)} here", "all of [redacted] here"),
+        ("root", "root\n    at f (/root/a.ts:1:2)", "[redacted]\n    at f (/root/a.ts:1:2)"),
         ("redact", "[redacted] redact", "[redacted] [redacted]"),
     ],
 )
 def test_a_known_secret_in_its_other_forms(secret, text, expected):
     assert KnownSecrets({secret}).strike(text) == expected
+
+
+def test_a_cookie_that_is_a_word_is_kept_elsewhere():
+    assert kept("cookie: page=home; at /home") == "cookie: page=[redacted]; at /home"
 
 
 def test_a_document_changes_only_where_it_holds_a_secret():
