@@ -16,16 +16,8 @@ from ..base.stamp import Origin, Stamp
 from ..base.text import quoted
 from .files.graph import Graph, parse_graph
 from .files.liveness import WHY, Standing, Verdict
-from .files.records import (
-    ONE_WRITE,
-    Episode,
-    Marker,
-    Observations,
-    Ring,
-    Unreadable,
-    instant,
-    seconds,
-)
+from .files.records import ONE_WRITE, Episode, Marker, Observations, Unreadable, instant, seconds
+from .files.ring import Ring
 from .files.substrate import Folder, Substrate, Times
 from .history.database import History
 from .history.schema import Boot

@@ -4,19 +4,16 @@ The types keep τjs's own field names on the wire. They read every generation of
 ignore keys that they do not know, since τjs adds keys without changing a version.
 """
 
-import itertools
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable
 from datetime import UTC, datetime
-from operator import attrgetter
-from typing import Annotated, Any, Generic, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
 from ...base.text import clip, decode
-from ..privacy.intake import take_in
-from ..privacy.scrub import REDACTED, scrub, scrub_document, strings
+from ..privacy.scrub import scrub, scrub_document, strings
 
 EPISODE_RING = 200
 LOG_RING = 2000
@@ -31,7 +28,6 @@ SLOW_MS = 1000
 _MOST_LOADING_MS = 5000
 NEWEST_OBSERVATIONS = 2
 UPGRADE = "Upgrade groundwire to read it."
-_SHORTEST_TOKEN = 16
 
 Instant = Annotated[str, msgspec.Meta(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?Z$")]
 Name = Annotated[str, msgspec.Meta(min_length=1)]
@@ -260,70 +256,6 @@ class Observations(Record, frozen=True, kw_only=True):
     boot_id: Name
     updated_at: Instant
     edges: tuple[ObservedEdge, ...]
-
-
-R = TypeVar("R", Episode, LogLine)
-
-
-class Ring(Generic[R]):
-    """The lines of one file, oldest first, by the boot that wrote them."""
-
-    def __init__(
-        self,
-        boots: dict[str, list[R]],
-        malformed: int,
-        fresh: Sequence[R],
-        secrets: Mapping[tuple[str, str], set[str]],
-    ) -> None:
-        self.boots: dict[str, list[R]] = boots
-        self.malformed = malformed
-        self.fresh: Sequence[R] = fresh
-        """Those that the file's last version lacked."""
-        self.secrets = secrets
-        """What was struck out, by boot and request. It may stand in the request's other records
-        too, so only records that have been filed in the history are fit to be shown."""
-
-
-class RingParser(Generic[R]):
-    """Parses the successive versions of one file, and only the lines that are new in each."""
-
-    def __init__(self, kind: type[R], tokens: Collection[str] = ()) -> None:
-        """`tokens` are struck out of each line. The caller may add to them."""
-        self._tokens = tokens
-        self._kind: type[R] = kind
-        self._parsed: dict[bytes, R | None] = {}
-        self._secrets: dict[bytes, frozenset[str]] = {}
-
-    def __call__(self, data: bytes) -> Ring[R]:
-        known = self._parsed
-        # Not `splitlines`: a line may hold a raw separator of another kind.
-        lines = [line for line in data.split(b"\n") if line and not line.isspace()]
-        records = [known[line] if line in known else self._parse(line) for line in lines]
-        self._parsed = dict(zip(lines, records, strict=True))
-        boots: dict[str, list[R]] = {}
-        for boot, run in itertools.groupby(filter(None, records), attrgetter("boot_id")):
-            boots.setdefault(boot, []).extend(run)
-        fresh = [record for line, record in self._parsed.items() if record and line not in known]
-        self._secrets = {line: s for line, s in self._secrets.items() if line in self._parsed}
-        secrets: dict[tuple[str, str], set[str]] = {}
-        for line, struck in self._secrets.items():
-            if record := self._parsed[line]:
-                secrets.setdefault((record.boot_id, record.request_id), set()).update(struck)
-        return Ring(boots, len(records) - sum(map(len, boots.values())), fresh, secrets)
-
-    def _parse(self, line: bytes) -> R | None:
-        data = line
-        for token in self._tokens:
-            if len(token) >= _SHORTEST_TOKEN:
-                data = data.replace(token.encode(), REDACTED.encode())
-        try:
-            fields, secrets = take_in(decode_json(data, dict[str, Any]))
-            if secrets:
-                self._secrets[line] = secrets
-            fields.setdefault("requestId", fields.get("traceId"))
-            return msgspec.convert(fields, self._kind)
-        except msgspec.MsgspecError:
-            return None
 
 
 def parse_marker(data: bytes) -> Marker | Unreadable:

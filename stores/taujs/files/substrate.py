@@ -24,13 +24,12 @@ from .records import (
     LogLine,
     Marker,
     Observations,
-    Ring,
-    RingParser,
     Unreadable,
     parse_marker,
     parse_observations,
     seconds,
 )
+from .ring import Ring, RingParser
 
 T = TypeVar("T")
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
 
-from ..files.records import Marker, Observations, Ring, instant
+from ..files.records import Marker, Observations, instant
+from ..files.ring import Ring
 from ..files.substrate import Folder
 from ..privacy.scrub import scrub_text
 from .database import History

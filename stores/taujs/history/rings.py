@@ -13,7 +13,8 @@ from cachetools import LRUCache
 from msgspec.structs import replace
 
 from ..files.graph import Graph
-from ..files.records import EPISODE_RING, LOG_RING, Episode, LogLine, Ring, Unreadable, instant
+from ..files.records import EPISODE_RING, LOG_RING, Episode, LogLine, Unreadable, instant
+from ..files.ring import Ring
 from ..files.substrate import Folder
 from ..privacy.redaction import (
     Clues,

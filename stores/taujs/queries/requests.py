@@ -7,7 +7,8 @@ from typing import Literal
 from ...base.page import Page
 from ...base.refusal import Refusal
 from ...base.text import nearest, quoted
-from ..files.records import EPISODE_RING, Episode, LogLine, Ring, seconds
+from ..files.records import EPISODE_RING, Episode, LogLine, seconds
+from ..files.ring import Ring
 from ..privacy.redaction import WITHHELD
 from ..privacy.scrub import strings
 from ..reading import Reading

@@ -9,11 +9,11 @@ from groundwire.stores.taujs.files.records import (
     LogLine,
     Marker,
     Observations,
-    RingParser,
     Unreadable,
     parse_marker,
     parse_observations,
 )
+from groundwire.stores.taujs.files.ring import RingParser
 from groundwire.stores.taujs.privacy.scrub import scrub_text
 from groundwire.stores.taujs.queries.compare import Declarations, compare, parse_declarations
 from groundwire.stores.taujs.queries.matching import match
