@@ -101,7 +101,7 @@ async def _answer(tool: Tool, call: Call, given: dict[str, Any]) -> Outcome:
     first = Cursor(call.page_number, 0, question, revision_seal(call.versions))
     if cursor and cursor.revision != first.revision:
         raise _expired()
-    has_more = continues(reply.answer) or call.more
+    has_more = continues(reply.answer)
     paging = Paging(first=first, has_more=has_more, later_stamps=reply.stamps, whole=whole)
     return _part(_FORMS[form](reply, paging), cursor or first)
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Call:
-    __slots__ = ("doing", "more", "page_number", "runtime", "session", "stamps", "versions")
+    __slots__ = ("doing", "page_number", "runtime", "session", "stamps", "versions")
 
     def __init__(self, runtime: Runtime, session: Session, page_number: int = 0) -> None:
         self.runtime = runtime
@@ -23,7 +23,6 @@ class Call:
         self.stamps: list[Stamp] = []
         self.versions: list[Hashable] = []
         self.doing: str | None = None
-        self.more = False
 
     def cite(self, stamp: Stamp, version: str | int) -> None:
         """Record a source that the answer, or the failure, rests on.
@@ -38,11 +37,6 @@ class Call:
         """The part of a list that this call shows. Put it in the answer, and it gets a cursor."""
         return Page.of(whole, limit, self.page_number)
 
-    def window(self, items: Sequence[T], limit: int) -> Sequence[T]:
-        page = self.page(items, limit)
-        self.more |= page.has_more
-        return page.items
-
     async def remember(self, key: Hashable, work: Callable[[], Awaitable[T]]) -> T:
         """`work()`, unless it was lately done for the same key, page, project and sources.
 
@@ -55,13 +49,10 @@ class Call:
         if known := answers.get(key):
             self.stamps += [stamp for stamp in known.stamps if stamp not in self.stamps]
             self.versions += known.versions
-            self.more |= known.more
             return cast(T, known.answer)
         stamped, versioned = len(self.stamps), len(self.versions)
         answer = await work()
-        answers[key] = Remembered(
-            answer, self.stamps[stamped:], self.versions[versioned:], self.more
-        )
+        answers[key] = Remembered(answer, self.stamps[stamped:], self.versions[versioned:])
         return answer
 
     def progress(self, doing: str, done: float | None = None, total: float | None = None) -> None:

@@ -22,8 +22,7 @@ import msgspec
 from ..stores.base.runtime import Runtime
 from ..stores.base.source import Source
 from .call import Call
-from .json_form import as_data
-from .text.lines import Line, fields, line
+from .text.lines import Line
 
 
 class Arguments(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -74,14 +73,10 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
     """Whether a cursor may run it again. If not, a long answer is kept for its later parts."""
 
 
-def _undeclared_text(answer: Any, _: Any) -> Iterable[Line]:
-    return [line(f"{name}: {fields(value)}") for name, value in as_data(answer).items()]
-
-
 def tool(
     title: str,
     *,
-    text: Text[R, A] = _undeclared_text,
+    text: Text[R, A],
     text_defaults: Mapping[str, object] | None = None,
     writes: bool = False,
     destructive: bool = False,
@@ -136,15 +131,6 @@ class Resources(msgspec.Struct, frozen=True, kw_only=True):
     read: Callable[[Call, str], Awaitable[msgspec.Struct]]
 
 
-class Coverage(msgspec.Struct, frozen=True, kw_only=True):
-    """Which of the feed's events a client may see, and what they leave out."""
-
-    scopes: Sequence[object] = ()
-    """The scopes under which its sources publish."""
-    not_covered: Mapping[str, str] = {}
-    """Subjects whose changes the feed would miss, each with the way to follow it."""
-
-
 class Toolset(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     tools: Sequence[Tool]
@@ -156,9 +142,5 @@ class Toolset(msgspec.Struct, frozen=True, kw_only=True):
     """Completes an argument of a prompt or template: its name, the text so far, the others."""
     sources: Callable[[Call], Awaitable[Sequence[Source]]] | None = None
     """The client's sources, which are followed from when it attaches. It must not fetch."""
-    follow: Callable[[Call], Awaitable[Coverage]] | None = None
-    """Brings the client's sources up to date, so that their events are in the feed, and cites
-    their stamps. It runs in the background when a client attaches, and before each answer of
-    `changes`. It must not fetch, parse a source that is not loaded, or run the project's code."""
     resume: Callable[[Runtime], Awaitable[None]] | None = None
     """Takes up an earlier daemon's work when a daemon starts."""

@@ -3,13 +3,16 @@
 from collections.abc import Collection
 from pathlib import Path
 
+import msgspec
+
+from ..stores.base.events import Scope
 from ..stores.base.runtime import Runtime, Store
+from ..stores.base.source import NotCovered
 from ..watchers.flight import Bell
 from ..watchers.footprint import Reader
 from ..watchers.live import Published
 from .boundary import as_refusal
 from .call import Call
-from .declaration import Coverage
 from .registry import detect, toolset
 
 Names = tuple[str, ...]
@@ -51,26 +54,25 @@ async def listed(call: Call) -> Names:
     return await Detection.of(call.runtime, call.session.root).current()
 
 
-async def follow(call: Call) -> Coverage:
+class Followed(msgspec.Struct, frozen=True):
+    """Which of the feed's events a client may see, and what they leave out."""
+
+    scopes: Collection[Scope]
+    not_covered: NotCovered
+
+
+async def follow(call: Call) -> Followed:
     """Bring the client's sources up to date, so that the feed holds all that happened to them."""
-    scopes: list[object] = []
+    scopes: set[Scope] = set()
     not_covered: dict[str, str] = {}
     for name in await listed(call):
-        if sources := toolset(name).sources:
-            try:
-                for source in await sources(call):
-                    scopes.append(source.scope)
-                    not_covered |= await source.catch_up(call.progress)
-                    for stamp in source.stamps():
-                        call.cite(stamp, stamp.as_of)
-            except Exception as error:  # One toolset's fault must not cost a host the others.
-                not_covered[name] = as_refusal(error, f"following {name}").message
-        if hook := toolset(name).follow:
-            try:
-                coverage = await hook(call)
-            except Exception as error:  # One toolset's fault must not cost a host the others.
-                not_covered[name] = as_refusal(error, f"following {name}").message
-            else:
-                scopes += coverage.scopes
-                not_covered |= coverage.not_covered
-    return Coverage(scopes=scopes, not_covered=not_covered)
+        sources = toolset(name).sources
+        try:
+            for source in await sources(call) if sources else ():
+                scopes.add(source.scope)
+                not_covered |= await source.catch_up(call.progress)
+                for stamp in source.stamps():
+                    call.cite(stamp, stamp.as_of)
+        except Exception as error:  # One toolset's fault must not cost a host the others.
+            not_covered[name] = as_refusal(error, f"following {name}").message
+    return Followed(scopes, not_covered)

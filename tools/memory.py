@@ -19,7 +19,6 @@ class Remembered(msgspec.Struct, frozen=True):
     answer: object
     stamps: Sequence[Stamp]
     versions: Sequence[Hashable]
-    more: bool
 
 
 class Memory(Store):

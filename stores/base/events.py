@@ -4,6 +4,7 @@ import itertools
 import os
 from collections import deque
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -63,17 +64,19 @@ class Feed:
         self.grew = Bell()
         self.position = 0
         self._instance = os.urandom(4).hex()
-        self._events: deque[tuple[object, Event]] = deque(maxlen=_KEPT)
+        self._events: deque[tuple[Scope | Path, Event]] = deque(maxlen=_KEPT)
 
-    def publish(self, scope: Scope | str | os.PathLike[str], event: Event) -> None:
-        self._events.append((scope if isinstance(scope, Scope) else os.fspath(scope), event))
+    def publish(self, scope: Scope, event: Event) -> None:
+        self._append(scope, event)
+
+    def lapse(self, project: Path) -> None:
+        """Mark a break in the following of a project, across which no clock holds."""
+        self._append(project, Event(subject="project", kind="lapsed", summary="not followed"))
+
+    def _append(self, filed_under: Scope | Path, event: Event) -> None:
+        self._events.append((filed_under, event))
         self.position += 1
         self.grew.ring()
-
-    def lapse(self, project: os.PathLike[str]) -> None:
-        """Mark the time from which a project is no longer followed."""
-        event = Event(subject="project", kind="lapsed", summary="it is no longer followed")
-        self.publish(f"lapsed {project}", event)
 
     def clock(self, position: int | None = None) -> str:
         return f"{self._instance}:{self.position if position is None else position}"
@@ -86,8 +89,8 @@ class Feed:
         return int(count)
 
     def after(
-        self, position: int, project: os.PathLike[str] | None = None
-    ) -> list[tuple[int, object, Event]] | None:
+        self, position: int, project: Path | None = None
+    ) -> list[tuple[int, Scope | Path, Event]] | None:
         """The later events with their positions and scopes.
 
         None where some were dropped, or where `project` went unfollowed in the meantime.
@@ -95,7 +98,7 @@ class Feed:
         skipped = len(self._events) - (self.position - position)
         if skipped < 0:
             return None
-        later, lapsed = list(itertools.islice(self._events, skipped, None)), f"lapsed {project}"
-        if any(scope == lapsed for scope, _ in later):
+        later = list(itertools.islice(self._events, skipped, None))
+        if any(scope == project for scope, _ in later):
             return None
         return [(at, *filed) for at, filed in enumerate(later, position + 1)]

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from groundwire.stores.base.events import Event
+from groundwire.stores.base.events import Event, Scope
 from groundwire.stores.specs.editions.sources import ProjectDocument
 from support import eventually, write
 from support.host import GROUNDWIRE, MODERN, Sandbox
@@ -40,7 +40,7 @@ async def test_a_clock_that_cannot_be_answered_for_is_never_nothing(inline):
     for foreign in ("0a0a0a0a:0", "nonsense", clock + "99"):
         assert (await inline.ask("changes", since=foreign, wait_ms=600_000))["fresh_instance"]
     for _ in range(2001):
-        inline.runtime.feed.publish("elsewhere", Event(subject="x", kind="x", summary="x"))
+        inline.runtime.feed.publish(Scope(), Event(subject="x", kind="x", summary="x"))
     assert (await inline.ask("changes", since=clock))["fresh_instance"]
 
 
@@ -59,7 +59,7 @@ async def test_a_burst_of_events_arrives_whole_over_several_answers(inline):
 
 
 def test_a_host_hears_of_its_own_project_only(box, project, tmp_path_factory):
-    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    elsewhere = tmp_path_factory.mktemp(Scope())
     save(elsewhere, "Return zero.")
     mine, theirs = box.attach(root=project), box.attach(root=elsewhere)
     mine.ask("clause_get", id="ToNumber", edition="local")

@@ -1,6 +1,7 @@
 """What hosts see on the wire. These tests share one daemon."""
 
 import json
+import re
 
 import pytest
 from groundwire.daemon.relay.frames import OVERSIZED, Lines
@@ -45,6 +46,15 @@ def test_the_listing_and_the_instructions_are_short(box, tools, most):
     listing = json.dumps(host.request("tools/list"), separators=(",", ":"), ensure_ascii=False)
     assert len(listing.encode()) < most
     assert len(host.greeting["instructions"].encode()) < 2000
+
+
+def test_a_typescript_projects_listing_is_small_and_has_no_unions(box):
+    listing = box.attach("--tools", "specs,typescript,changes", "--format", "text").request(
+        "tools/list"
+    )
+    assert len(json.dumps(listing, separators=(",", ":"), ensure_ascii=False).encode()) < 20_000
+    everything = json.dumps(box.attach("--tools", EVERYTHING).request("tools/list"))
+    assert not re.search(r'"(anyOf|oneOf|allOf|\$ref)"|"type": \[', everything)
 
 
 def test_chosen_toolsets_are_the_only_ones(box):

@@ -58,7 +58,7 @@ async def changes(call: Call, arguments: Changes) -> Happenings:
     """What happened since a clock: clauses edited, dev server boots, failed requests, type errors.
     Call it without `since` to get a clock. `fresh_instance` means: assume everything changed."""
     feed = call.runtime.feed
-    coverage = await follow(call)
+    followed = await follow(call)
     position = feed.position if arguments.since is None else feed.position_of(arguments.since)
     deadline = anyio.current_time() + arguments.wait_ms / 1000
     while True:
@@ -66,7 +66,7 @@ async def changes(call: Call, arguments: Changes) -> Happenings:
         wanted = [
             (at, event)
             for at, scope, event in later or ()
-            if scope in coverage.scopes and _is_among(event.subject, arguments.subjects)
+            if scope in followed.scopes and _is_among(event.subject, arguments.subjects)
         ]
         if wanted or later is None or anyio.current_time() >= deadline:
             break
@@ -75,13 +75,13 @@ async def changes(call: Call, arguments: Changes) -> Happenings:
         with anyio.CancelScope(deadline=deadline):
             await feed.grew.wait()
         call.stamps.clear()
-        coverage = await follow(call)
+        followed = await follow(call)
     shown = Page.within([event for _, event in wanted], _ROOM)
     return Happenings(
         events=shown,
         clock=feed.clock(wanted[len(shown) - 1][0] if shown.has_more else None),
         fresh_instance=later is None,
-        not_covered=dict(coverage.not_covered),
+        not_covered=dict(followed.not_covered),
         more=shown.total - len(shown),
     )
 

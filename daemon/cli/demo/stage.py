@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from pathlib import Path
 
 import msgspec
@@ -15,12 +15,11 @@ from rich.text import Text
 
 from ....stores.base.refusal import Refusal
 from ....stores.base.settings import Form
-from ....stores.base.stamp import Stamp
 from ....stores.base.text import clip
 from ....tools.text.lines import nested
 from .. import control
-from ..client import RELAY, Client, Json, attached
-from ..views.marks import plain, stamp_line
+from ..client import RELAY, Client, attached
+from ..views.marks import plain
 from ..views.paint import fetch_lines, paint
 
 
@@ -45,18 +44,6 @@ class Stage:
 
     def say(self, words: str) -> None:
         self._console.print(plain(f"\n{words}"))
-
-    def ask(self, client: Client, tool: str, arguments: Mapping[str, object] | None = None) -> Json:
-        """Make a call and show it, with its time and freshness. `show` the rest of its answer."""
-        began = time.perf_counter()
-        answer, _ = client.call(tool, arguments)
-        took = f"  {(time.perf_counter() - began) * 1000:,.0f} ms"
-        short = {k: clip(v, 40) if isinstance(v, str) else v for k, v in (arguments or {}).items()}
-        given = msgspec.json.encode(short).decode() if short else ""
-        self._console.print(Text.assemble("  > ", (tool, "bold cyan"), f" {given}", (took, "dim")))
-        for stamp in msgspec.convert(answer.get("freshness", []), list[Stamp]):
-            self._console.print(Text.assemble("    ", stamp_line(stamp)))
-        return answer
 
     def call(self, client: Client, tool: str, /, **arguments: object) -> bool:
         """Show a call and its text answer, from a client of the `lines` form. False if it fails."""

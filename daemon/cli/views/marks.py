@@ -34,11 +34,6 @@ def origin(stamp: Stamp) -> str:
     return f"{stamp.source}{revision}{', edited' if stamp.dirty else ''}"
 
 
-def stamp_line(stamp: Stamp) -> Text:
-    reason = plain(f"  {stamp.reason}", "yellow") if stamp.reason else ""
-    return Text.assemble(state(stamp), plain(f"  {stamp.subject}, {origin(stamp)}", "dim"), reason)
-
-
 def local_time(timestamp: str, layout: str = "%H:%M:%S") -> str:
     return datetime.fromisoformat(timestamp).astimezone().strftime(layout)
 
