@@ -36,6 +36,10 @@ GIT = (
 )
 
 
+class NoAnswer(Refusal):
+    """git was killed, or ran out of time. The next try may well succeed."""
+
+
 def git_environment(env: Mapping[str, str]) -> dict[str, str]:
     kept = {name: value for name, value in env.items() if name not in _REPOSITORY_VARIABLES}
     return {**kept, **_UNATTENDED}
@@ -56,9 +60,9 @@ async def try_git(
     argv, env = [*GIT, *arguments], git_environment(env)
     finished = await run(argv, cwd=cwd, env=env, timeout=timeout, stdin=stdin, on_stderr=on_stderr)
     if finished.timed_out:
-        raise _failed(_command(arguments), f"no answer in {timeout:g} s")
+        raise _failed(_command(arguments), f"no answer in {timeout:g} s", NoAnswer)
     if finished.code < 0:
-        raise _failed(_command(arguments), f"it was ended by signal {-finished.code}")
+        raise _failed(_command(arguments), f"it was ended by signal {-finished.code}", NoAnswer)
     return finished
 
 
@@ -91,5 +95,5 @@ def _command(arguments: Sequence[str]) -> str:
     return next(argument for argument in arguments if not argument.startswith("-"))
 
 
-def _failed(command: str, cause: str) -> Refusal:
-    return Refusal("git_failed", f"git {command} failed: {clip(cause, 400)}").for_now()
+def _failed(command: str, cause: str, kind: type[Refusal] = Refusal) -> Refusal:
+    return kind("git_failed", f"git {command} failed: {clip(cause, 400)}").for_now()

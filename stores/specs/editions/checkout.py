@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ....watchers.footprint import Reader
 from ....watchers.live import Published
+from ...base.git import NoAnswer
 from ...base.git_live import GitLive
 from ...base.runtime import SourceStatus
 from ...base.source import Source
@@ -47,6 +48,8 @@ class Checkout:
         try:
             state = await self.current(env)
             snapshot = state.parsed()
+            if isinstance(state.git_problem, NoAnswer):
+                raise state.git_problem.with_traceback(None)
             self._editions.keep(self, self._unload)
             return snapshot, state
         finally:
