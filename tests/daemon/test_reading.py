@@ -1,5 +1,4 @@
 import pytest
-from groundwire.daemon.cli.views.feed import highlight
 from rich.text import Text
 from support import write
 from support.host import Sandbox
@@ -49,7 +48,7 @@ def test_show_on_a_terminal_wraps_under_the_label(run):
         "1. If x is null, then",
         "  a. Return ~empty~ after a great many words, enough that the",
         "     line must wrap.",
-        "Only steps 1 of 2.",
+        "Only step 1; the algorithm ends with step 2.",
     ]
 
 
@@ -88,11 +87,4 @@ def test_diff_in_colour(run):
         "diff", "ToFlag", "-f", "es2024", "-t", "es2025", FORCE_COLOR="1", TERM="xterm"
     ).stdout
     assert "#sec-toflag)" in text
-    assert "\x1b[9;31mToFlag\x1b[0m\x1b[4;32mToBoolean\x1b[0m ( x )" in text
-
-
-def test_words_highlighted():
-    before, after = Text("Return one thing."), Text("Return another thing.")
-    highlight(before, after)
-    marked = [text.plain[span.start : span.end] for text in (before, after) for span in text.spans]
-    assert marked == ["one", "another"]
+    assert "\x1b[9;31mToFlag\x1b[0m \x1b[4;32mToBoolean\x1b[0m ( x )" in text

@@ -78,11 +78,11 @@ class _Link(Struct, frozen=True, gc=False):
 
 def crossrefs_text(answer: ClauseLinks, _: Crossrefs) -> Lines:
     yield from warnings(answer.warnings)
-    for way, page in (("links to", answer.outgoing), ("is linked from", answer.incoming)):
+    for way, page in (("Out of", answer.outgoing), ("Into", answer.incoming)):
         if page is None:
             continue
-        steps = ", at these steps:" if page else ""
-        yield line(Styled(f"#{answer.id} {way} {extent(page, 'clause')}", "heading"), steps)
+        steps = ", with the steps that link" if page else ""
+        yield line(Styled(f"{way} #{answer.id}: {extent(page, 'clause')}", "heading"), steps)
         specs = dict.fromkeys(edge.spec for edge in page)
         for spec, (kind, label) in itertools.product(specs, _GROUPS.items()):
             head = line(label, aside(spec if answer.cross_edition else None), ":")

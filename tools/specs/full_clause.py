@@ -1,5 +1,6 @@
 """One clause as `clause_get` gives it, in both forms."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec import field
@@ -144,6 +145,9 @@ def _context(clause: FullClause) -> str | None:
 
 
 def _extent(excerpt: ClausePart) -> str:
-    last = f" of {excerpt.last_step}" if excerpt.last_step else ""
-    steps = excerpt.steps and f"steps {excerpt.steps}{last}"
-    return ", for ".join(filter(None, (steps, excerpt.production and "the matching productions")))
+    if not excerpt.steps:
+        return "the matching productions"
+    noun = "steps" if re.search("[-,\N{EN DASH}]", excerpt.steps) else "step"
+    matching = " of the matching productions" if excerpt.production else ""
+    last = f"; the algorithm ends with step {excerpt.last_step}" if excerpt.last_step else ""
+    return f"{noun} {excerpt.steps}{matching}{last}"

@@ -53,7 +53,7 @@ class Resolution(Answer, frozen=True):
 
 
 def resolution_text(answer: Resolution, _: SymbolResolve) -> Lines:
-    yield line("Found in ", extent(answer.hits, "clause"))
+    yield line(extent(answer.hits, "clause"))
     if answer.suggestions:
         yield line("Did you mean: ", Styled(", ".join(answer.suggestions), "name"))
     for is_definition, hits in itertools.groupby(answer.hits, lambda hit: bool(hit.defined_by)):

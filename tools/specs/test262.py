@@ -74,7 +74,7 @@ def hits_text(answer: TestHits, _: SearchTests) -> Lines:
     )
     yield from warnings([answer.hint])
     if unreadable := answer.unreadable:
-        head = f"Warning: not searched, for bad front matter: {counted(unreadable.total, 'test')}"
+        head = f"Warning: not searched, being unreadable: {counted(unreadable.total, 'test')}"
         rows = (line(place(test.path), f": {test.problem}") for test in unreadable.tests)
         yield from under(warning(head), rows)
     for folder, hits in itertools.groupby(answer.hits, lambda hit: posixpath.dirname(hit.path)):

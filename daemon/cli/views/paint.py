@@ -1,5 +1,6 @@
 """The text form of an answer on a terminal: the same lines, in colour and wrapped."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 
 import click
@@ -51,6 +52,9 @@ def paint(lines: Iterable[Line], console: Console | None = None, *, err: bool = 
     has_colour = console.color_system is not None and not console.no_color
     for line in lines:
         parts = [_painted(part, has_colour) for part in line.parts]
+        for at, pair in enumerate(itertools.pairwise(line.parts), 1):
+            if has_colour and all(isinstance(p, Styled) and p.style in MARKS for p in pair):
+                parts[at] = Text(" ") + parts[at]  # Else the old and the new word run together.
         margin = Text("  " * line.depth)
         if line.parts and isinstance(line.parts[0], Styled) and line.parts[0].style == "label":
             margin += parts.pop(0)

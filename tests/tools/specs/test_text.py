@@ -128,12 +128,12 @@ Modified:
 1.4 Set: identical from es2024 to es2025 (was #sec-put)
 """),
     ("spec_crossrefs", {"id": "ToNumber", "include_cross_spec": True}, """
-#sec-tonumber links to 2 clauses, at these steps:
+Out of #sec-tonumber: 2 clauses, with the steps that link
 calls (262):
   1.3 Number::halve: 2
 terms (262):
   1 Values
-#sec-tonumber is linked from 3 clauses, at these steps:
+Into #sec-tonumber: 3 clauses, with the steps that link
 calls (262):
   3.1 Box: 2
 references (262):
@@ -142,7 +142,7 @@ calls (402):
   1 Collate: 1
 """),
     ("spec_symbol_resolve", {"notation": "[[Held]]", "limit": 2}, """
-Found in 2 of 4 clauses
+2 of 4 clauses
 Defined in:
   3 Box Objects
     [[Held]] | a toy value or ~empty~ | What is in it.
@@ -150,7 +150,7 @@ Used in (times):
   3.2.1 get Box.prototype.held (3)
 """),
     ("spec_symbol_resolve", {"notation": "[[Helt]]"}, """
-Found in 0 clauses
+0 clauses
 Did you mean: [[Held]]
 """),
     ("spec_well_known_intrinsics", {}, """
