@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import shlex
 import shutil
 import statistics
+import subprocess
 import time
 from collections.abc import Generator, Iterator, Mapping
 from functools import partial
@@ -23,19 +25,79 @@ Both servers read one recorded boot: 10 routes, 200 episodes and 567 log lines. 
 of whole round trips over stdio, taken in turns. An answer is remembered until the files change,
 so the rows marked "after a write" ask straight after a new request has been written. The large
 graphs repeat the recorded routes. The last rows replay the recorded requests at a steady rate,
-written as the server writes them, and make no call until the end."""
+written as the server writes them, and make no call until the end. The sizes are of one call to
+each tool but `taujs_find_contract`, whose answer is a document, beside a jq or grep command that
+gives the same facts."""
 OPTIONS = {
     "taujs-capture": "A recorded node_modules/.taujs folder, in the root layout",
     "taujs-mcp": "The command that starts @taujs/mcp, such as `node packages/mcp/dist/bin.js`",
+    "released": "The `groundwire` command of an earlier release",
 }
 
 RATE, SECONDS = 150, 60
+
+
+class Asked(msgspec.Struct, frozen=True):
+    """A call on the recorded boot, and the command that finds the same in its folder."""
+
+    tool: str
+    arguments: Json
+    shell: str
+
+
+_ROW = "{requestId,at,route,mode,outcome,status,path:.url.pathname,serviceCalls,error}"
+_ORDER = """jq -c '.routes[]|select(.path=="/order/:id")' graph.json"""
+CALLS = (
+    Asked(
+        "taujs_overview",
+        {},
+        "jq -c '{taujs,apps,fallthrough,warnings,s:[.services[]|{name,m:[.methods[].name]}]}'"
+        " graph.json; kill -0 $(jq .pid dev.json)",
+    ),
+    Asked(
+        "taujs_list_routes",
+        {},
+        "jq -r '.routes[]|[.path,.render.strategy,.data.service,.data.method,.hydrate.enabled,"
+        ".middleware.auth.declared]|@tsv' graph.json",
+    ),
+    Asked("taujs_get_route", {"path": "/order/:id"}, _ORDER),
+    Asked(
+        "taujs_explain_route",
+        {"path": "/order/:id"},
+        f"""{_ORDER}; jq -c 'select(.route=="/order/:id")|{_ROW}' episodes.ndjson""",
+    ),
+    Asked(
+        "taujs_who_calls_service",
+        {"service": "catalog"},
+        """jq -c '(.services//.edges)[]|select((.name//.service)=="catalog")'"""
+        " graph.json observations.json",
+    ),
+    Asked(
+        "taujs_compare_graphs",
+        {"baselinePath": "baseline.json"},
+        "diff <(jq -c '.routes[]' ../../baseline.json) <(jq -c '.routes[]' graph.json)",
+    ),
+    Asked("taujs_diagnose", {"requestId": "order-typeerror"}, "grep -h order-typeerror *.ndjson"),
+    Asked(
+        "taujs_doctor",
+        {},
+        """jq -c '.warnings[]' graph.json; jq -c 'select(.outcome!="complete" or"""
+        """ .client.hydrated==false or any(.deferredData[]?;.outcome=="failed"))"""
+        "|{requestId,route,outcome,error,client,deferredData}' episodes.ndjson",
+    ),
+    Asked("taujs_get_recent_episodes", {}, f"tail -5 episodes.ndjson|jq -c '{_ROW}'"),
+    Asked("taujs_get_episode", {"requestId": "product-999"}, "grep product-999 episodes.ndjson"),
+    Asked("taujs_get_episode_logs", {"requestId": "product-999"}, "grep product-999 logs.ndjson"),
+)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     capture, original = bench.options["taujs-capture"], bench.options["taujs-mcp"]
     if capture is None:
         return
+    yield from _sizes(bench, Replay(Path(capture), bench.scratch / "sizes"))
+    if released := bench.options["released"]:
+        yield from _first_answers(bench, Replay(Path(capture), bench.scratch / "first"), released)
     if original:
         yield from _recorded(bench, Replay(Path(capture), bench.scratch / "small"), original)
         yield from _large(bench, Replay(Path(capture), bench.scratch / "large"), original)
@@ -100,6 +162,13 @@ class Replay:
         self.graph |= {"routes": routes, "warnings": warnings}
         self.rewrite_graph()
 
+    def save_baseline(self) -> None:
+        """A graph that lacks the first route, and does not hydrate the second."""
+        _, second, *others = self.graph["routes"]
+        changed = second | {"hydrate": {"enabled": False, "defaulted": False}}
+        baseline = self.graph | {"routes": [changed, *others]}
+        (self.project / "baseline.json").write_bytes(msgspec.json.encode(baseline))
+
     def rewrite_graph(self) -> None:
         self._write("graph.json", [self.graph])
 
@@ -114,6 +183,56 @@ class Replay:
         del self.episodes[:-EPISODE_RING], self.logs[:-LOG_RING]
         self._write("episodes.ndjson", self.episodes)
         self._write("logs.ndjson", self.logs)
+
+
+def _sizes(bench: Bench, replay: Replay) -> Iterator[Row]:
+    replay.save_baseline()
+    texts = shells = 0
+    with bench.ours(replay.project, "--format=text") as text, bench.ours(replay.project) as json:
+        for asked in CALLS:
+            ours, other = (
+                len(c.read(asked.tool, asked.arguments)[0].encode()) for c in (text, json)
+            )
+            work = f"`{asked.tool}` as text"
+            yield Row(work=work, ours=ours, other=other, against="JSON", unit="B", target=1 / 0.45)
+            texts += ours + len(asked.tool) + len(msgspec.json.encode(asked.arguments))
+            folder = replay.project / DEV_FOLDER
+            found = subprocess.run(["bash", "-c", asked.shell], cwd=folder, capture_output=True)
+            if found.stderr or not found.stdout:
+                raise RuntimeError(f"{asked.shell}: {found.stderr.decode()}")
+            shells += len(asked.shell) + len(found.stdout)
+    work = f"Those {len(CALLS)} calls and their text"
+    yield Row(work=work, ours=texts, other=shells, against="jq and grep", unit="B", target=1 / 0.7)
+
+
+def _first_answers(bench: Bench, replay: Replay, released: str) -> Iterator[Row]:
+    """Answers that cannot have been remembered, beside the release's and beside a repeat."""
+    replay.save_baseline()
+    home = {"GROUNDWIRE_HOME": str(bench.scratch / "released-home")}
+    times: dict[str, list[tuple[float, ...]]] = {asked.tool: [] for asked in CALLS}
+    with (
+        bench.ours(replay.project) as ours,
+        bench.peer(
+            shlex.join([released, "mcp", "--root", str(replay.project)]), env=home
+        ) as theirs,
+    ):
+        for _ in range(25):
+            replay.serve(1)
+            time.sleep(0.1)
+            for client in (ours, theirs):
+                client.ask("changes")
+            for asked in CALLS:
+                asks = (partial(c.ask, asked.tool, asked.arguments) for c in (theirs, ours, ours))
+                times[asked.tool].append(tuple(map(timed, asks)))
+    subprocess.run([released, "stop"], env=bench.env | home, capture_output=True, check=True)
+    medians = {t: list(map(statistics.median, zip(*of, strict=True))) for t, of in times.items()}
+    slower = {tool: first - old for tool, (old, first, _) in medians.items()}
+    tool = max(slower, key=lambda name: slower[name])
+    work = f"The most that a first answer is slower than the release's: `{tool}`"
+    yield Row(work=work, ours=slower[tool], bound=2)
+    for tool in ("taujs_doctor", "taujs_explain_route", "taujs_list_routes"):
+        _, first, again = medians[tool]
+        yield Row(work=f"`{tool}`, remembered", ours=again, other=first, against="worked out")
 
 
 @contextlib.contextmanager

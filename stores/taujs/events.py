@@ -14,6 +14,7 @@ from .files.records import SLOW_MS, Episode, LogLine, Marker, Unreadable, spelle
 from .history.rings import Arrivals
 from .privacy.scrub import scrub
 from .queries.compare import Declarations, Difference, compare, parse_declarations
+from .queries.episodeless import Episodeless
 from .queries.requests import aborted_after_ms
 from .queries.traffic import Traffic
 from .view import SUBJECT, View
@@ -48,10 +49,14 @@ def _boot_of(event: Event) -> str | None:
 
 def _stopped(view: View, marker: Marker) -> Event:
     try:
-        why = view.ended(view.run(marker.boot_id))
+        run = view.run(marker.boot_id)
     except Refusal:  # The history that knew of it has just been erased.
-        why = "the dev server has ended"
-    return _event("stopped", f"stopped: {why}", {"bootId": marker.boot_id})
+        return _event("stopped", "stopped: the dev server has ended", {"bootId": marker.boot_id})
+    summary, details = f"stopped: {view.ended(run)}", {"bootId": run.id}
+    if unended := Episodeless(view, run, None).unended():
+        left = f"{summary}. {unended[0]} had not ended"
+        return _event("stopped", left, details | {"requestId": unended[0]}, trouble=True)
+    return _event("stopped", summary, details)
 
 
 def _booted(view: View, marker: Marker) -> Event:

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from ...stores.taujs.queries.results import Result
-from ..declaration import Arguments, about
+from ..declaration import Arguments
 
 RowLimit = Annotated[int, msgspec.Meta(ge=0, le=200)]
 
@@ -15,7 +15,7 @@ class AboutApp(Arguments, frozen=True, kw_only=True, rename="camel"):
 
 
 class AboutBoot(AboutApp, frozen=True, kw_only=True):
-    boot: Annotated[str | None, about('Id or "previous"')] = None
+    boot: str | None = None
 
 
 class AboutRoute(AboutBoot, frozen=True, kw_only=True):
@@ -35,4 +35,4 @@ class Success(Result, frozen=True, kw_only=True):
 
 
 class Prescrubbed(Result, frozen=True, kw_only=True):
-    """A part of an answer that goes out as it is, since scrubbing would cut it short."""
+    """A part of an answer that goes out as it is, since its strings are fit to show already."""

@@ -164,7 +164,7 @@ def _since_line(since: Since) -> Line:
         return line(told, "; none has worked")
     if since.same_pathname_succeeded:
         return line(told, "; ", Styled("this URL has worked", "good"))
-    return line(told, f"; {last.pathname} has worked, but not this URL")
+    return line(told, f"; {last.pathname} has worked, and this URL is not known to have")
 
 
 @tool("Diagnose a τjs request", text=_text)

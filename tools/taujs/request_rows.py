@@ -14,15 +14,15 @@ from ...stores.taujs.files.records import (
     spelled_ms,
 )
 from ...stores.taujs.queries.requests import aborted_after_ms
-from ...stores.taujs.queries.results import Result
 from ...stores.taujs.view import Run
 from ..text.lines import Line, Style, Styled, line
+from .common import Prescrubbed
 from .phrases import clock, quote, short_id, words
 
 C = TypeVar("C", covariant=True)
 
 
-class RequestRow(Result, Generic[C], frozen=True, kw_only=True):
+class RequestRow(Prescrubbed, Generic[C], frozen=True, kw_only=True):
     request_id: str
     at: str
     kind: str | UnsetType = UNSET

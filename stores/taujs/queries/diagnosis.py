@@ -6,8 +6,10 @@ import msgspec
 from msgspec.structs import replace
 
 from ...base.refusal import Refusal
+from ...base.text import CUT
 from ..files.graph import Data, Graph, Route
 from ..files.records import SLOW_MS, Episode, LogLine, ServiceCall
+from ..privacy.scrub import REDACTED
 from ..reading import Reading
 from ..view import Run, View
 from .blame import FailedCall, blame, caused, failed_calls
@@ -20,6 +22,7 @@ from .traffic import Filter, Traffic
 
 _SEARCHED = 200
 _MOST_UNBLAMED = 5
+_GRAVE = ("failed", "hung")
 
 Request = Episode | LoggedRequest
 
@@ -63,9 +66,12 @@ class Since(Result, frozen=True, kw_only=True):
 def choose(
     reading: Reading, run: Run, episodeless: Episodeless, route: Filter, asked: str | None
 ) -> tuple[Request | None, list[str]]:
-    """The request that was asked for, else the one in the gravest trouble; and notes on it."""
+    """The request that was asked for, else the latest in grave trouble, else in any; and notes."""
     latest = {} if asked else dict(_latest_troubles(run, episodeless, route))
-    request = next(iter(latest.values()), None)
+    grave = [latest[how] for how in _GRAVE if how in latest]
+    if not run.live and "logged an error" in latest:  # That may be how the server went down.
+        grave.append(latest["logged an error"])
+    request = max(grave, key=lambda each: each.at, default=next(iter(latest.values()), None))
     if asked:
         request = _named(reading, run, episodeless, asked, route)
     notes: list[str] = []
@@ -126,8 +132,7 @@ def _latest_troubles(
         return [filed.episode for filed in run.traffic.newest(replace(route, **wanted), most)]
 
     def had_hung(episode: Episode) -> bool:
-        waited = aborted_after_ms(episode, run.traffic.own_lines(episode))
-        return waited is None or waited >= SLOW_MS
+        return (aborted_after_ms(episode, run.traffic.own_lines(episode)) or 0) >= SLOW_MS
 
     logged = episodeless.among(route)
     erring, unfinished = set(episodeless.errors), set(episodeless.unfinished)
@@ -136,8 +141,8 @@ def _latest_troubles(
     aborted = newest(LISTED, outcome="aborted")
     kinds: dict[str, Iterable[Request]] = {
         "failed": sorted(failures, key=lambda request: request.at)[::-1],
-        "was degraded": newest(degraded=True),
         "hung": filter(had_hung, aborted),
+        "was degraded": newest(degraded=True),
         "logged an error": [error for error in errors if not error.http_status],
         "was slow": newest(slow=True),
         "was aborted": (episode for episode in aborted if not had_hung(episode)),
@@ -240,10 +245,12 @@ def since(view: View, run: Run, request: Request, lines: Sequence[LogLine]) -> S
         for traffic in traffics
         for e in (filed.episode for filed in traffic.newest(sound, _SEARCHED))
     ]
+    # Two paths that differed only in what was taken out of them look the same.
+    is_whole = REDACTED not in pathname and not pathname.endswith(CUT)
     return Since(
         requests=sum(count.requests for count in counts),
         failed=sum(count.failed + count.degraded for count in counts),
         aborted=sum(count.aborted for count in counts),
         last_success=next(iter(successes), None),
-        same_pathname_succeeded=any(success.pathname == pathname for success in successes),
+        same_pathname_succeeded=is_whole and any(each.pathname == pathname for each in successes),
     )

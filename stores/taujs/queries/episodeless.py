@@ -15,7 +15,7 @@ from ..privacy.redaction import url_of
 from ..view import Run, View
 from .matching import match
 from .results import Result
-from .traffic import Filter, is_in_gap
+from .traffic import EVERY, Filter, is_in_gap
 
 _MOST_READ = 200
 _NAMED_IDS = 3
@@ -92,11 +92,22 @@ class Episodeless:
         )
 
     @functools.cached_property
-    def latest(self) -> list[LoggedRequest]:
-        return list(map(self.describe, list(self._kinds)[:_MOST_READ]))
+    def _latest(self) -> list[LoggedRequest]:
+        """In a gap every request is without its episode, so there only errors are of note."""
+        return list(map(self.describe, self._notable[:_MOST_READ]))
+
+    @property
+    def _notable(self) -> list[str]:
+        return [name for name, kind in self._kinds.items() if kind.erred or not kind.in_gap]
 
     def among(self, wanted: Filter) -> list[LoggedRequest]:
-        return [request for request in self.latest if request.is_among(wanted)]
+        """Those that certainly have no episode."""
+        fitting = (request for request in self._latest if request.is_among(wanted))
+        return [request for request in fitting if not self._kinds[request.request_id].in_gap]
+
+    def unended(self) -> list[str]:
+        """The ids of those for which no response was logged either."""
+        return [each.request_id for each in self.among(EVERY) if not each.http_status]
 
     def missed_by(self, wanted: Filter) -> str | None:
         """What a list of the episodes that pass a filter leaves out, though it may be meant."""
@@ -130,7 +141,7 @@ class Episodeless:
         observations = self._view.observations(self._run.id)
         for edge in observations.edges if isinstance(observations, Observations) else ():
             found |= {(route.app_id, route.path) for route in edge.routes}
-        for path in {request.route for request in self.latest if request.verb == "GET"}:
+        for path in {request.route for request in self._latest if request.verb == "GET"}:
             pages = self._graph.by_path.get(path or "", ()) if self._graph else ()
             found |= {(page.app_id, page.path) for page in pages}
         return found
@@ -141,10 +152,10 @@ class Episodeless:
         if any(gap.of == "episodes" for gap in self._run.traffic.gaps()):
             found.append("Some may have been exercised in a gap of the history.")
         if ids := [
-            request.request_id for request in self.latest if not request.url and not request.route
+            request.request_id for request in self._latest if not request.url and not request.route
         ]:
             found.append(f"{_some(ids)} left only log lines, which name no URL.")
-        if len(self._kinds) > _MOST_READ:
+        if len(self._notable) > _MOST_READ:
             found.append(f"Only the latest {_MOST_READ} requests with no episode were matched.")
         if not self._run.live:
             found.append("A request that the server did not live to write leaves no trace.")
@@ -152,8 +163,8 @@ class Episodeless:
 
     def why_no_episode(self, wanted: Filter) -> str:
         """What is known of a route that has no episode."""
-        if logged := self.among(wanted):
-            return f"{_some([request.request_id for request in logged])} left only log lines."
+        if ids := [request.request_id for request in self._latest if request.is_among(wanted)]:
+            return f"{_some(ids)} left only log lines."
         seen = any(p == wanted.route and wanted.app in (None, a) for a, p in self._exercised())
         if seen and not wanted.method:
             told = "It has no episode, but τjs saw it call a service: that request never ended."

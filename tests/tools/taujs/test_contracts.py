@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support import write
+from support.taujs import route, service_call
 
 ID = "server:render-strategies"
 FOLDER = "node_modules/@taujs/server"
@@ -104,3 +105,27 @@ async def test_why_a_contract_is_unavailable(inline, changes, cause):
     install(inline.root, changes)
     refusal = await inline.refused("taujs_find_contract", id=ID)
     assert (refusal["reason"], refusal["cause"]) == ("contract_unavailable", cause)
+
+
+async def test_the_notes_and_references_of_the_newest_adapter(inline, boot):
+    names = ("client-hydration-observation", "render-module")
+    entries = [ENTRY | {"id": f"server:{name}"} for name in names]
+    install(inline.root, {"contracts/index.json": manifest(contracts=entries)})
+    closure = route("/closure", render="streaming") | {"data": {"kind": "dynamic"}}
+    server = boot("D", [closure, route("/cart")])
+    calls = [service_call("cart.read", 5, startMs=at) for at in (0, 1)]
+    server.request("r1", calls=calls, client={"hydrated": True})
+    server.flush()
+    assert (await inline.ask("taujs_overview"))["routeDataNote"].startswith("1 of 2 routes")
+    streamed, plain = [
+        (await inline.ask("taujs_explain_route", path=path))["explanations"][0]
+        for path in ("/closure", "/cart")
+    ]
+    assert ("dataNote" in streamed, "dataNote" in plain) == (True, False)
+    assert [each["render"].get("renderModuleContractRef") for each in (streamed, plain)] == [
+        "server:render-module#streaming-callback-and-terminal-rules",
+        None,
+    ]
+    episode = (await inline.ask("taujs_get_episode", requestId="r1"))["episode"]
+    assert "at most 2" in episode["serviceConcurrencyNote"]
+    assert episode["clientContractRef"].endswith("#what-client-null-means")
