@@ -55,7 +55,7 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
     for kind in kinds:
         if isinstance(kind, inspect.StructType | inspect.CollectionType) and type(value) is str:
             value = _unquoted(value)
-        must_be_list = isinstance(value, list) or len(kinds) == 1
+        must_be_list = type(value) is list or len(kinds) == 1
         if isinstance(kind, inspect.CollectionType) and must_be_list:
             items = cast(list[Any], value) if isinstance(value, list) else [value]
             if len(items) > MAX_LIST_ITEMS:

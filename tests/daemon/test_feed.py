@@ -59,7 +59,7 @@ async def test_a_burst_of_events_arrives_whole_over_several_answers(inline):
 
 
 def test_a_host_hears_of_its_own_project_only(box, project, tmp_path_factory):
-    elsewhere = tmp_path_factory.mktemp(Scope())
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
     save(elsewhere, "Return zero.")
     mine, theirs = box.attach(root=project), box.attach(root=elsewhere)
     mine.ask("clause_get", id="ToNumber", edition="local")
