@@ -75,7 +75,7 @@ class _Read(Struct, frozen=True):
     answer: FullClause
 
 
-def clause_text(answer: FullClause | Gathered, _: ClauseGet) -> Lines:
+def clause_text(answer: FullClause | Gathered, arguments: ClauseGet) -> Lines:
     if isinstance(answer, FullClause):
         answer = Gathered(clauses=[answer])
     for miss in answer.missing:
@@ -84,10 +84,13 @@ def clause_text(answer: FullClause | Gathered, _: ClauseGet) -> Lines:
     flaws = (flaw for clause in answer.clauses for flaw in clause.warnings)
     yield from warnings(dict.fromkeys((*answer.warnings, *flaws)))
     first = answer.clauses[0]
+    asked = (arguments.id,) if isinstance(arguments.id, str) else arguments.id
     for clause in answer.clauses:
         if clause is not first:
             yield line()
-        yield from clause_lines(clause, None if _home(clause) == _home(first) else _home(clause))
+        yield from clause_lines(
+            clause, asked, None if _home(clause) == _home(first) else _home(clause)
+        )
     for label, operations in (
         ("Elementary, not shown", answer.elementary),
         ("Syntax-directed, not shown", answer.syntax_directed),

@@ -22,6 +22,9 @@ from .text.names import aside, identified, short_title
 
 #: A listing of no more changed clauses than this has their changed text too.
 _MOST_SPELT_OUT = 12
+#: Beside added or removed clauses, the text form spells out no more characters of changes.
+_LONGEST_UNASKED = 400
+_FOR_THE_TEXT = "Pass one as `id` for its changed text."
 
 
 class Diff(Arguments, frozen=True):
@@ -106,6 +109,11 @@ def _listing_text(answer: ChangedClauses) -> Lines:
     counts = ", ".join(f"{total:,} {group}" for group, total in answer.totals.items() if total)
     within = f" under #{answer.under}" if answer.under else ""
     yield line(f"From {answer.from_} to {answer.to}{within}: {counts or 'no changes'}")
+    changes = {row.id: list(change_lines(row.diffs)) for row in answer.modified}
+    size = sum(len(each.plain) for lines in changes.values() for each in lines)
+    if (answer.totals["added"] or answer.totals["removed"]) and size > _LONGEST_UNASKED:
+        changes = {}
+        yield line(Styled(_FOR_THE_TEXT, "dim"))
     if answer.hint:
         yield line(Styled(answer.hint, "dim"))
     pages = (answer.added, answer.removed, answer.renamed, answer.modified)
@@ -117,7 +125,8 @@ def _listing_text(answer: ChangedClauses) -> Lines:
         for row in page:
             was = f"was #{row.renamed_from}" if group == "renamed" else None
             yield line(*_name(row, group), aside(was, _merger(row.merged_into)), depth=1)
-            yield from nested(nested(change_lines(row.diffs)))
+            if group == "modified":
+                yield from nested(nested(changes.get(row.id, ())))
 
 
 def _name(row: ChangedClause, group: Group) -> list[Part | None]:
@@ -194,7 +203,7 @@ async def _listing(call: Call, old: Edition, new: Edition, arguments: Diff) -> C
     groups = await grouped(call.runtime, comparison, pairings, call.progress)
     spelt_out = len(groups["modified"]) <= _MOST_SPELT_OUT
     if not spelt_out:
-        hint = f"Pass one as `id` for its changed text. {hint or ''}".strip()
+        hint = f"{_FOR_THE_TEXT} {hint or ''}".strip()
 
     def rows(group: Group) -> Page[ChangedClause]:
         has_diffs = spelt_out and group == "modified"

@@ -1,7 +1,7 @@
 """One clause as `clause_get` gives it, in both forms."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec import field
 
@@ -113,11 +113,12 @@ def flaw_warnings(snapshot: Snapshot) -> tuple[str, ...]:
     return tuple(f"{flaw}, so sections nest as ecmarkup nests them" for flaw in flaws)
 
 
-def clause_lines(clause: FullClause, elsewhere: str | None = None) -> Lines:
+def clause_lines(clause: FullClause, asked: Container[str], elsewhere: str | None) -> Lines:
     """`elsewhere` names its document, where that is not the one that was asked about."""
     meta = clause.meta
     signature = " ".join(clause.signature.split()).replace(", )", " )").replace(", ]", " ]")
-    has_id = bool(meta.number) and not clause.distance
+    is_id_plain = meta.id == f"sec-{meta.title.partition(' (')[0].lower()}"
+    has_id = bool(meta.number) and not (clause.distance or is_id_plain or meta.id in asked)
     is_local = clause.edition == LOCAL
     yield line(
         address(meta),

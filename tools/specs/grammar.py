@@ -1,7 +1,6 @@
 """`spec_grammar`: a nonterminal with all that is said of it, or a search of the productions."""
 
 import itertools
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -67,7 +66,8 @@ def grammar_text(answer: GrammarAnswer, _: GrammarQuery) -> Lines:
     for clause_id, group in itertools.groupby(answer.early_errors or (), lambda r: r.clause_id):
         head = line(Styled("Early errors", "heading"), f" in #{clause_id}:")
         yield from under(head, (row for rules in group for row in _rules(rules)))
-    yield from under(line(Styled("Operations:", "heading")), _operations(answer.operations or ()))
+    if answer.operations:
+        yield line(Styled("Operations: ", "heading"), ", ".join(map(_operation, answer.operations)))
     if answer.used_by:
         yield line(Styled("Used by: ", "heading"), ", ".join(answer.used_by))
 
@@ -95,16 +95,9 @@ def _rules(rules: Rules) -> Lines:
         yield from nested(labelled("- ", rule))
 
 
-def _operations(operations: Sequence[Operation]) -> Lines:
-    """Those that are defined over the same alternatives are told together."""
-    by_cases: dict[str, list[str]] = {}
-    for operation in operations:
-        which = telling_id(operation.id, operation.name)
-        name = operation.name + (which.text if which else "")
-        by_cases.setdefault("\n".join(operation.productions), []).append(name)
-    for cases, names in by_cases.items():
-        yield from over(cases)
-        yield line(Styled(", ".join(names), "name"), depth=1)
+def _operation(operation: Operation) -> str:
+    which = telling_id(operation.id, operation.name)
+    return operation.name + (which.text if which else "")
 
 
 @tool("Grammar", text=grammar_text)

@@ -16,7 +16,7 @@ from ..call import Call
 from ..declaration import Answer, Arguments, tool
 from ..text.lines import Lines, Styled, extent, line
 from .editions import library, open_clause
-from .text.names import aside, warnings
+from .text.names import aside
 
 _TAG = re.compile(r"\[?(normative|editorial|markup|layering|meta)(?:\]|\s*[:(])", re.IGNORECASE)
 _PULL_REQUEST = re.compile(r"\(#([0-9]{1,9})\)|^Merge pull request #([0-9]{1,9})")
@@ -69,7 +69,8 @@ def history_text(answer: ClauseHistory, _: HistoryArguments) -> Lines:
         aside(None if answer.complete else "not its whole history"),
         first or oldest,
     )
-    yield from warnings([answer.hint])
+    if answer.hint:
+        yield line(Styled(answer.hint, "dim" if answer.complete else "warning"))
     if answer.uncommitted:
         yield line(f"Not committed: {answer.uncommitted}")
     for row in answer.commits:
@@ -80,7 +81,6 @@ def history_text(answer: ClauseHistory, _: HistoryArguments) -> Lines:
             row.subject,
             aside(
                 None if row.change == "modified" else f"{row.change}{was and ' from '}{was}",
-                row.landed and f"landed {row.landed[:10]}",
             ),
         )
 

@@ -106,6 +106,7 @@ def _cite_reproducibly(given: Given) -> str:
         _read_clause(given),
         f"Call {_call('spec_snapshots', given, 'spec', 'edition')} for the edition's whole commit.",
         "Give the specification, edition, section number, title and id, with that commit. "
+        "An id that is not shown is `sec-` and the clause's name in lower case. "
         "`clause_get` takes the commit as `at`.",
         "If the source is marked edited or dirty, warn me that the commit lacks some of the text.",
     )

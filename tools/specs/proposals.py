@@ -9,16 +9,14 @@ import msgspec
 from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
 from ...stores.proposals.lookup import stages_named
-from ...stores.proposals.model import Link, Meeting, Proposal
+from ...stores.proposals.model import Link, Proposal
 from ...stores.proposals.store import Loaded, open_proposals
 from ...stores.specs.editions.names import spec_named
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
-from ..text.lines import Lines, Styled, extent, line, under
+from ..text.lines import Lines, Styled, extent, line
 from .editions import library
 from .text.names import aside
-
-_NOTES = "https://github.com/tc39/notes/blob/HEAD/meetings/"
 
 
 class ProposalRow(Proposal, frozen=True):
@@ -51,9 +49,7 @@ def list_text(answer: ListedProposals, _: ListProposals) -> Lines:
         for row in rows:
             facts = (
                 ", ".join(row.champions),
-                row.test262_flag and f"flag {row.test262_flag}",
                 row.publication_year and f"published {row.publication_year}",
-                row.last_meeting and f"discussed {row.last_meeting}",
                 row.edition and f"edition {row.edition}",
                 row.rationale,
             )
@@ -118,15 +114,12 @@ def proposal_text(answer: OneProposal, _: GetProposal) -> Lines:
     ):
         if value:
             yield line(Styled(f"{label}: ", "label"), value)
-    urls = [meeting.url for meeting in row.meeting_notes if meeting.url]
-    base = _NOTES if sum(url.startswith(_NOTES) for url in urls) > 1 else ""
-    notes = (line(_meeting(meeting, base)) for meeting in row.meeting_notes)
-    yield from under(line("Meeting notes", base and f", under {base}", ":"), notes)
-
-
-def _meeting(meeting: Meeting, base: str) -> str:
-    path = (meeting.url or "").removeprefix(base)
-    return path if path.startswith(meeting.date) else f"{meeting.date} {path}"
+    meetings = sorted(row.meeting_notes, key=lambda meeting: meeting.date, reverse=True)
+    if meetings:
+        dates = dict.fromkeys(meeting.date for meeting in meetings)
+        yield line(Styled("Discussed: ", "label"), ", ".join(dates))
+    if latest := next((meeting for meeting in meetings if meeting.url), None):
+        yield line(Styled(f"Notes of {latest.date}: ", "label"), latest.url)
 
 
 def _links(links: Sequence[Link]) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 import posixpath
+import re
 import zlib
 from typing import Annotated
 
@@ -24,6 +25,8 @@ from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Styled, block, extent, line, place, under, warning
 from .editions import library, open_edition
 from .text.names import aside, warnings
+
+_LICENCE = re.compile(r"\A(?:// (?:Copyright|This code is governed by) .*\n)+")
 
 
 class SearchTests(Arguments, frozen=True):
@@ -77,23 +80,29 @@ def hits_text(answer: TestHits, _: SearchTests) -> Lines:
         head = f"Warning: not searched, being unreadable: {counted(unreadable.total, 'test')}"
         rows = (line(place(test.path), f": {test.problem}") for test in unreadable.tests)
         yield from under(warning(head), rows)
+    traits = [_traits(hit) for hit in answer.hits]
+    shared = [trait for trait in traits[0] if all(trait in t for t in traits)] if traits else []
+    if shared:
+        yield line(f"Each of these has {_told(shared)}")
     for folder, hits in itertools.groupby(answer.hits, lambda hit: posixpath.dirname(hit.path)):
         yield line(place(f"{folder}/"))
         for hit in hits:
             name = Styled(posixpath.basename(hit.path), "name")
             described = hit.description and f": {' '.join(hit.description.split())}"
-            yield line(name, described, aside(_needs(hit)), depth=1)
+            own = [trait for trait in _traits(hit) if trait not in shared]
+            yield line(name, described, aside(_told(own)), depth=1)
 
 
-def _needs(hit: TestHit) -> str:
+def _traits(hit: TestHit) -> list[tuple[str, str]]:
+    """Each under the name of its filter."""
     negative = filter(None, (hit.negative.phase, hit.negative.type)) if hit.negative else ()
-    listed = {
-        "features": hit.features,
-        "flags": hit.flags,
-        "includes": hit.includes,
-        "negative": tuple(negative),
-    }
-    return "; ".join(f"{name} {' '.join(values)}" for name, values in listed.items() if values)
+    listed = {"feature": hit.features, "flag": hit.flags, "negative": negative}
+    return [(kind, value) for kind, values in listed.items() for value in values]
+
+
+def _told(traits: list[tuple[str, str]]) -> str:
+    groups = itertools.groupby(traits, lambda trait: trait[0])
+    return "; ".join(" ".join((kind, *(value for _, value in group))) for kind, group in groups)
 
 
 @tool("Search test262", text=hits_text, text_defaults={"limit": 10})
@@ -182,10 +191,10 @@ class TestFile(Answer, frozen=True, kw_only=True):
 
 
 def file_text(answer: TestFile, _: GetTest) -> Lines:
-    """The source has the front matter in it."""
+    """The source has the front matter in it. Blank lines stay: a test may be about them."""
     yield from warnings([answer.problem and f"Its front matter does not parse: {answer.problem}"])
     yield line(place(answer.path))
-    yield from block(answer.source)
+    yield from block(_LICENCE.sub("", answer.source))
 
 
 @tool("Read a test262 file", text=file_text)

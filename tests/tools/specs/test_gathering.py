@@ -107,7 +107,7 @@ async def test_a_miss_is_told_beside_the_rest(specs):
     assert (ids(answer), miss["name"], miss["suggestions"][0]) == (["far"], "Nearr", "sec-near")
     text = await specs.text("clause_get", id="Far, Nearr")
     assert text.startswith('Not shown: No clause is called "Nearr"')
-    assert "\n4 Far ( x, y )" in text
+    assert "\n4 Far ( x, y )\n" in text
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def unstamped(text):
 
 ANSWERS = [
     ("clause_get", {"id": "ToNumber"}, """
-1.2 ToNumber ( value: a toy value, optional hint: ~fast~ or ~exact~ ): a Number #sec-tonumber
+1.2 ToNumber ( value: a toy value, optional hint: ~fast~ or ~exact~ ): a Number
   It opens boxes.
 1. If value has [[Held]], then
   a. Return ? ToNumber(value.[[Held]]).
@@ -54,7 +54,7 @@ Links:
   UAX #15: https://unicode.org/reports/tr15/
   collation: https://tc39.es/ecma402/#sec-collate
 
-2 Blocks #sec-blocks
+2 Blocks
   Syntax
   Block[Yield] : `{` Names[?Yield]? `}`
   Names[Yield] :
@@ -94,7 +94,7 @@ over Names : Names `,` Name
   1. Return the BoundNames of Names.
 """),
     ("clause_get", {"id": "Crate", "edition": "proposal-crates"}, """
-1 Crate ( value ) #sec-crate
+1 Crate ( value )
 1. Return [-value-]{+? ToNumber(value)+}.
 """),
     ("clause_list", {"kind": "op", "limit": 2}, """
@@ -172,9 +172,7 @@ Early errors in #sec-blocks-early-errors:
     - It is a Syntax Error if the BoundNames of Names repeat.
     - In a box the following applies too:
     - It is a Syntax Error if Names has `c`.
-Operations:
-  over Block : `{` `}`
-    BoundNames
+Operations: BoundNames
 """),
     ("spec_sdo_index", {"by": "sdo"}, """
 1 operation
@@ -190,11 +188,11 @@ over Block : `{` `}`
     ("test262_search", {"path": "test", "limit": 3}, """
 3 of 8 tests
 test/built-ins/Array/
-  a-findIndex.js: Calls IsDetachedBuffer first (features TypedArray resizable-arraybuffer)
+  a-findIndex.js: Calls IsDetachedBuffer first (feature TypedArray resizable-arraybuffer)
 test/built-ins/Array/prototype/find/
-  length.js: `length` property (includes propertyHelper.js)
+  length.js: `length` property
 test/built-ins/ArrayBuffer/
-  detached.js: Throws on a buffer that is gone (features TypedArray; flags onlyStrict)
+  detached.js: Throws on a buffer that is gone (feature TypedArray; flag onlyStrict)
 """),
     ("test262_get", {"path": "harness/propertyHelper.js"}, """
 harness/propertyHelper.js
@@ -208,8 +206,8 @@ harness/propertyHelper.js
     ("proposal_list", {}, """
 7 proposals
 Stage 3, ECMA-262:
-  Map#upsert: Chloé Champion, Bo Backer; flag upsert; discussed 2026-01
-  The a | b operator: Bo Backer; discussed 2020-01
+  Map#upsert: Chloé Champion, Bo Backer
+  The a | b operator: Bo Backer
 Stage 2, ECMA-262:
   Named Alike: Bo Backer, Cy Second
 Finished (stage 4), ECMA-262:
@@ -228,10 +226,8 @@ Champions: Chloé Champion, Bo Backer
 test262 flag: upsert
 Tests: plan https://example.com/plan
 To read its text, run: groundwire fetch proposal-getorinsert
-Meeting notes:
-  2026-01
-  2025-07 https://example.com/notes
-  2025-07 https://example.com/more
+Discussed: 2026-01, 2025-07
+Notes of 2025-07: https://example.com/notes
 """),
 ]  # fmt: skip
 
@@ -250,6 +246,21 @@ async def test_history_and_editions(toy):
     about = await toy.text("spec_about")
     assert "\nECMA-262 (latest is es2025)\n" in about
     assert f"\n  es2025: 16 clauses ({sha[:7]})\n" in about
+
+
+async def test_what_all_hits_share_is_said_once(toy):
+    text = await toy.text("test262_search", feature="TypedArray")
+    assert "\nEach of these has feature TypedArray\n" in text
+    assert text.count("TypedArray") == 1
+
+
+async def test_long_changes_are_spelt_out_only_where_they_are_all_there_is(inline, sandbox):
+    write(sandbox.vendor / "ecma262-es2025", TOY)
+    edited = LANGUAGE.replace("Return half(_x_).", "Return half " + "again " * 80)
+    for more, is_spelt_out in (("", True), (clause("sec-new", "New"), False)):
+        write(sandbox.project, {**TOY, "spec.html": edited + more})
+        text = await inline.text("spec_diff", to="local")
+        assert ("again" in text, "Pass one as `id`" in text) == (is_spelt_out, not is_spelt_out)
 
 
 COUNTED = {
