@@ -9,9 +9,9 @@
     reading, waiting  a question's use of a view, and of writes that are still to come
     queries/          routes, edges, statistics and diagnosis
 
-Invariants: only files are read; the app is never contacted and its config never loaded. The boot
-token and the query values in URLs are removed as a line is parsed, and those in log fields as it
-is filed, so nothing downstream can leak them. Every record is filed under the boot that it names,
-never under the boot that happens to be live.
+Invariants: only files are read; the app is never contacted and its config never loaded. Secrets and
+query values are removed as a line is parsed, and again as it is filed with the rest of its request,
+so nothing that comes from the history can leak them. Every record is filed under the boot that it
+names, never under the boot that happens to be live.
 Detection imports this package, so importing it loads nothing.
 """

@@ -74,7 +74,7 @@ def redact_line(line: LogLine, clues: Clues) -> LogLine:
         meta = clues.secrets.strike(_redact(meta, clues, named=False))
     route = line.field("route")
     if route and line.is_ending and "route" not in clues.names:  # It stays as it was declared.
-        meta["route"] = route
+        meta = cast(dict[str, Any], meta) | {"route": route}
     return replace(line, msg=clues.redact(line.msg), meta=meta)
 
 

@@ -103,12 +103,12 @@ _CERTAIN_PREFIXES = {
     "1Password": "ops_eyJ",
     "age": "AGE-SECRET-KEY-",
     "Anthropic, OpenAI": "sk-ant- sk-proj- sk-svcacct- sk-admin-",
-    "Atlassian": "ATATT3",
+    "Atlassian": "ATATT3 ATBB",
     "AWS": "bedrock-api-key-",
     "DigitalOcean": "doo_v1_ dop_v1_ dor_v1_",
-    "Doppler": "dp.pt. dp.st. dp.sa. dp.ct.",
+    "Doppler": "dp.pt. dp.st. dp.sa. dp.ct. dp.scim. dp.audit.",
     "Duffel, Shippo": "duffel_live_ duffel_test_ shippo_live_ shippo_test_",
-    "Dynatrace": "dt0c01.",
+    "Dynatrace": "dt0c01. dt0s01. dt0s02. dt0s16.",
     "Flutterwave": "FLWSECK- FLWSECK_TEST-",
     "GitHub": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
     "GitLab": "glpat- gldt- glrt- glft- glptt- glcbt- glimt- gloas- glsoat- glffct- glagent-",
@@ -125,15 +125,17 @@ _CERTAIN_PREFIXES = {
 # These also begin ordinary names, such as `npm_config_cache`, so the rest must not read as words.
 _LIKELY_PREFIXES = {
     "1Password": "A3-",
+    "Adafruit": "aio_",
     "Adobe": "p8e-",
     "Alibaba": "LTAI",
     "Artifactory": "AKCp cmVmd",
-    "AWS": "ABSK",
+    "AWS": "ABSK da2-",
     "Brevo": "xkeysib-",
     "Clojars": "CLOJARS_",
     "Cloudflare": "v1.0-",
     "Databricks": "dapi",
     "EasyPost": "EZAK EZTK",
+    "Firecrawl, Jina, Tavily": "fc- jina_ tvly-",
     "Fly.io": "fo1_ fm1a_ fm1r_ fm2_",
     "Frame.io": "fio-u-",
     "GitLab": "GR1348941",
@@ -150,7 +152,7 @@ _LIKELY_PREFIXES = {
     "Linear": "lin_api_",
     "Mailgun": "key-",
     "Meta, Square": "EAA",
-    "New Relic": "NRAK- NRII- NRJS-",
+    "New Relic": "NRAK- NRII- NRJS- NRAA- NRRA- px-api- px-dep-",
     "Notion": "ntn_ secret_",
     "npm, RubyGems": "npm_ rubygems_",
     "Octopus": "API-",
@@ -164,6 +166,7 @@ _LIKELY_PREFIXES = {
     "SendGrid": "SG.",
     "SonarQube": "squ_ sqp_ sqa_",
     "Sourcegraph": "sgp_",
+    "StackHawk": "hawk.",
     "Supabase": "sbp_",
     "Typeform": "tfp_",
 }
@@ -213,6 +216,7 @@ SHAPES = (
     _shape("a Twilio key", r"\b(SK[0-9a-fA-F]{20,}+)", hint="SK"),
     _shape("an Airtable token", r"\b(pat[A-Za-z0-9]{14}\.[0-9a-f]{16,}+)", hint="pat"),
     _shape("a Mailchimp key", r"\b([0-9a-f]{32}-us\d\d?)\b", hint="-us"),
+    _shape("a New Relic licence", r"\b([0-9a-z]{36}NRAL)\b", hint="NRAL"),
     _shape("a Terraform token", r"\b(\w{14}\.atlasv1\.[\w=-]++)", hint=".atlasv1."),
     _shape("an Entra secret", r"([\w~.]{3}\dQ~[\w~.-]{16,}+)", hint="Q~"),
     _shape("a Telegram token", r"(?<!\d)(\d{5,16}:A[\w-]{30,}+)", hint=":A"),
@@ -234,7 +238,7 @@ SHAPES = (
     ),
     _shape(
         "a password's hash",
-        r"(\$(?:2[abxy]|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,10})\$[\w$./+=,]{12,}+)",
+        r"(\$(?:[1568y]|2[abxy]|argon2(?:id|i|d)|scrypt|pbkdf2[\w-]{0,10})\$[\w$./+=,]{12,}+)",
         hint="$",
     ),
     _shape(
@@ -247,7 +251,7 @@ SHAPES = (
     _shape(
         "a webhook's address",
         r"(?:hooks\.slack\.com/\w{1,12}|discord(?:app)?\.com/api/webhooks|hooks\.zapier\.com/hooks"
-        r"|webhook\.office\.com/\w{1,12})/([\w/@+-]++)",
+        r"|(?:webhook|outlook)\.office\.com/\w{1,12})/([\w/@+-]++)",
         hint="hook",
     ),
     _shape(

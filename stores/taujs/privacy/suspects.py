@@ -19,6 +19,7 @@ _URL = re.compile(r"""(?<![^\s"'`(=,\[<>])([\w.:@-]{0,128}+/[^\s"'`?#)]*+)(\?[^\
 _SEGMENT = re.compile(r"[^/]+")
 _QUERY_PART = re.compile(r"[?&]([^&=]*+)(?:=([^&]*+))?")
 _PARAMETER = re.compile(r":(\w+)")
+_SENDABLE = re.compile(r"[\w%][\w.~%+/:@!$*-]*")
 _PLAIN = re.compile(r"[a-z]{0,8}|\d{1,5}")
 _SEGMENTS_AFTER = 2
 
@@ -76,16 +77,20 @@ def is_link_token(value: str) -> bool:
 def _find_in_query(text: str, start: int, end: int) -> Iterator[Span]:
     for part in _QUERY_PART.finditer(text, start, end):
         key, value = part[1], (part[2] or "").rstrip(".,;:")
-        if not value.strip("="):
-            if (part[2] != "" and not _is_flag(key.rstrip(".,;:"))) or is_opaque(key, 16):
-                yield part.span(1)
-        elif is_secret_parameter(key, value) or _is_unnamed_token(key, value):
-            yield part.start(2), part.start(2) + len(value)
+        if value.strip("="):
+            if is_secret_parameter(key, value) or _is_unnamed_token(key, value):
+                yield part.start(2), part.start(2) + len(value)
+            continue
+        key = key.rstrip(".,;:")
+        # `?name=` has an empty value, unless that is the padding of base 64.
+        is_value = is_opaque(key, 16) if part[2] == "" else not _is_flag(key)
+        if is_value and _SENDABLE.fullmatch(key):
+            yield part.start(1), part.start(1) + len(key)
 
 
 def _is_flag(key: str) -> bool:
     """Whether a query key that has no value is a short word, and so not a value itself."""
-    if len(key) < 5 or key in rules.NAME_ENDINGS or key.startswith("["):
+    if len(key) < 5 or key in rules.NAME_ENDINGS:
         return True
     is_short_word = re.fullmatch("[a-z][A-Za-z_-]{0,9}", key) and is_readable(key)
     return bool(is_short_word) and not rules.UNLISTED_QUERY_KEYS.search(key)

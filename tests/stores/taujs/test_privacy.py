@@ -170,6 +170,7 @@ HARMLESS = [
     "const token = await getToken(request);",
     "headers: { authorization: request.headers.authorization }",
     "async function load(token: CancellationToken, secret: string) {",
+    r"Invalid regular expression: /^(?:draft|final)\/[a-z]+?$/",
     "`token=${token}`",
     f"order {some(8, HEX)}-{some(4, HEX)}-4abc-8def-{some(12, HEX)} was not found",
     f"commit {some(40, HEX)}, digest {some(64, HEX)}, integrity sha512-{some(86)}==",
