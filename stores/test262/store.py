@@ -97,7 +97,7 @@ class SuiteSource(VendoredSource):
         with contextlib.suppress(Refusal, OSError):
             if await self._lacks_commit(env):
                 await self._current(env, quietly)
-        state = self._written()
+        state = self._written() if self._file.exists() else None  # An open file may be deleted.
         return (state, self._file.stat().st_size) if state else None
 
     async def catch_up(self, progress: Progress) -> NotCovered:
