@@ -21,16 +21,14 @@ def read_settings(env: Mapping[str, str], cwd: str) -> Settings:
     vendor = env.get("GROUNDWIRE_VENDOR")
     defaults = Settings(home=home, vendor=home / "vendor")
     upstream = env.get("GROUNDWIRE_UPSTREAM", "").rstrip("/") or defaults.upstream
-    size = env.get("GROUNDWIRE_MAX_EDITIONS", "").strip() or str(defaults.max_editions)
-    if not size.isdecimal() or int(size) < 1:
-        raise _invalid("GROUNDWIRE_MAX_EDITIONS", size, "a whole number from 1")
     return Settings(
         home=home,
         vendor=Path(absolute(vendor, env, cwd)) if vendor else defaults.vendor,
         upstream=upstream if ":" in upstream else absolute(upstream, env, cwd),
         mirror=env.get("GROUNDWIRE_MIRROR", "").rstrip("/") or None,
         offline=_switch(env, "GROUNDWIRE_OFFLINE", defaults.offline),
-        max_editions=int(size),
+        max_editions=_count(env, "GROUNDWIRE_MAX_EDITIONS", defaults.max_editions),
+        max_compilers=_count(env, "GROUNDWIRE_MAX_COMPILERS", defaults.max_compilers),
         history=_switch(env, "GROUNDWIRE_HISTORY", defaults.history),
     )
 
@@ -91,6 +89,13 @@ def _form(name: str) -> Form:
         if form == name.strip().lower():
             return form
     raise _invalid("--format", name, "json or text")
+
+
+def _count(env: Mapping[str, str], name: str, default: int) -> int:
+    given = env.get(name, "").strip() or str(default)
+    if not given.isdecimal() or int(given) < 1:
+        raise _invalid(name, given, "a whole number from 1")
+    return int(given)
 
 
 def _switch(env: Mapping[str, str], name: str, default: bool) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import nearest, quoted
-from ..stores.base.workspace import packages, visible
+from ..stores.base.workspace import packages, visible, workspace_top
 from ..stores.taujs.apps import is_in_app
 from ..watchers.footprint import Reader
 from .declaration import Tool, Toolset
@@ -23,8 +23,12 @@ TOOLSETS: dict[str, str] = {
 }
 
 
-def _has_tsconfig(reader: Reader, package: Path) -> bool:
-    return any(is_tsconfig(entry.name) for entry in visible(reader, package))
+def _has_typescript(reader: Reader, package: Path) -> bool:
+    """A config, or a compiler: that also reads JavaScript, and finds the configs further down."""
+    if any(is_tsconfig(entry.name) for entry in visible(reader, package)):
+        return True
+    homes = {package, workspace_top(reader, package)}
+    return any(reader.kind(home / "node_modules/typescript") for home in homes)
 
 
 def _has_discipline(reader: Reader, package: Path) -> bool:
@@ -34,7 +38,7 @@ def _has_discipline(reader: Reader, package: Path) -> bool:
 _ALWAYS = ("specs", "changes")
 _SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
     "taujs": is_in_app,
-    "typescript": _has_tsconfig,
+    "typescript": _has_typescript,
     "discipline": _has_discipline,
 }
 # `init` adopts the discipline, so it must be there before the discipline is.

@@ -10,15 +10,17 @@ from .refusal import Refusal
 from .text import quoted
 
 
-def inside(root: Path, given: str, *, reason: str = "outside_root") -> Path:
+def inside(
+    root: Path, given: str, *, start: Path | None = None, reason: str = "outside_root"
+) -> Path:
     """The real path that a caller's relative or absolute path names, if it stays inside `root`.
 
-    It need not exist.
+    It need not exist. A relative path begins at `start`, or else at the root.
     """
     if given.count("/") > MAX_NESTING:
         raise Refusal(reason, f"{quoted(given)} nests past the limit of {MAX_NESTING} levels.")
     try:
-        path = Path(os.path.realpath(root / given))
+        path = Path(os.path.realpath((start or root) / given))
     except ValueError as error:
         raise Refusal(reason, f"{quoted(given)} is not a path: {error}.") from None
     if not path.is_relative_to(os.path.realpath(root)):

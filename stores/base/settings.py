@@ -22,6 +22,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     mirror: str | None = None
     offline: bool = False
     max_editions: int = 4
+    max_compilers: int = 4
     history: bool = True
 
 

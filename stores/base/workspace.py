@@ -54,6 +54,20 @@ def packages(reader: Reader, root: Path) -> list[Path]:
     return [root, *(m for m in sorted(members) if reader.kind(m / "package.json") == "file")]
 
 
+def workspace_top(reader: Reader, root: Path) -> Path:
+    """The top of the workspace in one of whose packages a folder lies, or else that folder."""
+    for folder in (root, *root.parents[:-1]):
+        members = packages(reader, folder)[1:] if folder != root else ()
+        if any(map(root.is_relative_to, members)):
+            return folder
+        # Nx, Lerna and Rush need no list of members in a package.json.
+        if any(reader.kind(folder / name) for name in ("nx.json", "lerna.json", "rush.json")):
+            return folder
+        if reader.kind(folder / ".git"):
+            break
+    return root
+
+
 def visible(reader: Reader, folder: Path) -> Sequence[Entry]:
     """A folder that cannot be listed, such as a container's volume, holds no package of ours."""
     try:

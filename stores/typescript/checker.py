@@ -2,43 +2,59 @@
 
 import itertools
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 
-import anyio
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..base.source import Source
 from ..base.worker import Progress
 from .child import OracleChild
+from .gaps import gathered
 from .model import NO_TEXT, CheckProgress, Overlays, Verdict
 from .supervisor import Supervisor
 from .timeline import Timeline
 
 Pause = Callable[[], Awaitable[None]]
 
+_trials = itertools.count()
+
+
+class _Question(Struct, frozen=True, omit_defaults=True):
+    project: str | None = None
+    dependants: Sequence[str] = ()
+    trial: int | None = None
+
 
 class Checker:
-    def __init__(self, supervisor: Supervisor, source: Source) -> None:
+    def __init__(self, supervisor: Supervisor, root: Path, source: Source) -> None:
         self._supervisor = supervisor
+        self._root = root
         self._source = source
         self._timelines: dict[str | None, Timeline] = {}
-        self._trials = itertools.count()
-        self._trying = anyio.Lock()
 
-    async def check(
+    async def check(self, *, project: str | None = None, report: Progress | None = None) -> Verdict:
+        """What `tsc --noEmit` would report of the saved files. It joins their timeline."""
+        return await self._supervisor.call(lambda child: self._check_saved(child, project, report))
+
+    async def try_out(
         self,
-        overlays: Overlays = NO_TEXT,
+        overlays: Overlays,
         *,
         project: str | None = None,
+        dependants: Sequence[str] = (),
         report: Progress | None = None,
-    ) -> Verdict:
-        """What `tsc --noEmit` would report. A verdict on the saved files joins their timeline."""
+    ) -> tuple[Verdict, Verdict]:
+        """The verdicts without and with some unsaved text, on a project and these others."""
         call = self._supervisor.call
-        if not overlays:
-            return await call(lambda child: self._check_saved(child, project, report))
-        # The process keeps the work of one trial between its slices.
-        async with self._trying:
-            params = {"project": project, "trial": next(self._trials)}
-            return await call(lambda child: _verdict(child, params, overlays, report))
+        saved = _Question(project, dependants)
+        before = await self.check(project=project, report=report)
+        if dependants:
+            before = await call(lambda child: self._verdict(child, saved, NO_TEXT, report))
+        trial = replace(saved, trial=next(_trials))
+        async with self._supervisor.trying:
+            return before, await call(lambda child: self._verdict(child, trial, overlays, report))
 
     async def check_in_background(self) -> None:
         """Bring the timeline up to date, giving way to every call."""
@@ -61,23 +77,27 @@ class Checker:
         pause: Pause | None = None,
     ) -> Verdict:
         began = time.perf_counter()
-        verdict = await _verdict(child, {"project": project}, NO_TEXT, report, pause)
+        verdict = await self._verdict(child, _Question(project), NO_TEXT, report, pause)
         self.timeline(project).record(verdict, time.perf_counter() - began)
         return verdict
 
-
-async def _verdict(
-    child: OracleChild,
-    params: object,
-    overlays: Overlays,
-    report: Progress | None,
-    pause: Pause | None = None,
-) -> Verdict:
-    while True:
-        state = (await child.ask("check", params, overlays, Verdict | CheckProgress)).result
-        if isinstance(state, Verdict):
-            return state
-        if report:
-            report(f"checking {state.config}", state.done, state.total)
-        if pause:
-            await pause()
+    async def _verdict(
+        self,
+        child: OracleChild,
+        question: _Question,
+        overlays: Overlays,
+        report: Progress | None,
+        pause: Pause | None = None,
+    ) -> Verdict:
+        while True:
+            answered = await child.ask(
+                self._root, "check", question, overlays, Verdict | CheckProgress
+            )
+            state = answered.result
+            if isinstance(state, Verdict):
+                beyond = child.inventory.unchecked(self._root, Path(state.folder))
+                return replace(state, gaps=gathered([*state.gaps, *beyond]))
+            if report:
+                report(f"checking {state.config}", state.done, state.total)
+            if pause:
+                await pause()

@@ -21,6 +21,7 @@ from ..base.children import Child, spawn
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime
 from ..base.text import clip, decode, nearest
+from .inventory import Inventory
 from .model import Overlays
 
 REQUEST_SECONDS = 120
@@ -29,7 +30,7 @@ _MAIN = Path(__file__).with_name("oracle") / "main.mjs"
 # Large projects need the high ceiling, under which V8 would keep thrice as much garbage as data.
 _NODE_FLAGS = ("--max-old-space-size=8192", "--heap-growing-percent=40", "--max-semi-space-size=16")
 _STDERR_KEPT = 16_384
-_LAST_WORDS = re.compile(r"^(\w*Error\b|FATAL ERROR|panic:).*", re.MULTILINE)
+_LAST_WORDS = re.compile(r"^(\w*Error\b|FATAL ERROR|panic:|\S*node: ).*", re.MULTILINE)
 
 
 class Crashed(Exception):
@@ -60,7 +61,7 @@ class OracleChild:
     def __init__(
         self,
         runtime: Runtime,
-        root: Path,
+        top: Path,
         node: str,
         env: Mapping[str, str],
         on_change: Callable[[], None],
@@ -72,21 +73,24 @@ class OracleChild:
         """Grows with each change on disk that the compiler has taken in."""
         self.modified = 0.0
         """When the newest of the project's own files and folders was written."""
+        self.inventory = Inventory(runtime, top, env, on_change)
         self.pid: int | None = None
         self.env = env
         self._runtime = runtime
-        self._root = root
+        self._top = top
         self._on_change = on_change
         self._turn = anyio.Semaphore(1, fast_acquire=True)
         self._ended = anyio.Event()
         self._stderr = bytearray()
         self._suspects: set[str] = set()
         self._examining: set[str] = set()
+        self._written: dict[str, float] = {}
+        self._files_sent: tuple[str, ...] | None = None
         self._reader = Reader()
         self._live = runtime.live(self._reload, watchable=self._is_own)
         self._started = anyio.Event()
         self._process: Child | None = None
-        self._life = runtime.flight(lambda: self._run([node, *_NODE_FLAGS, _MAIN, root], env))
+        self._life = runtime.flight(lambda: self._run([node, *_NODE_FLAGS, _MAIN, top], env))
 
     @property
     def ended(self) -> bool:
@@ -101,11 +105,14 @@ class OracleChild:
         with contextlib.suppress(Refusal):  # It never started, which `ask` has said.
             await self._life.wait()
 
-    async def ask(self, op: str, params: object, overlays: Overlays, into: Any) -> Answered:
+    async def ask(
+        self, root: Path, op: str, params: object, overlays: Overlays, into: Any
+    ) -> Answered:
         """A caller that is cancelled while it waits its turn costs nothing. After that, it leaves
         the exchange to finish, and the compiler warm."""
         await self._turn.acquire()
-        reply = await self._runtime.flight(lambda: self._exchange(op, params, overlays)).wait()
+        request = {"root": str(root), "op": op, "params": params, "overlays": overlays}
+        reply = await self._runtime.flight(lambda: self._exchange(request)).wait()
         if reply.refusal:
             raise _as_refusal(reply.refusal)
         return Answered(msgspec.json.decode(reply.result, type=into), reply.saved)
@@ -113,7 +120,7 @@ class OracleChild:
     async def _run(self, argv: list[str | Path], env: Mapping[str, str]) -> None:
         try:
             async with (
-                spawn(argv, cwd=self._root, env=env, stdin=True) as process,
+                spawn(argv, cwd=self._top, env=env, stdin=True) as process,
                 anyio.create_task_group() as tasks,
             ):
                 self._process, self.pid = process, process.process.pid
@@ -125,6 +132,7 @@ class OracleChild:
                 tasks.cancel_scope.deadline = anyio.current_time() + 1
         finally:
             self._live.close()
+            self.inventory.close()
             self._started.set()
             self.end()
 
@@ -137,13 +145,17 @@ class OracleChild:
             self._stderr += chunk
             del self._stderr[:-_STDERR_KEPT]
 
-    async def _exchange(self, op: str, params: object, overlays: Overlays) -> _Reply:
+    async def _exchange(self, request: Mapping[str, object]) -> _Reply:
         try:
             await self._started.wait()
+            files = (await self.inventory.current()).readable
             await self._live.current()
             suspects = self._examining = self._examining | self._suspects
             self._suspects = set()
-            request = {"op": op, "params": params, "suspects": suspects, "overlays": overlays}
+            request = {**request, "suspects": suspects}
+            if files is not self._files_sent and files != self._files_sent:
+                request["files"] = files
+            self._files_sent = files
             began = time.time_ns()
             with anyio.move_on_after(REQUEST_SECONDS):
                 reply = await self._converse(request)
@@ -185,9 +197,10 @@ class OracleChild:
         self.saved, self.versions = reply.saved, reply.versions
         self._reader.adopt(began, read=reply.examined)
         self._examining = set()
-        written = (signature(path) for path in reply.examined if self._is_own(path))
-        self.modified = max([self.modified, *(seen[3] / 1e9 for seen in written if seen)])
+        for path in filter(self._is_own, reply.examined):
+            self._written[path] = seen[3] / 1e9 if (seen := signature(path)) else 0
         if reply.examined:
+            self.modified = max(self._written.values(), default=0)
             self._live.extended()
 
     async def _reload(self, reader: Reader, _: None) -> None:
@@ -199,7 +212,7 @@ class OracleChild:
 
     def _is_own(self, path: str) -> bool:
         """Installed packages are checked on each call like all else, but are never watched."""
-        below = f"{path}/".removeprefix(f"{self._root}/")
+        below = f"{path}/".removeprefix(f"{self._top}/")
         return not below.startswith("/") and "node_modules/" not in below
 
 

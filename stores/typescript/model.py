@@ -76,8 +76,12 @@ class Validation(Qualified, frozen=True):
 
 
 class FileCoverage(Qualified, frozen=True):
+    file: str
+    """As the disk spells it."""
     project: str | None = None
     """The project to check for a file's sake; None where the default check covers it."""
+    dependants: tuple[str, ...] = ()
+    """The configs of the other packages that an edit to it can break."""
     not_checked: str | None = None
     """Why the compiler passes over the file's types, if it does."""
 
@@ -102,8 +106,10 @@ class Verdict(Qualified, frozen=True, tag_field="stage", tag="done"):
 
     diagnostics: list[Diagnostic]
     projects: list[CheckedProject]
+    folder: str
+    """The part of the workspace that it answers for, as an absolute path."""
     gaps: list[Gap]
-    """All that lies under the root and was not checked, but for `stops`."""
+    """All that lies there and was not checked, but for `stops`."""
 
     @property
     def stops(self) -> list[Gap]:
@@ -186,16 +192,21 @@ class Definition(Struct, frozen=True):
     definitions: list[Excerpt]
     anchors: list[Anchor]
     configs: list[str]
-    """Where a search for its uses begins."""
+    """The projects to search for its uses."""
+    is_global: bool
+    """Whether the project declares it so that it needs no import."""
+    gaps: list[Gap]
 
 
 class Uses(Struct, frozen=True):
-    """The uses in one project, and the configs of the projects that it refers to."""
+    """The uses in some projects."""
 
     uses: list[Excerpt]
     anchors: list[Anchor]
     """Members that were searched together with it, which other projects may use."""
-    references: list[str]
+    gaps: list[Gap]
+    remaining: list[str]
+    """The projects that there was no time for in this request."""
 
 
 class References(Struct, frozen=True):

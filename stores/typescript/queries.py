@@ -1,6 +1,7 @@
 """The questions that the compiler answers in one request, each with its type."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .model import (
@@ -23,10 +24,11 @@ T = TypeVar("T")
 
 
 class Queries:
-    def __init__(self, supervisor: Supervisor) -> None:
+    def __init__(self, supervisor: Supervisor, root: Path) -> None:
         self.unsaved: dict[str, str] = {}
         """Overlays that last, for `ts tcg serve`. The oracle that hosts share has none."""
         self._supervisor = supervisor
+        self._root = root
 
     async def version(self) -> str:
         """That of the root's compiler."""
@@ -74,6 +76,5 @@ class Queries:
 
     async def _ask(self, op: str, params: object, into: Any, overlays: Overlays = NO_TEXT) -> Any:
         texts = {**self.unsaved, **overlays}
-        return (
-            await self._supervisor.call(lambda child: child.ask(op, params, texts, into))
-        ).result
+        call = self._supervisor.call
+        return (await call(lambda child: child.ask(self._root, op, params, texts, into))).result

@@ -3,26 +3,45 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from ..base.runtime import Runtime, SourceStatus
+from ...watchers.footprint import Footprint, Reader
+from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session
 from ..base.source import NotCovered, Source
 from ..base.stamp import Stamp, timestamp
 from ..base.worker import Progress
+from ..base.workspace import workspace_top
 from .checker import Checker
-from .node import Node, node_of
+from .node import node_of
 from .queries import Queries
 from .supervisor import Supervisor
 
 _NOT_STARTED = "Type errors are followed after any tcg_* call, or `groundwire watch --types`."
 
 
+class _Enclosure(Store):
+    """The workspace that a root lies in, kept while the manifests above it stay as they are."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = self._top = root
+        self._footprint: Footprint | None = None
+
+    def top(self) -> Path:
+        if self._footprint is None or not self._footprint.holds():
+            reader = Reader()
+            self._top, self._footprint = workspace_top(reader, self._root), reader.footprint
+        return self._top
+
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return any(map(self._root.is_relative_to, projects))
+
+
 class Oracle(Source):
-    def __init__(self, runtime: Runtime, root: Path, node: Node) -> None:
+    def __init__(self, runtime: Runtime, root: Path, supervisor: Supervisor) -> None:
         super().__init__(runtime)
-        self.supervisor = Supervisor(runtime, root, node)
-        self.queries = Queries(self.supervisor)
-        self.checker = Checker(self.supervisor, self)
-        self._root = root
+        self.root = root
+        self.supervisor = supervisor
+        self.queries = Queries(supervisor, root)
+        self.checker = Checker(supervisor, root, self)
         self._followed_after: int | None = None
         """How often the compiler had been released when following began."""
 
@@ -30,9 +49,10 @@ class Oracle(Source):
     def of(cls, runtime: Runtime, session: Session) -> "Oracle":
         """Call it for each call of a host: a compiler starts in that host's environment."""
         root, node = session.project(), node_of(session.env)
-        oracle = runtime.store((cls, root, node), lambda: cls(runtime, root, node))
-        oracle.supervisor.env = session.env
-        return oracle
+        top = runtime.store((_Enclosure, root), lambda: _Enclosure(root)).top()
+        supervisor = runtime.store((Supervisor, top, node), lambda: Supervisor(runtime, top, node))
+        supervisor.env = session.env
+        return runtime.store((cls, root, supervisor), lambda: cls(runtime, root, supervisor))
 
     @property
     def following(self) -> bool:
@@ -59,7 +79,7 @@ class Oracle(Source):
         unloaded = Stamp(subject="typescript", source="compiler", state="stale", as_of=timestamp())
         row = SourceStatus(
             stamp=(supervisor.stamp() or (unloaded,))[0],
-            place=str(self._root),
+            place=str(self.root),
             detail=self.checker.timeline().summary,
             pid=supervisor.pid,
             problem=supervisor.problem,
@@ -68,10 +88,11 @@ class Oracle(Source):
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
         # The discipline has one for a workspace package, which no host has as its root.
-        return any(map(self._root.is_relative_to, projects))
+        return any(map(self.root.is_relative_to, projects))
 
     async def close(self) -> None:
-        await self.supervisor.release()
+        self._followed_after = None
+        self.supervisor.stirred.ring()
 
     async def _check_after_each_change(self, releases: int) -> None:
         supervisor, checked = self.supervisor, None

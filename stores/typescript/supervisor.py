@@ -1,7 +1,11 @@
-"""The life of one compiler process: starting it, replacing it, and releasing it when idle."""
+"""The life of one compiler process: starting it, replacing it, and releasing it.
+
+One process serves all the packages of a workspace. It is released when it has been idle, or when
+too many others have been used since.
+"""
 
 import contextlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,7 +13,7 @@ import anyio
 
 from ...watchers.flight import Bell
 from ..base.refusal import Refusal
-from ..base.runtime import Runtime
+from ..base.runtime import Runtime, Store
 from ..base.stamp import Stamp, timestamp
 from .child import Crashed, OracleChild
 from .node import Node
@@ -32,8 +36,9 @@ T = TypeVar("T")
 Work = Callable[[OracleChild], Awaitable[T]]
 
 
-class Supervisor:
-    def __init__(self, runtime: Runtime, root: Path, node: Node) -> None:
+class Supervisor(Store):
+    def __init__(self, runtime: Runtime, top: Path, node: Node) -> None:
+        self.top = top
         self.env: Mapping[str, str] = {}
         """The environment of the host that is calling."""
         self.problem: str | None = None
@@ -42,8 +47,9 @@ class Supervisor:
         self.releases = 0
         self.stirred = Bell()
         """Rings when either count grows."""
+        self.trying = anyio.Lock()
+        """Held through a check of unsaved text, since the process keeps the work of only one."""
         self._runtime = runtime
-        self._root = root
         self._node = node
         self._child: OracleChild | None = None
         self._calls = 0
@@ -78,6 +84,7 @@ class Supervisor:
         finally:
             self._calls -= 1
             self._last_call = anyio.current_time()
+            self._make_room()
         self.problem = None
         return result
 
@@ -106,15 +113,35 @@ class Supervisor:
                 return
             await anyio.sleep_until(quiet_at)
 
-    async def release(self) -> None:
-        """End the process now. The next call starts another."""
-        self.releases += 1
-        self.stirred.ring()
-        if child := self._child:
-            self._child = None
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return any(self.top.is_relative_to(it) or it.is_relative_to(self.top) for it in projects)
+
+    async def close(self) -> None:
+        if child := self._release():
             # One that could not start has told its callers why.
             with contextlib.suppress(Refusal):
                 await child.close()
+
+    def _release(self) -> OracleChild | None:
+        """End the process now. The next call starts another."""
+        child, self._child = self._child, None
+        if child:
+            child.end()
+        self.releases += 1
+        self.stirred.ring()
+        return child
+
+    def _make_room(self) -> None:
+        """Release the least recently used of those that are too many. A call is never cut short."""
+        stores = self._runtime.stores.values()
+        warm = [it for it in stores if isinstance(it, Supervisor) and it._is_running()]
+        warm.sort(key=lambda it: (it._calls > 0, it._last_call))
+        for supervisor in warm[: -self._runtime.settings.max_compilers]:
+            if not supervisor._calls and supervisor is not self:
+                supervisor._release()
+
+    def _is_running(self) -> bool:
+        return self._child is not None and not self._child.ended
 
     async def _surviving(self, work: Work[T], env: Mapping[str, str]) -> T:
         crashed = False
@@ -126,7 +153,13 @@ class Supervisor:
                 if child.env != env and not child.versions:
                     continue  # It never got going in another host's environment.
                 if crashed:
-                    message = f"The compiler crashed twice ({crash}). See whether `tsc` does too."
+                    suspect = "NODE_OPTIONS" in env and not child.versions
+                    remedy = (
+                        "Check this host's NODE_OPTIONS"
+                        if suspect
+                        else "See whether `tsc` does too"
+                    )
+                    message = f"The compiler crashed twice ({crash}). {remedy}."
                     raise Refusal("compiler_crashed", message).for_now() from None
                 crashed = True
             except Refusal as refusal:
@@ -138,10 +171,12 @@ class Supervisor:
 
     def _running(self, env: Mapping[str, str]) -> OracleChild:
         if self._child is None or self._child.ended:
-            child = OracleChild(self._runtime, self._root, self._node.program, env, self._stir)
+            child = OracleChild(self._runtime, self.top, self._node.program, env, self._stir)
             self._child = child
             self._stir()
+            self._make_room()
             self._runtime.start(lambda: self._release_when_idle(child))
+        self._child.inventory.use(env)
         return self._child
 
     def _stir(self) -> None:
@@ -151,7 +186,7 @@ class Supervisor:
     async def _release_when_idle(self, child: OracleChild) -> None:
         while child is self._child:
             if anyio.current_time() >= self._last_busy() + IDLE_SECONDS:
-                await self.release()
+                self._release()
                 return
             with anyio.CancelScope(deadline=self._last_busy() + IDLE_SECONDS):
                 await self.stirred.wait()

@@ -115,7 +115,8 @@ class Timeline:
 def headline(error: Diagnostic) -> str:
     """An error in one line."""
     place = f"{error.file}:{error.line} " if error.file else ""
-    return clip(f"{place}TS{error.code} {error.message.splitlines()[0]}", 240)
+    code = f"TS{error.code} " if error.code else ""
+    return clip(f"{place}{code}{error.message.splitlines()[0]}", 240)
 
 
 def _brief(error: Diagnostic) -> Diagnostic:

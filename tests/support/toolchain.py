@@ -35,6 +35,14 @@ def link_packages(project, *packages):
             _link(project / "node_modules" / ".bin" / package, program.resolve())
 
 
+def link_frameworks(project, *packages):
+    """Give the project these packages of tests/toolchain/frameworks."""
+    for package in packages:
+        _link(
+            project / "node_modules" / package, installed(f"../frameworks/node_modules/{package}")
+        )
+
+
 def modern_path():
     """A PATH on which `node` runs TypeScript tests."""
     installed("node")

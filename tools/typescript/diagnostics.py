@@ -1,5 +1,6 @@
 """`tcg_diagnostics`: the errors of the whole project, and which of them are new."""
 
+import os
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from ...stores.base.refusal import Refusal
 from ...stores.base.text import counted
 from ...stores.typescript.gaps import Gap
 from ...stores.typescript.model import CheckedProject, Diagnostic
+from ...stores.typescript.store import Oracle
 from ...stores.typescript.timeline import Difference, compare, standing
 from ..call import Call
 from ..declaration import Answer, about, tool
@@ -78,21 +80,21 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
         raise Refusal("invalid_argument", "`content` goes with `file`, and without `since`.")
     file = None if arguments.file is None else file_in_root(call, arguments.file)
     overlays = overlays_of(file or "", arguments.content)
-    project = _project(call, arguments.project)
-    covered = None
+    covered = difference = None
     with consulting(call) as oracle:
-        checker = oracle.checker
+        checker, project = oracle.checker, _project(oracle, arguments.project)
         if file:
             covered = await oracle.queries.coverage(file, overlays, project=project)
-            project = covered.project
-        verdict = await checker.check(project=project, report=call.progress)
+            file, project = covered.file, covered.project
+        if covered and overlays:
+            saved, verdict = await checker.try_out(
+                overlays, project=project, dependants=covered.dependants, report=call.progress
+            )
+            difference = compare(saved.diagnostics, standing(verdict, saved.diagnostics))
+        else:
+            verdict = await checker.check(project=project, report=call.progress)
         clock = call.runtime.feed.clock()
-        difference = None
-        if overlays:
-            saved = verdict.diagnostics
-            verdict = await checker.check(overlays, project=project, report=call.progress)
-            difference = compare(saved, standing(verdict, saved))
-        elif arguments.since is not None:
+        if arguments.since is not None:
             difference = checker.timeline(project).since(arguments.since)
 
     unknown = arguments.since is not None and difference is None
@@ -120,9 +122,11 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
     )
 
 
-def _project(call: Call, given: str | None) -> str | None:
-    root = call.session.project()
-    return None if given is None else inside(root, given).relative_to(root).as_posix()
+def _project(oracle: Oracle, given: str | None) -> str | None:
+    """It may be any in the root's workspace."""
+    if given is None:
+        return None
+    return os.path.relpath(inside(oracle.supervisor.top, given, start=oracle.root), oracle.root)
 
 
 def _of_file(diagnostics: list[Diagnostic], file: str | None) -> list[Diagnostic]:

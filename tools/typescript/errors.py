@@ -48,12 +48,17 @@ def error_lines(errors: Iterable[Reported], file: str | None = None) -> Lines:
     for error in errors:
         groups.setdefault((error.code, error.category, error.message), []).append(error)
     for (code, category, message), alike in groups.items():
-        label = f"TS{code} " if category == "error" else f"{category} TS{code} "
+        # An error in a component's markup is not TypeScript's, and has no code.
+        label = ("" if category == "error" else f"{category} ") + (f"TS{code} " if code else "")
         first, *details = message.split("\n")
         if len(alike) == 1 and (only := alike[0].file or file):
-            yield line(place(only, alike[0].line), " ", Styled(label, "error"), first)
+            yield line(place(only, alike[0].line), " ", Styled(label or "error ", "error"), first)
         else:
-            yield line(Styled(label, "error"), first, f" ({len(alike):,})" if alike[1:] else None)
+            yield line(
+                Styled(label or "error ", "error"),
+                first,
+                f" ({len(alike):,})" if alike[1:] else None,
+            )
         yield from (line(detail.removeprefix("  "), depth=1) for detail in details)
         if len(alike) > 1:
             yield from nested(_places(alike, file))

@@ -39,6 +39,18 @@ export interface Config {
   roots: Set<string>;
   /** The config files of the referenced projects. */
   references: string[];
+  /** Those that say where it writes and how it finds modules, with absolute paths. */
+  options: Pick<
+    ts.CompilerOptions,
+    | "composite"
+    | "customConditions"
+    | "declarationDir"
+    | "jsx"
+    | "outDir"
+    | "outFile"
+    | "paths"
+    | "rootDir"
+  >;
 }
 
 export interface Compiler {

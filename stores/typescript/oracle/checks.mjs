@@ -1,24 +1,31 @@
 /** The operations that report errors: of one file, and of whole projects. */
+import { dirname } from "node:path";
+
+import { gapsOfCheck } from "./accounting.mjs";
+import { buildCaveats, checkCaveats, fileCaveats } from "./caveats.mjs";
 import { withoutFalseErrors } from "./components/unread.mjs";
 import { missingLibraryTypes } from "./missing-globals.mjs";
 import { emitsDeclarations, IncrementalCheck } from "./incremental.mjs";
-import { Gaps } from "./gaps.mjs";
 import { Refusal } from "./refusal.mjs";
 import { whyUnchecked } from "./skipped.mjs";
 
 /**
  * @import { Diagnostic } from "./adapter.js"
- * @import { Workspace } from "./workspace.mjs"
+ * @import { Verdict } from "./incremental.mjs"
+ * @import { Project, Workspace } from "./workspace.mjs"
  */
 
-/** A long check returns this often, so that other calls get their turn and it can be cancelled. */
-const SLICE_MS = 250;
+/** A long check or search returns this often, so that other calls get their turn and it can be cancelled. */
+export const SLICE_MS = 250;
+const NAMED = 20;
 
 export class Checks {
   /** @type {Map<string, IncrementalCheck>} of the saved files, by config */
   #saved = new Map();
   /** @type {{id: number, checks: Map<string, IncrementalCheck>} | undefined} of the latest unsaved text */
   #trial;
+  /** @type {{question: string, answer: object} | undefined} the latest whole check */
+  #latest;
 
   /** @param {Workspace} workspace */
   constructor(workspace) {
@@ -32,7 +39,7 @@ export class Checks {
   async validate({ file }) {
     const { workspace } = this;
     const path = workspace.absolute(file);
-    const project = await workspace.ownerOf(path);
+    const project = await workspace.checkerOf(path);
     const program = project.compiler.open(project.config);
     let diagnostics = program.syntaxErrors(path);
     if (diagnostics.length === 0) {
@@ -45,7 +52,8 @@ export class Checks {
       diagnostics = program.declarationErrors(path);
     }
     return {
-      config: workspace.shown(project.config),
+      config: workspace.label(project),
+      caveats: await this.#caveats(project, path),
       diagnostics: this.#tidy(withoutFalseErrors(project, workspace.disk, diagnostics)).map(
         (diagnostic) => ({
           ...diagnostic,
@@ -60,23 +68,28 @@ export class Checks {
   /**
    * A slice of the check of whole projects: their errors, or how far it has got.
    * `trial` names the check of some unsaved text, which leaves no trace in later checks.
-   * @param {{project?: string, trial?: number}} request
+   * @param {{project?: string, dependants?: string[], trial?: number}} request
    */
-  async check({ project: named, trial }) {
+  async check({ project: named, dependants, trial }) {
     const { workspace } = this;
+    const { disk, root } = workspace;
     const deadline = performance.now() + SLICE_MS;
     // However long the programs take to build, a slice checks at least one file.
     let asked = 0;
     const outOfTime = () => asked++ > 0 && performance.now() > deadline;
-    const configs = named ? [workspace.namedConfig(named)] : workspace.entryConfigs();
+    const question = () => JSON.stringify([root, named, dependants, trial, disk.generation]);
+    if (this.#latest?.question === question()) return this.#latest.answer;
+    const configs = named ? [workspace.namedConfig(named)] : await workspace.entryConfigs();
+    const others = (dependants ?? []).map((config) => workspace.absolute(config));
+    const whole = await workspace.withReferences([...configs, ...others]);
+    const builds = await workspace.builds();
+    /** @type {Map<Project, Verdict>} */
+    const verdicts = new Map();
     const projects = [];
-    const diagnostics = [];
-    const gaps = new Gaps();
-    const whole = await workspace.withReferences(configs);
     for (const project of whole) {
       const check = this.#checkOf(project.config, trial);
-      const verdict = check.check(project, outOfTime);
-      const config = workspace.shown(project.config);
+      const verdict = check.check(project, builds, outOfTime);
+      const config = workspace.label(project);
       if (!verdict) return { stage: "progress", config, ...check.progress };
       const { rechecked } = check;
       projects.push({
@@ -85,17 +98,23 @@ export class Checks {
         rechecked,
         stopped_at: verdict.stoppedAt,
       });
-      for (const [path, cause] of verdict.skipped ?? []) gaps.add("skipped", cause, path);
-      diagnostics.push(withoutFalseErrors(project, workspace.disk, verdict.diagnostics));
+      verdicts.set(project, verdict);
     }
-    for (const config of await workspace.configsBeyond(whole))
-      gaps.add("project", "no part of this check; pass one as `project`", config);
-    return {
+    const diagnostics = [...verdicts].flatMap(([project, verdict]) =>
+      withoutFalseErrors(project, disk, verdict.diagnostics),
+    );
+    // An edit can break what lies outside its project, which a question about that project cannot.
+    const folder = named && trial === undefined ? dirname(configs[0]) : root;
+    const answer = {
       stage: "done",
-      diagnostics: this.#tidy(diagnostics.flat()),
+      diagnostics: this.#tidy(diagnostics),
       projects,
-      gaps: gaps.shown(workspace),
+      folder,
+      gaps: (await gapsOfCheck(workspace, folder, verdicts)).shown(workspace, NAMED),
+      caveats: await checkCaveats(workspace, verdicts),
     };
+    this.#latest = { question: question(), answer };
+    return answer;
   }
 
   /**
@@ -106,23 +125,55 @@ export class Checks {
     const { workspace } = this;
     const path = workspace.absolute(file);
     const configs = named ? [workspace.namedConfig(named)] : undefined;
-    const whole = await workspace.withReferences(configs ?? workspace.entryConfigs());
-    if (whole.some(({ config }) => config === path)) return { project: named };
-    if (!named && workspace.allConfigs().includes(path)) return { project: file };
+    const whole = await workspace.withReferences(configs ?? (await workspace.entryConfigs()));
+    const spelt = { file: workspace.shown(path) };
+    if (whole.some(({ config }) => config === path)) return { ...spelt, project: named };
+    if (!named && workspace.inventory.configs(workspace.root).includes(path))
+      return { ...spelt, project: file };
     try {
-      const owner = await workspace.ownerOf(path, configs && [configs]);
+      const owner = await workspace.checkerOf(path, configs);
       const program = owner.compiler.open(owner.config);
+      const isCovered = whole.some(({ config }) => config === owner.config);
       return {
-        project: whole.includes(owner) ? named : workspace.shown(owner.config),
+        ...spelt,
+        project: isCovered ? named : workspace.shown(owner.config),
+        dependants: named ? [] : await this.#dependants(path, isCovered ? whole : [owner]),
         not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),
+        caveats: await this.#caveats(owner, path),
       };
     } catch (error) {
       // A project reads manifests and the configs that it extends without taking them in.
       const isUnlisted = error instanceof Refusal && error.reason === "not_checked";
       if (isUnlisted && path.endsWith(".json") && workspace.disk.wasRead(path))
-        return { project: named };
+        return { ...spelt, project: named };
       throw error;
     }
+  }
+
+  /**
+   * The configs of the packages that depend on a file's, but for those of these projects.
+   * @param {string} path
+   * @param {Project[]} checked
+   */
+  async #dependants(path, checked) {
+    const { workspace } = this;
+    const { packages } = await workspace.builds();
+    return packages
+      .dependantsOf(packages.of(path))
+      .flatMap(({ folder }) => workspace.inventory.topmostConfigs(folder))
+      .filter((config) => !checked.some((project) => project.config === config))
+      .filter((config) => workspace.compilers.find(dirname(config)))
+      .map((config) => workspace.shown(config));
+  }
+
+  /**
+   * @param {Project} project
+   * @param {string} path
+   */
+  async #caveats(project, path) {
+    const { workspace } = this;
+    const builds = await buildCaveats(workspace, [project]);
+    return [...(await fileCaveats(workspace, project, path)), ...builds];
   }
 
   /**

@@ -40,6 +40,7 @@ export class ClassicCompiler {
     return {
       roots: new Set(parsed?.fileNames),
       references: (parsed?.projectReferences ?? []).map(this.syntax.resolveProjectReferencePath),
+      options: parsed?.options ?? {},
     };
   }
 

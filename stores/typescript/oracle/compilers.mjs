@@ -7,6 +7,7 @@ import { ClassicCompiler } from "./classic.mjs";
 import { NativeCompiler } from "./native.mjs";
 import { Session70 } from "./native-7-0.mjs";
 import { Session71 } from "./native-7-1.mjs";
+import { ancestors } from "./paths.mjs";
 import { Refusal } from "./refusal.mjs";
 
 /**
@@ -122,13 +123,4 @@ function unsupported(version) {
     `TypeScript ${version} lacks the API that groundwire needs; 5 and later have it. ` +
       "Upgrade with `npm install --save-dev typescript@5`.",
   );
-}
-
-/**
- * A folder and those above it, nearest first.
- * @param {string} folder
- * @returns {string[]}
- */
-export function ancestors(folder) {
-  return folder === dirname(folder) ? [folder] : [folder, ...ancestors(dirname(folder))];
 }

@@ -7,27 +7,20 @@
  * lookups cost a few folders. The daemon checks the witnesses as each call begins and names the
  * suspect ones; nothing here watches or polls.
  */
-import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+
+import { isLink, LOOK } from "./file-system.mjs";
+import { commonFolder } from "./paths.mjs";
+import { Simulation } from "./simulation.mjs";
 
 /**
- * @typedef {{files: string[], directories: string[], symlinks: string[]}} Listing
- * @typedef {{text: string | undefined, kind: "file" | "folder" | undefined, real: string,
- *   listing: Listing}} Answers
- * @typedef {keyof Answers} Question
+ * @import { Answers, Question } from "./file-system.mjs"
+ * @import { Simulated } from "./simulation.mjs"
+ * @typedef {import("./file-system.mjs").Listing} Listing
  */
 
 const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro)$/i;
-const LISTED = /\.([cm]?[jt]sx?|vue|svelte|astro|json)$/i;
-
-/** @type {{[Q in Question]: (path: string) => Answers[Q]}} */
-const LOOK = {
-  text: (path) =>
-    kindOf(path) === "file" ? attempt(() => decode(fs.readFileSync(path))) : undefined,
-  kind: kindOf,
-  real: (path) => attempt(() => fs.realpathSync.native(path)) ?? path,
-  listing: list,
-};
 
 export class Disk {
   /** Counts every change, saved or not. */
@@ -40,7 +33,13 @@ export class Disk {
   reconfigured = 0;
 
   /** @type {{[Q in Question]: Map<string, Answers[Q]>}} */
-  #answers = { text: new Map(), kind: new Map(), real: new Map(), listing: new Map() };
+  #answers = {
+    text: new Map(),
+    kind: new Map(),
+    real: new Map(),
+    listing: new Map(),
+    stats: new Map(),
+  };
   /** @type {Map<string, Map<string, [Question, string]>>} */
   #witnessed = new Map();
   /** @type {Set<string>} */
@@ -49,15 +48,21 @@ export class Disk {
   #overlays = new Map();
   /** @type {Map<string, number>} */
   #versions = new Map();
-  /** @type {Set<string>} */
-  #read = new Set();
+  /** @type {Map<string, Set<string>>} the paths whose text was asked for, by their folded form */
+  #read = new Map();
   /** @type {Set<string>} */
   #settings = new Set();
+  #simulation = new Simulation(
+    (path) => this.#unsimulated(path),
+    (path) => this.#ask("real", path),
+  );
 
   /** @param {string} path */
   text(path) {
-    this.#read.add(path);
-    return this.#overlays.get(path) ?? this.#ask("text", path);
+    const text = this.#simulation.text(path);
+    if (text === undefined) return this.#unsimulated(path);
+    this.#ask("kind", path);
+    return text;
   }
 
   /**
@@ -71,22 +76,64 @@ export class Disk {
 
   /** @param {string} path */
   wasRead(path) {
-    return this.#read.has(path);
+    return this.#read.has(folded(path));
   }
 
   /** @param {string} path */
   isFile(path) {
-    return this.#overlays.has(path) || this.#ask("kind", path) === "file";
+    return this.isSaved(path) || this.#overlays.has(path) || this.#simulation.kind(path) === "file";
+  }
+
+  /** @param {string} path */
+  isSaved(path) {
+    return this.#ask("kind", path) === "file";
+  }
+
+  /**
+   * Whether unsaved text differs from a file's own.
+   * @param {string} path
+   */
+  isEdited(path) {
+    return this.#overlays.has(path) && this.#overlays.get(path) !== this.#ask("text", path);
+  }
+
+  /**
+   * Of the saved file.
+   * @param {string} path
+   */
+  stats(path) {
+    return this.#ask("stats", path);
   }
 
   /** @param {string} path */
   isFolder(path) {
-    return this.#ask("kind", path) === "folder" || this.#overlaysUnder(path).length > 0;
+    const kind = this.#ask("kind", path) ?? this.#simulation.kind(path);
+    return kind === "folder" || this.#overlaysUnder(path).length > 0;
   }
 
   /** @param {string} path */
   real(path) {
-    return this.#ask("real", path);
+    const simulated = this.#simulation.find(path);
+    return simulated && !this.#ask("kind", path) ? simulated : this.#ask("real", path);
+  }
+
+  /**
+   * A path in the letters that the disk has for it, which may be others where it ignores case.
+   * @param {string} path
+   * @param {string} above a folder whose own spelling is right
+   * @returns {string}
+   */
+  spelt(path, above) {
+    if (path.length <= above.length) return path;
+    const [folder, name] = [this.spelt(dirname(path), above), basename(path)];
+    const given = join(folder, name);
+    if (!this.#ask("kind", given)) return given;
+    const { files, directories } = this.#ask("listing", folder);
+    if (files.includes(name) || directories.includes(name)) return given;
+    return join(
+      folder,
+      [...files, ...directories].find((it) => folded(it) === folded(name)) ?? name,
+    );
   }
 
   /**
@@ -127,7 +174,7 @@ export class Disk {
         const answers = this.#answers[question];
         const [before, after] = [answers.get(path), LOOK[question](path)];
         this.#examined.add(suspect);
-        if (question === "listing" ? sameListing(before, after) : before === after) continue;
+        if (isDeepStrictEqual(before, after)) continue;
         answers.set(path, after);
         this.#changed(question, path, before === undefined || after === undefined);
         this.#witness(question, path);
@@ -146,9 +193,45 @@ export class Disk {
     for (const path of new Set([...previous.keys(), ...overlays.keys()])) {
       const saved = this.#ask("text", path);
       const [before, after] = [previous.get(path) ?? saved, overlays.get(path) ?? saved];
-      if (before !== after)
-        this.#changed("text", path, before === undefined || after === undefined);
+      if (before === after) continue;
+      for (const spelling of new Set([path, ...(this.#read.get(folded(path)) ?? [])]))
+        this.#changed("text", spelling, before === undefined || after === undefined);
     }
+    this.#resimulate();
+  }
+
+  /**
+   * Show these files, and no others, in place of the disk's.
+   * @param {Map<string, Simulated>} files
+   */
+  simulate(files) {
+    const asked = [...this.#answers.kind.keys(), ...this.#answers.text.keys()];
+    const seen = (/** @type {string} */ path) =>
+      this.#answers.kind.get(path) !== "folder" && this.#simulation.kind(path);
+    const before = asked.map(seen);
+    this.#simulation.set(files);
+    for (const [at, path] of asked.entries())
+      if (seen(path) !== before[at]) this.#resimulated(path, true);
+    this.#resimulate();
+  }
+
+  /**
+   * Add a simulated file that nothing has looked for, or replace one.
+   * @param {string} path
+   * @param {Simulated} file
+   */
+  simulateToo(path, file) {
+    this.#simulation.add(path, file);
+    this.#resimulate();
+  }
+
+  /**
+   * Count a change that no answer of this disk shows.
+   * @param {{saved: boolean}} change
+   */
+  advance({ saved }) {
+    this.generation += 1;
+    if (saved) this.saved = this.generation;
   }
 
   /** The witnesses that were relied on since this was last called. */
@@ -156,6 +239,38 @@ export class Disk {
     const examined = [...this.#examined];
     this.#examined.clear();
     return examined;
+  }
+
+  /** @param {string} path */
+  #unsimulated(path) {
+    if (!this.#answers.text.has(path) || this.#overlays.has(path)) {
+      const key = folded(path);
+      this.#read.set(key, (this.#read.get(key) ?? new Set()).add(path));
+    }
+    for (const [overlaid, text] of this.#overlays) {
+      const isAlike = overlaid.length === path.length && folded(overlaid) === folded(path);
+      if (
+        overlaid === path ||
+        (isAlike && this.spelt(path, commonFolder([path, overlaid])) === overlaid)
+      )
+        return text;
+    }
+    return this.#ask("text", path);
+  }
+
+  #resimulate() {
+    for (const path of this.#simulation.rewritten()) this.#resimulated(path, !SOURCE.test(path));
+  }
+
+  /**
+   * A simulated config follows from real files, whose own change says if anything is reconfigured.
+   * @param {string} path
+   * @param {boolean} reshapes
+   */
+  #resimulated(path, reshapes) {
+    this.generation += 1;
+    this.#versions.set(path, this.generation);
+    if (reshapes) this.reshaped = this.generation;
   }
 
   /**
@@ -177,11 +292,12 @@ export class Disk {
    * @param {string} path
    */
   #witness(question, path) {
-    const witnesses = [question === "text" || question === "listing" ? path : dirname(path)];
+    const isOwnWitness = question !== "kind" && question !== "real";
+    const witnesses = [isOwnWitness ? path : dirname(path)];
     // What a link leads to can come and go without a change to the folder that holds the link.
     if (question === "listing") {
       witnesses.push(...this.#ask("listing", path).symlinks.map((name) => join(path, name)));
-    } else if (question !== "text" && isLink(path)) {
+    } else if (!isOwnWitness && isLink(path)) {
       witnesses.push(path);
     }
     for (const witness of witnesses) {
@@ -198,6 +314,7 @@ export class Disk {
    */
   #changed(question, path, cameOrWent) {
     this.generation += 1;
+    if (question === "stats") return;
     const isSource = SOURCE.test(path) && !this.#settings.has(path);
     if (question === "text") this.#versions.set(path, this.generation);
     if (question !== "text" || cameOrWent || !isSource) this.reshaped = this.generation;
@@ -223,67 +340,10 @@ export class Disk {
   }
 }
 
-/** @param {string} path */
-function kindOf(path) {
-  const stats = attempt(() => fs.statSync(path, { throwIfNoEntry: false }));
-  return stats?.isFile() ? "file" : stats?.isDirectory() ? "folder" : undefined;
-}
-
-/** @param {string} path */
-function isLink(path) {
-  return attempt(() => fs.lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink();
-}
-
-/** @param {string} folder */
-function list(folder) {
-  /** @type {Listing} */
-  const listing = { files: [], directories: [], symlinks: [] };
-  for (const entry of attempt(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
-    let kind = entry.isDirectory() ? "folder" : entry.isFile() ? "file" : undefined;
-    if (entry.isSymbolicLink()) {
-      kind = kindOf(join(folder, entry.name));
-      listing.symlinks.push(entry.name);
-    }
-    if (kind === "folder") listing.directories.push(entry.name);
-    else if (kind === "file" && LISTED.test(entry.name)) listing.files.push(entry.name);
-  }
-  for (const names of Object.values(listing)) names.sort();
-  return listing;
-}
-
 /**
- * @param {unknown} before
- * @param {unknown} after
+ * A name as a disk that ignores case compares it.
+ * @param {string} name
  */
-function sameListing(before, after) {
-  return JSON.stringify(before) === JSON.stringify(after);
-}
-
-/**
- * A file's text as `tsc` reads it: UTF-16 where a byte order mark says so, and without the mark.
- * @param {Buffer} bytes
- */
-function decode(bytes) {
-  const mark = bytes.length < 2 ? 0 : bytes.readUInt16BE();
-  if (mark === 0xfeff) bytes.subarray(0, bytes.length & ~1).swap16();
-  return withoutMark(bytes.toString(mark === 0xfeff || mark === 0xfffe ? "utf16le" : "utf8"));
-}
-
-/** @param {string} text */
-export function withoutMark(text) {
-  return text.startsWith("\ufeff") ? text.slice(1) : text;
-}
-
-/**
- * To a compiler, what the system will not show is not there.
- * @template T
- * @param {() => T} look
- */
-function attempt(look) {
-  try {
-    return look();
-  } catch (error) {
-    if (error instanceof Error && "syscall" in error) return undefined;
-    throw error;
-  }
+function folded(name) {
+  return name.normalize().toLowerCase();
 }

@@ -5,9 +5,6 @@
  * @typedef {"file" | "folder" | "project" | "package" | "skipped"} GapKind
  */
 
-/** How many things are named for each cause. All are counted. */
-const NAMED = 20;
-
 export class Gaps {
   /** @type {Map<string, {kind: GapKind, cause: string, paths: Set<string>}>} */
   #byCause = new Map();
@@ -23,12 +20,20 @@ export class Gaps {
     gap.paths.add(path);
   }
 
-  /** @param {Workspace} workspace */
-  shown(workspace) {
+  /** @param {string} path */
+  has(path) {
+    return [...this.#byCause.values()].some(({ paths }) => paths.has(path));
+  }
+
+  /**
+   * @param {Workspace} workspace
+   * @param {number} [most] how many to name for each cause; all are counted
+   */
+  shown(workspace, most) {
     return [...this.#byCause.values()].map(({ kind, cause, paths }) => ({
       kind,
       cause,
-      names: [...paths].slice(0, NAMED).map((path) => workspace.shown(path)),
+      names: [...paths].slice(0, most).map((path) => workspace.shown(path)),
       count: paths.size,
     }));
   }

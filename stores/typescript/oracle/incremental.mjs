@@ -7,11 +7,14 @@
 import { writtenFile } from "./components/written.mjs";
 import { missingCoreTypes, missingLibraryTypes } from "./missing-globals.mjs";
 import { keptOutline, linksOf, outlineOf } from "./outline.mjs";
-import { skippedSources } from "./skipped.mjs";
+import { reach } from "./packages.mjs";
+import { DECLARATIONS, isInstalled, isWithin } from "./paths.mjs";
+import { whyUnchecked } from "./skipped.mjs";
 import { touchesRation, unknownNames } from "./did-you-mean.mjs";
 
 /**
  * @import { Diagnostic, Program } from "./adapter.js"
+ * @import { Builds } from "./builds.mjs"
  * @import { Disk } from "./disk.mjs"
  * @import { Links, Outline } from "./outline.mjs"
  * @import { Project } from "./workspace.mjs"
@@ -22,7 +25,10 @@ import { touchesRation, unknownNames } from "./did-you-mean.mjs";
  * @typedef {object} Verdict
  * @property {Diagnostic[]} diagnostics
  * @property {"syntax" | "options"} [stoppedAt] the errors that keep `tsc` from checking types
- * @property {Map<string, string>} [skipped] the sources whose types it passes over, and why
+ * @property {string[]} checked the sources that it answers for
+ * @property {Map<string, string>} skipped the sources whose types it passes over, and why
+ * @property {string[]} trusted the project's own declaration files, where it only reads them
+ * @property {string[]} unresolved the sources of other packages that have an import it cannot find
  */
 
 export class IncrementalCheck {
@@ -60,32 +66,71 @@ export class IncrementalCheck {
    * What `tsc --noEmit` reports, in its stages: each runs only if those before it found nothing.
    * Returns undefined if time ran out, and goes on from there when called again.
    * @param {Project} project
+   * @param {Builds} builds
    * @param {() => boolean} outOfTime
    * @returns {Verdict | undefined}
    */
-  check(project, outOfTime) {
+  check(project, builds, outOfTime) {
     if (this.#verdict && this.#generation === this.disk.generation) return this.#verdict;
     const program = project.compiler.open(project.config);
     const config = program.configErrors();
     const parsing = program.syntaxErrors();
-    if (parsing.length > 0) return { diagnostics: [...config, ...parsing], stoppedAt: "syntax" };
+    if (parsing.length > 0) return stopped("syntax", [...config, ...parsing], program);
     const options = [...program.optionErrors(), ...missingCoreTypes(program)].filter(
       (error) => !config.some((known) => known.message === error.message),
     );
-    if (options.length > 0) return { diagnostics: [...config, ...options], stoppedAt: "options" };
+    if (options.length > 0) return stopped("options", [...config, ...options], program);
 
     if (this.#generation !== this.disk.generation) this.#catchUp(project, program);
     const rationed = project.compiler.rationsSuggestions;
-    let found = this.#checkTypes(program, rationed, outOfTime);
+    const borrowed = this.#borrowed(project, builds);
+    const isOwn = (/** @type {Diagnostic} */ { file }) => !borrowed.has(file ?? "");
+    let found = this.#checkTypes(program, rationed, outOfTime)?.filter(isOwn);
     found?.push(...missingLibraryTypes(program, this.disk, [...this.#entries.keys()]));
     if (found?.length === 0 && emitsDeclarations(program)) {
-      found = this.#checkDeclarations(program, outOfTime);
+      found = this.#checkDeclarations(program, outOfTime)?.filter(isOwn);
     }
-    this.#verdict = found && {
+    if (!found) return undefined;
+    /** @type {Verdict} */
+    const verdict = {
       diagnostics: [...config, ...found],
-      skipped: skippedSources(program, this.disk, project.roots),
+      checked: [],
+      skipped: new Map(),
+      trusted: [],
+      unresolved: [],
     };
-    return this.#verdict;
+    const lenders = builds.borrowed.get(project.config) ?? [];
+    for (const [path, { text, listed, dangling }] of this.#entries) {
+      if (dangling && builds.isStub(path))
+        verdict.unresolved.push(builds.sources.get(path) ?? path);
+      const file = sourceAt(builds, writtenFile(path), listed);
+      if (!file) continue;
+      const isLent = lenders.some(({ roots }) => roots.has(path));
+      if (borrowed.has(path) && dangling && !isLent) verdict.unresolved.push(file);
+      if (borrowed.has(path) || isLent) continue;
+      const cause = whyUnchecked(program, path, text ?? "");
+      if (cause && !DECLARATIONS.test(path)) verdict.skipped.set(file, cause);
+      else verdict.checked.push(file);
+      if (cause && DECLARATIONS.test(path) && !builds.isOutput(file)) verdict.trusted.push(file);
+    }
+    this.#verdict = verdict;
+    return verdict;
+  }
+
+  /**
+   * The files that are in the program only for a build's sake. `tsc` would not see them, and their
+   * errors under this project's options are none of its own.
+   * @param {Project} project
+   * @param {Builds} builds
+   */
+  #borrowed({ roots }, builds) {
+    const stubs = [...this.#entries.keys()].filter((path) => builds.isStub(path));
+    if (stubs.length === 0) return new Set();
+    const imports = (/** @type {string} */ path) => this.#entries.get(path)?.imports;
+    const own = new Set(
+      reach(roots, { get: (path) => (builds.isStub(path) ? [] : imports(path)) }),
+    );
+    return new Set([...stubs, ...reach(stubs, { get: imports }).filter((path) => !own.has(path))]);
   }
 
   /**
@@ -190,6 +235,34 @@ export class IncrementalCheck {
     this.#verdict = undefined;
     this.#rechecked.clear();
   }
+}
+
+/**
+ * Its sources count as answered for: the verdict itself says that their types were not checked.
+ * @param {Verdict["stoppedAt"]} stoppedAt
+ * @param {Diagnostic[]} diagnostics
+ * @param {Program} program
+ * @returns {Verdict}
+ */
+function stopped(stoppedAt, diagnostics, program) {
+  const checked = program.files().map(writtenFile);
+  return { diagnostics, stoppedAt, checked, skipped: new Map(), trusted: [], unresolved: [] };
+}
+
+/**
+ * The project's source that a file of a program is, perhaps by a link, if it is one.
+ * @param {Builds} builds
+ * @param {string} path
+ * @param {boolean} listed
+ */
+function sourceAt(builds, path, listed) {
+  const { disk, files, top } = builds.inventory;
+  if (path.endsWith(".json") || builds.isStub(path)) return undefined;
+  if (files.has(path)) return path;
+  if (isInstalled(top, path) || !isWithin(top, path)) return undefined;
+  const real = disk.real(path);
+  if (files.has(real)) return real;
+  return listed && !DECLARATIONS.test(path) ? path : undefined;
 }
 
 /** @param {Program} program */

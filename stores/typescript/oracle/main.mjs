@@ -1,20 +1,23 @@
 /**
  * The oracle: a project's own TypeScript, kept warm, answering one request at a time.
  *
- * Run as `node main.mjs ROOT`. Each line of stdin is a request and each line of stdout its reply.
+ * Run as `node main.mjs TOP`. Each line of stdin is a request and each line of stdout its reply.
  * A request names the paths that may have changed and the unsaved texts that hold for it alone. A
  * reply names the paths that were relied on, for the daemon to check before the next request.
  *
  * Invariants: nothing is written, fetched or watched. An error that is not a refusal ends the
  * process, since a compiler that has thrown cannot be trusted; the daemon starts another.
  */
+import { fileCaveats } from "./caveats.mjs";
 import { Checks } from "./checks.mjs";
-import { withoutMark } from "./disk.mjs";
 import { extractFacts } from "./facts.mjs";
 import { complete, describe, scope } from "./queries.mjs";
-import { define, origin, uses } from "./references.mjs";
+import { origin } from "./references.mjs";
 import { Refusal } from "./refusal.mjs";
+import { planSearch, search } from "./search.mjs";
 import { Workspace } from "./workspace.mjs";
+
+/** @import { Place } from "./places.mjs" */
 
 const OLDEST_NODE = 20;
 
@@ -29,19 +32,43 @@ const OPERATIONS = {
   validate: (_, params) => checks.validate(params),
   check: (_, params) => checks.check(params),
   coverage: (_, params) => checks.coverage(params),
-  describe,
-  scope,
-  complete,
-  define,
-  uses,
-  origin,
+  describe: qualified(describe),
+  scope: qualified(checkedScope),
+  complete: qualified(complete),
+  origin: qualified(origin),
+  define: planSearch,
+  uses: search,
 };
 
+/**
+ * A question about a place, whose answer also says what it rests on.
+ * @template {{place: Place}} Params
+ * @param {(workspace: Workspace, params: Params) => Promise<object>} ask
+ * @returns {(workspace: Workspace, params: Params) => Promise<object>}
+ */
+function qualified(ask) {
+  return async (workspace, params) => {
+    const result = await ask(workspace, params);
+    const path = workspace.absolute(params.place.file);
+    const project = await workspace.ownerOf(path);
+    return { ...result, caveats: await fileCaveats(workspace, project, path) };
+  };
+}
+
+/**
+ * Most names in scope are globals, which only the config that checks a file can decide.
+ * @type {typeof scope}
+ */
+async function checkedScope(workspace, params) {
+  await workspace.checkerOf(workspace.absolute(params.place.file));
+  return scope(workspace, params);
+}
+
 async function summary() {
-  const projects = await workspace.withReferences(workspace.entryConfigs());
+  const projects = await workspace.withReferences(await workspace.entryConfigs());
   return {
     version: projects[0].compiler.version,
-    config_file: workspace.shown(projects[0].config),
+    config_file: workspace.label(projects[0]),
     root_files: new Set(projects.flatMap(({ roots }) => [...roots])).size,
   };
 }
@@ -52,18 +79,11 @@ async function summary() {
  */
 async function facts(workspace, { texts }) {
   const compiler = await workspace.compiler();
-  return compiler.parse(byPath(texts), (parsed) => extractFacts(compiler.syntax, parsed));
+  return compiler.parse(workspace.byPath(texts), (parsed) => extractFacts(compiler.syntax, parsed));
 }
 
-/** @param {Record<string, string>} texts */
-function byPath(texts) {
-  return new Map(
-    Object.entries(texts).map(([file, text]) => [workspace.absolute(file), withoutMark(text)]),
-  );
-}
-
-/** @param {{op: string, params: never, suspects: string[], overlays: Record<string, string>}} request */
-async function answer({ op, params, suspects, overlays }) {
+/** @param {{op: string, params: never} & Parameters<Workspace["begin"]>[0]} request */
+async function answer({ op, params, ...disk }) {
   try {
     if (parseInt(process.versions.node) < OLDEST_NODE) {
       throw new Refusal(
@@ -71,8 +91,7 @@ async function answer({ op, params, suspects, overlays }) {
         `Node ${process.versions.node} is too old. Put Node ${OLDEST_NODE} or later on the host's PATH.`,
       );
     }
-    workspace.disk.refresh(suspects);
-    workspace.disk.overlay(byPath(overlays));
+    workspace.begin(disk);
     workspace.compilers.confirm();
     return { result: await OPERATIONS[op](workspace, params) };
   } catch (error) {

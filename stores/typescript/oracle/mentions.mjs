@@ -8,6 +8,7 @@
 import { boundByLoading, exportedKey, isWholeExport } from "./commonjs.mjs";
 import { mentionsOfFile } from "./importers.mjs";
 import { namesIn } from "./names.mjs";
+import { JAVASCRIPT } from "./paths.mjs";
 import { nameAt, startOfName } from "./places.mjs";
 import { declarationsAt, meaningOf } from "./symbols.mjs";
 
@@ -60,22 +61,44 @@ export function mentionsFrom(program, starts) {
   const searchImporters = (module, key, declarations) => {
     for (const specifier of mentionsOfFile(program, module)) {
       if (key === "default" && isLoadedLazily(syntax, specifier.node)) keep(specifier);
-      for (const node of namesFor(syntax, specifier, key)) {
-        if (reached.has(node)) continue;
-        if (!declarationsAt(program, node).some((it) => declarations.includes(it))) continue;
-        keep({ ...startOfName(syntax, node), node });
-        search(node);
-      }
+      searchThoseMeaning(namesFor(syntax, specifier, key), declarations);
+    }
+  };
+
+  /** @type {(candidates: ts.Node[], declarations: readonly ts.Node[]) => void} */
+  const searchThoseMeaning = (candidates, declarations) => {
+    for (const node of candidates) {
+      if (reached.has(node)) continue;
+      if (!declarationsAt(program, node).some((it) => declarations.includes(it))) continue;
+      keep({ ...startOfName(syntax, node), node });
+      search(node);
     }
   };
 
   const names = starts.map((start) => nameAt(syntax, start));
   for (const name of names) if (!reached.has(name)) search(name);
+  for (const name of names.filter(syntax.isIdentifier))
+    searchThoseMeaning(speltInRequirers(program, name.text), declarationsAt(program, name));
   const wrappers = [...reached].flatMap((name) => exportAround(syntax, name) ?? []);
   const exports = [...names, ...wrappers].flatMap((name) => wholeExport(program, name) ?? []);
   for (const declaration of new Set(exports))
     searchImporters(declaration.getSourceFile(), "default", [declaration]);
   return [...found.values()];
+}
+
+/**
+ * Where a word stands in the scripts that call `require`, through which the service does not follow
+ * an ES module's exports.
+ * @param {Program} program
+ * @param {string} word
+ */
+function speltInRequirers(program, word) {
+  return program
+    .files()
+    .filter((path) => JAVASCRIPT.test(path) && !path.includes("/node_modules/"))
+    .flatMap((path) => program.tree(path) ?? [])
+    .filter(({ text }) => text.includes(word) && text.includes("require("))
+    .flatMap((tree) => namesIn(program.syntax, tree).filter((name) => name.getText() === word));
 }
 
 /**

@@ -73,9 +73,9 @@ export class Session70 {
 
   /** @param {string} config */
   readConfig(config) {
-    const { fileNames } = this.api.parseConfigFile(config);
+    const { fileNames, options } = this.api.parseConfigFile(config);
     const paths = referencesIn(this.disk.text(config) ?? "");
-    return { fileNames, references: paths.map((path) => resolve(dirname(config), path)) };
+    return { fileNames, options, references: paths.map((path) => resolve(dirname(config), path)) };
   }
 
   /** @param {string} config */

@@ -46,8 +46,8 @@ export class Session71 {
 
   /** @param {string} config */
   readConfig(config) {
-    const { fileNames, projectReferences } = this.api.parseConfigFile(config);
-    return { fileNames, references: (projectReferences ?? []).map(({ path }) => path) };
+    const { fileNames, options, projectReferences } = this.api.parseConfigFile(config);
+    return { fileNames, options, references: (projectReferences ?? []).map(({ path }) => path) };
   }
 
   /** @param {string} config */

@@ -20,7 +20,8 @@ import { alike, NativeProgram } from "./native-program.mjs";
  * @typedef {object} Session
  * @property {typeof native} sync
  * @property {Syntax} syntax
- * @property {(config: string) => {fileNames: readonly string[], references: string[]}} readConfig
+ * @property {(config: string) => {fileNames: readonly string[], options: object,
+ *   references: string[]}} readConfig
  * @property {(config: string) => native.Project | undefined} project if it is open and up to date
  * @property {(config: string, changes: FileChanges | undefined) => void} update takes in the
  *   changes, or starts afresh without them, and opens the project
@@ -54,9 +55,10 @@ export class NativeCompiler {
 
   /** @param {string} config */
   readConfig(config) {
-    const { fileNames, references } = this.session.readConfig(config);
+    const { fileNames, options, references } = this.session.readConfig(config);
     return {
       roots: new Set(fileNames),
+      options,
       references: references.map((path) =>
         path.endsWith(".json") ? path : join(path, "tsconfig.json"),
       ),

@@ -32,17 +32,16 @@ import { aliasesOf, declarationsAt, kindOf, meaningOf, nameOf } from "./symbols.
 const CONTEXT = 100;
 
 /**
- * A name's declarations, where to search for its uses from, and the configs whose projects to search.
+ * A name's declarations, and where to search for its uses from.
  * @param {Workspace} workspace
  * @param {{place: Place}} request
  */
 export async function define(workspace, { place }) {
-  const { project, program, at, node, symbol } = await nameIn(workspace, place);
+  const { program, at, node, symbol } = await nameIn(workspace, place);
   const { syntax } = program;
   // A label, or a string that is one of a union, has uses but no symbol.
   const isWord = syntax.isIdentifier(node) || syntax.isStringLiteral(node);
   if (!symbol && !(isWord && program.references(node).length > 0)) throw unresolved(place, at);
-  const configs = [project.config, ...workspace.allConfigs()];
   const declarations = declarationsAt(program, node);
   const module = declarations.find(syntax.isSourceFile);
   const anchorAt = (/** @type {ts.Declaration} */ declaration) => ({
@@ -68,21 +67,16 @@ export async function define(workspace, { place }) {
       locationOf(workspace, startOfName(syntax, node)),
       ...[...declarations, ...aliasesOf(program, node)].map(anchorAt),
     ],
-    configs: [...new Set(configs)].map((config) => workspace.shown(config)),
   };
 }
 
 /**
- * The uses in one project, the further anchors that they show, and the projects that it refers to.
+ * The uses in one program, and the further anchors that they show.
  * @param {Workspace} workspace
- * @param {{config: string, anchors: Anchor[]}} request
+ * @param {Program} program
+ * @param {Anchor[]} anchors
  */
-export async function uses(workspace, { config, anchors }) {
-  const [project] = await workspace.withReferences([workspace.absolute(config)]);
-  if (!project) return { uses: [], anchors: [], references: [] };
-  const references = project.references.map((reference) => workspace.shown(reference));
-  if (project.roots.size === 0) return { uses: [], anchors: [], references };
-  const program = project.compiler.open(project.config);
+export function uses(workspace, program, anchors) {
   const starts = [];
   const modules = [];
   for (const { file, is_module, ...position } of anchors) {
@@ -97,7 +91,6 @@ export async function uses(workspace, { config, anchors }) {
   return {
     uses: found.map((use) => ({ ...locationOf(workspace, use), text: inLine(use) })).sort(byPlace),
     anchors: memberDeclarations(program.syntax, found).map((at) => locationOf(workspace, at)),
-    references,
   };
 }
 

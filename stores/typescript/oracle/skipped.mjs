@@ -1,28 +1,7 @@
 /** The files that a compiler takes in and does not check, which must never pass for clean. */
+import { DECLARATIONS, JAVASCRIPT } from "./paths.mjs";
 
-/**
- * @import { Program } from "./adapter.js"
- * @import { Disk } from "./disk.mjs"
- */
-
-const DECLARATIONS = /\.d\.([cm]?ts|[^/]*\.ts)$/;
-const JAVASCRIPT = /\.[cm]?jsx?$/;
-
-/**
- * The sources among these that go unchecked, by cause. Nearly every project skips declarations.
- * @param {Program} program
- * @param {Disk} disk
- * @param {Iterable<string>} paths
- */
-export function skippedSources(program, disk, paths) {
-  /** @type {Map<string, string>} */
-  const skipped = new Map();
-  for (const path of paths) {
-    const cause = !DECLARATIONS.test(path) && whyUnchecked(program, path, disk.text(path) ?? "");
-    if (cause) skipped.set(path, cause);
-  }
-  return skipped;
-}
+/** @import { Program } from "./adapter.js" */
 
 /**
  * Why the compiler passes over the types of a file that is in its program, if it does.

@@ -18,7 +18,7 @@ const QUOTED = /["']([^"']+)["']/g;
 
 /**
  * The cause and the remedy, which are the same for all of a framework's components.
- * @param {Project} project
+ * @param {Pick<Project, "compiler" | "config">} project
  * @param {string} path
  */
 export function whyUnread({ compiler, config }, path) {

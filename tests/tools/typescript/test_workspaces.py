@@ -1,0 +1,199 @@
+"""A package that is imported through its build is read from its sources."""
+
+import json
+import os
+import subprocess
+import time
+
+import pytest
+from support.typescript import tsconfig
+
+MONEY = "packages/money"
+EUROS = "export function euros(cents: number) {\n  return cents / 100;\n}\n"
+BROKEN = EUROS.replace("cents: number", "cents: number, _unit: string")
+CART = "packages/web/src/cart.ts"
+BUILT = {"declaration": True, "rootDir": "src", "outDir": "dist"}
+BY_TSC = {"exports": {"types": "./dist/index.d.ts", "default": "./dist/index.js"}}
+
+
+def manifest(name, *dependencies, **fields):
+    needs = dict.fromkeys(dependencies, "*")
+    return json.dumps({"name": name, "type": "module", "dependencies": needs, **fields})
+
+
+def workspace(project, files=None, *, money=BY_TSC, options=BUILT):
+    project.become(
+        {
+            "tsconfig.json": None,
+            ".gitignore": "dist\n",
+            "package.json": json.dumps({"workspaces": ["packages/*"]}),
+            f"{MONEY}/package.json": manifest("money", **money),
+            f"{MONEY}/tsconfig.json": tsconfig(options),
+            f"{MONEY}/src/index.ts": EUROS,
+            "packages/web/package.json": manifest("web", "money"),
+            "packages/web/tsconfig.json": tsconfig({"module": "nodenext", "noEmit": True}),
+            CART: 'import { euros } from "money";\neuros(250);\n',
+            **(files or {}),
+        }
+    )
+    (project.root / "node_modules/money").symlink_to(f"../{MONEY}")
+
+
+def build(project, *flags):
+    argv = ["node", "node_modules/typescript/bin/tsc", "-p", MONEY, *flags]
+    subprocess.run(argv, cwd=project.root, check=True)
+
+
+def used_at(project, file=f"{MONEY}/src/index.ts", **place):
+    answer = project.ask("tcg_references", file=file, **(place or {"symbol": "euros"}))
+    assert answer["complete"], answer["not_searched"]
+    return [f"{use['file']}:{use['line']}" for use in answer["references"]]
+
+
+def test_a_build_that_is_missing_fresh_or_stale_changes_only_what_is_said_of_tsc(project):
+    workspace(project)
+    answer = project.ask("tcg_diagnostics")
+    assert (answer["total"], answer["complete"]) == (0, True)
+    assert ["money" in each and "missing" in each for each in answer["caveats"]] == [True]
+    assert used_at(project) == [f"{CART}:1", f"{CART}:2"]
+
+    build(project, "--declarationMap")
+    assert "caveats" not in project.ask("tcg_diagnostics")
+    assert used_at(project) == used_at(project, CART) == [f"{CART}:1", f"{CART}:2"]
+    tried = project.ask("tcg_diagnostics", file=f"{MONEY}/src/index.ts", content=BROKEN)
+    assert [(it["file"], it["code"], it["new"]) for it in tried["diagnostics"]] == [
+        (CART, 2554, True)
+    ]
+    assert "caveats" not in project.ask("tcg_diagnostics")
+
+    project.write({f"{MONEY}/src/index.ts": BROKEN})
+    os.utime(project.root / MONEY / "src/index.ts", (time.time() + 1,) * 2)
+    assert project.broken() == [(CART, 2554)]
+    for answer in (project.ask("tcg_diagnostics"), project.refused("tcg_validate", file=CART)):
+        (caveat,) = answer["caveats"]
+        assert f"older than {MONEY}/src/index.ts" in caveat
+    refused = project.refused("tcg_type", file=f"{MONEY}/dist/index.d.ts", symbol="euros")
+    assert f"built from {MONEY}/src/index.ts" in refused["message"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "specifier", "source"),
+    [
+        ({"exports": {"import": {"types": "./dist/index.d.mts"}}}, "money", "src/index.ts"),
+        ({"main": "dist/money.cjs.js", "types": "dist/types/money.d.ts"}, "money", "src/index.ts"),
+        ({"exports": {"./eu": "./dist/esm/rates/eu.mjs"}}, "money/eu", "src/rates/eu.ts"),
+        ({"exports": {"./*": "./dist/*.js"}}, "money/rates/eu", "src/rates/eu.tsx"),
+        ({"exports": {"source": "./a/b.ts", "default": "./dist/c.js"}}, "money", "a/b.ts"),
+    ],
+    ids=["tsdown", "main and types", "a subpath", "a pattern", "a source condition"],
+)
+def test_a_bundlers_entry_point_is_traced_to_its_source(project, fields, specifier, source):
+    files = {
+        f"{MONEY}/tsconfig.json": tsconfig({"noEmit": True, "jsx": "preserve"}, include=["**/*"]),
+        f"{MONEY}/src/index.ts": "export {};\n",
+        f"{MONEY}/{source}": EUROS,
+        CART: f'import {{ euros }} from "{specifier}";\neuros("250");\n',
+    }
+    workspace(project, files, money=fields)
+    assert project.broken() == [(CART, 2345)]
+    assert used_at(project, f"{MONEY}/{source}") == [f"{CART}:1", f"{CART}:2"]
+
+
+def test_a_packages_sources_keep_their_own_options(project):
+    loose = {**BUILT, "strict": False, "paths": {"@/*": ["./src/*"]}}
+    files = {
+        f"{MONEY}/src/index.ts": 'export * from "@/rate";\nexport * from "./round";\n',
+        f"{MONEY}/src/rate.ts": "export const rate = 1.1;\n",
+        f"{MONEY}/src/round.ts": "export const round = (n) => Math.round(n);\n",
+        "packages/web/tsconfig.json": tsconfig(
+            {"module": "nodenext", "paths": {"@/*": ["./src/*"]}, "composite": True}
+        ),
+        "packages/web/src/rate.ts": 'export const rate = "high";\n',
+        CART: 'import { rate, round } from "money";\nrate.toFixed();\nround(rate).nope;\n',
+    }
+    workspace(project, files, options=loose)
+    assert [(line, code) for _, line, _, code in project.errors()] == [(3, 2339)]
+
+
+def test_a_default_export_is_followed_as_it_comes_and_goes(project):
+    workspace(project, {CART: 'import sum from "money";\nsum(1);\n'})
+    assert project.broken() == [(CART, 1192)]
+    project.write({f"{MONEY}/src/index.ts": f"{EUROS}export default euros;\n"})
+    assert project.broken() == []
+    assert f"{CART}:2" in used_at(project)
+    assert used_at(project, CART, position="1:18") == [f"{CART}:1"]
+    project.write({f"{MONEY}/src/index.ts": "export default (n: number) => n;\n"})
+    assert f"{CART}:2" in used_at(project, symbol="default")
+    project.write({f"{MONEY}/src/index.ts": f"{EUROS}// export default euros;\n"})
+    assert project.broken() == [(CART, 1192)]
+
+
+def test_a_package_written_in_javascript_is_read_from_its_sources_or_says_not(project):
+    source = "/** @param {number} cents */\nexport const euros = (cents) => cents / 100;\n"
+    files = {f"{MONEY}/src/index.ts": None, f"{MONEY}/src/index.js": source}
+    workspace(project, files, options={**BUILT, "allowJs": True, "checkJs": True})
+    if project.major == "7.0":
+        build(project)
+        assert "read from its build" in project.ask("tcg_diagnostics")["caveats"][0]
+        return
+    assert project.broken() == []
+    project.write(
+        {f"{MONEY}/src/index.js": source.replace("number", "bigint").replace("0;", "0n;")}
+    )
+    assert project.broken() == [(CART, 2345)]
+
+
+def test_a_build_imported_by_its_path_is_read_from_its_sources(project):
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"rootDir": "src", "outDir": "lib"}),
+            "src/euros.ts": EUROS,
+            "lib/euros.js": "export function euros(cents) {}\n",
+            "test/a.js": 'const { euros } = require("../lib/euros");\neuros(1);\n',
+            "e2e/tsconfig.json": tsconfig({"composite": True, "rootDir": "."}, include=["*"]),
+            "e2e/b.ts": 'import { euros } from "../lib/euros.js";\neuros("1");\n',
+        }
+    )
+    assert used_at(project, "src/euros.ts") == [
+        "e2e/b.ts:1",
+        "e2e/b.ts:2",
+        "test/a.js:1",
+        "test/a.js:2",
+    ]
+    assert project.broken(project="e2e") == [("e2e/b.ts", 2345)]
+
+
+def test_a_call_from_inside_one_package_knows_of_the_workspace(project, daemon):
+    workspace(project)
+    inside = daemon.attach("--tools", "typescript", root=project.root / MONEY)
+    cart = str(project.root / CART)
+    answer = inside.ask("tcg_references", file="src/index.ts", symbol="euros")
+    assert [use["file"] for use in answer["references"]] == [cart, cart]
+    tried = inside.ask("tcg_diagnostics", file="src/index.ts", content=BROKEN)
+    assert [error["file"] for error in tried["diagnostics"]] == [cart]
+    assert "not checked: ../web" in inside.ask("tcg_diagnostics")["caveats"][0]
+    project.write({f"{MONEY}/src/index.ts": BROKEN})
+    assert inside.ask("tcg_diagnostics", project="../web")["total"] == 1
+    assert inside.refused("tcg_diagnostics", project="../../..")["reason"] == "outside_root"
+
+
+def test_uses_that_cannot_be_linked_to_the_source_make_the_search_incomplete(project):
+    def not_searched():
+        answer = project.ask("tcg_references", file=f"{MONEY}/src/euros.ts", symbol="euros")
+        assert not answer["complete"]
+        return answer["not_searched"]
+
+    declared = "export declare function euros(cents: number): number;\n"
+    files = {f"{MONEY}/src/index.ts": None, f"{MONEY}/src/euros.ts": EUROS}
+    workspace(project, files, money={"types": "dist/all.d.ts"}, options={"noEmit": True})
+    assert "does not resolve" in not_searched()[CART]
+
+    project.write({f"{MONEY}/dist/all.d.ts": declared})
+    assert "could not be traced" in not_searched()[f"{MONEY}/dist/all.d.ts"]
+    (caveat,) = project.ask("tcg_type", file=CART, symbol="euros")["caveats"]
+    assert "money was read from its build" in caveat
+
+    (project.root / "node_modules/money").unlink()
+    copy = {"package.json": '{"types": "a.d.ts"}', "a.d.ts": declared}
+    project.write({f"node_modules/money/{name}": text for name, text in copy.items()})
+    assert "installed copy of money" in not_searched()["packages/web/package.json"]
