@@ -70,6 +70,10 @@ class _Checks:
             return await self._plain_tsc()
         # Plain `tsc` passes a config that only has references, and `tsc --build` writes files.
         checked = await self._project.oracle.checker.check()
+        if not checked.is_configured:
+            raise Refusal(
+                "no_tsconfig", "There is no tsconfig.json. Create one with `npx tsc --init`."
+            )
         errors = [headline(each) for each in checked.diagnostics if each.category == "error"]
         message = f"{counted(len(errors), 'type error')} across the project's configs."
         gaps = tuple(gap.sentence for gap in (*checked.stops, *checked.gaps))

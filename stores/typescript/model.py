@@ -112,6 +112,11 @@ class Verdict(Qualified, frozen=True, tag_field="stage", tag="done"):
     """All that lies there and was not checked, but for `stops`."""
 
     @property
+    def is_configured(self) -> bool:
+        """False for JavaScript with no config, of which `tsc` would check nothing."""
+        return any(project.config != "no tsconfig" for project in self.projects)
+
+    @property
     def stops(self) -> list[Gap]:
         """The projects in which the compiler did not get as far as types."""
         stopped = ((each.config, each.stopped_at) for each in self.projects)

@@ -1,4 +1,4 @@
-"""Many hosts and projects on one daemon: none of them can hurt another, or grow it without bound."""
+"""Many hosts and projects on one daemon: none can hurt another, or grow it without bound."""
 
 import json
 import os
