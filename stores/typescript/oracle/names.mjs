@@ -210,7 +210,7 @@ export function writtenPath(syntax, name) {
   const path = [textOf(syntax, name)];
   if (!isDeclared(syntax, name)) return path;
   const holder = syntax.isConstructorDeclaration(name) ? name.parent : name.parent.parent;
-  for (let outer = holder; outer; outer = outer.parent) {
+  for (let outer = holder; outer && !syntax.isImportClause(outer); outer = outer.parent) {
     const { name: label } = /** @type {ts.NamedDeclaration} */ (outer);
     if (label && syntax.isIdentifier(label) && isDeclared(syntax, label)) path.unshift(label.text);
   }
