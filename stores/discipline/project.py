@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -39,6 +40,7 @@ _LOGS = "target/logs"
 
 # NODE_TEST_CONTEXT would make `node --test` take itself for a test file and run nothing.
 _NOT_INHERITED = ("NODE_TEST_CONTEXT", "FORCE_COLOR")
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 
 
 class Project:
@@ -174,12 +176,16 @@ class Project:
         return self.output_of(argv, await self.run_unabridged(argv, seconds))
 
     async def run_unabridged(
-        self, argv: Sequence[str], seconds: float, added: Mapping[str, str] | None = None
+        self, argv: Sequence[str], seconds: float, added: Mapping[str, str] = {}
     ) -> children.Finished:
         inherited = self.session.env.items()
         env = {name: value for name, value in inherited if name not in _NOT_INHERITED}
-        env |= {"NO_COLOR": "1", **(added or {})}
-        return await children.run(argv, cwd=self.root, env=env, timeout=seconds, keep=1 << 24)
+        env |= added
+        done = await children.run(argv, cwd=self.root, env=env, timeout=seconds, keep=1 << 24)
+        # Setting NO_COLOR instead would fail the tests of any code that reads it.
+        return replace(
+            done, stdout=_COLOUR.sub(b"", done.stdout), stderr=_COLOUR.sub(b"", done.stderr)
+        )
 
     def output_of(self, argv: Sequence[str], finished: children.Finished) -> ProgramOutput:
         program = Path(argv[0]).name

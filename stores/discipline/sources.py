@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from ..base.text import counted
-from .policy import folder_of, is_under
+from .policy import CONFORM_POLICY, folder_of, is_under
 from .skipped import Skipped
 from .tree import Tree, is_source
 
 _OTHER_CODE = (".js", ".jsx", ".mjs", ".cjs", ".vue", ".svelte", ".astro")
 _ENDING = re.compile(r"(?:\.test|\.spec)?\.\w+\Z")
 _MOST_NAMED = 5
+_EXCLUDED = f"excluded by {CONFORM_POLICY}"
 
 
 class Sources(Struct, frozen=True):
@@ -31,14 +32,13 @@ def find_sources(
     excludes: Callable[[str], bool] = lambda _: False,
 ) -> Sources:
     """`folders` are the roots expanded, and `excludes` is given a folder with a final slash."""
-    passed: dict[str, list[str]] = {}
+    passed: dict[str, set[str]] = {}
 
     def is_read(path: str, spelling: str) -> bool:
-        if excludes(spelling):
-            return False
-        if path in skipped:
-            passed.setdefault(skipped.causes[path], []).append(path)
-        return path not in skipped
+        cause = skipped.causes.get(path) or (_EXCLUDED if excludes(spelling) else None)
+        if cause:
+            passed.setdefault(cause, set()).add(path)
+        return cause is None
 
     code = tree.files(
         folders,
@@ -47,7 +47,9 @@ def find_sources(
     )
     files = list(filter(is_source, code))
     for cause, paths in sorted(passed.items()):
-        tree.notices.append(f"Skipped as {cause}: {', '.join(sorted(set(paths)))}.")
+        first, more = sorted(paths)[:_MOST_NAMED], len(paths) - _MOST_NAMED
+        rest = f" and {more:,} more by the same rules" if more > 0 else ""
+        tree.notices.append(f"Skipped as {cause}: {', '.join(first)}{rest}.")
     if others := [path for path in code if not is_source(path)]:
         tree.notices.append(
             f"Only TypeScript is checked, which leaves out {counted(len(others), 'file')}: "

@@ -5,27 +5,27 @@ report becomes a failure that keeps the whole report.
 """
 
 from ..declaration import Toolset
-from . import gates, upkeep
+from . import editing, gates, inspecting
 from .projects import sources
 
 #: Listed wherever there is TypeScript, since it is how a project gets the other toolset.
-ADOPTION = Toolset(name="adoption", tools=[upkeep.init, upkeep.adopt])
+ADOPTION = Toolset(name="adoption", tools=[editing.init, editing.adopt])
 
 TOOLSET = Toolset(
     name="discipline",
     tools=[
         gates.floor,
         gates.conform_check,
-        upkeep.conform_freeze,
+        editing.conform_freeze,
         gates.specmap_check,
-        upkeep.specmap_write,
-        upkeep.trace_explain,
+        editing.specmap_write,
+        inspecting.trace_explain,
         gates.test_gate,
         gates.tripwire,
-        upkeep.health,
+        inspecting.health,
         gates.fast_loop,
-        upkeep.codemod_add_cell,
-        upkeep.tcg_bench,
+        editing.codemod_add_cell,
+        inspecting.tcg_bench,
     ],
     instructions=(
         "Quality gates: after each edit run conform_check (instant) and fast_loop on the cell; "

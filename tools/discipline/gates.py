@@ -18,11 +18,11 @@ from ..declaration import Red, about, tool
 from .projects import OfProject, answer
 from .text.reports import report_lines
 
-TimeLimit = Annotated[int, Meta(ge=1, le=86_400, description="For each program run")]
+TimeLimit = Annotated[int, Meta(ge=1, le=86_400)]
 
 
 class Floor(OfProject, frozen=True, kw_only=True):
-    keep_going: Annotated[bool, about("Go on after a red step")] = False
+    keep_going: bool = False
     timeout_secs: TimeLimit = TIME_LIMIT_SECONDS
 
 
@@ -45,8 +45,7 @@ class ConformCheck(OfProject, frozen=True, kw_only=True):
 
 @tool("Check structure", text=report_lines, writes=True)
 async def conform_check(call: Call, arguments: ConformCheck) -> GateReport | Red[GateReport]:
-    """Find type escapes, imports past a seam and other breaches that the baseline does not accept.
-    Writes a SARIF report."""
+    """Find type escapes, imports past a seam and other breaches that are not in the baseline."""
     return await answer(
         call,
         arguments.project,
@@ -58,8 +57,7 @@ async def conform_check(call: Call, arguments: ConformCheck) -> GateReport | Red
 
 @tool("Check spec citations", text=report_lines)
 async def specmap_check(call: Call, arguments: OfProject) -> GateReport | Red[GateReport]:
-    """Check that specmap.json is current and that every export cites the spec. Lists drift,
-    dangling citations and stale pins."""
+    """Check that specmap.json is current and that every export cites the spec."""
     return await answer(call, arguments.project, specmap.specmap_check)
 
 
@@ -70,7 +68,7 @@ class TestGate(OfProject, frozen=True, kw_only=True):
 
 @tool("Judge the tests", text=report_lines, writes=True)
 async def test_gate(call: Call, arguments: TestGate) -> GateReport | Red[GateReport]:
-    """Run all tests. Red for a failure not in the baseline, or a known one that passes. Slow."""
+    """Run the project's tests, and judge them by the tests baseline. Slow."""
     return await answer(
         call,
         arguments.project,
@@ -96,7 +94,7 @@ async def tripwire(call: Call, arguments: Tripwire) -> GateReport | Red[GateRepo
 
 
 class FastLoop(OfProject, frozen=True, kw_only=True):
-    cell: Annotated[str | None, about("Default: each in turn, which is slow")] = None
+    cell: Annotated[str | None, about("Default: all")] = None
     budget_secs: Annotated[int, Meta(ge=0, le=86_400)] = fastloop.DEFAULT_BUDGET_SECONDS
     enforce_budget: bool = False
 

@@ -1,7 +1,7 @@
 """Between a call and a gate: the project going in, the stamp and the verdict coming out."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,13 +11,13 @@ from ...stores.discipline.project import Project
 from ...stores.discipline.reports import GateReport
 from ...stores.typescript.language import require_typescript
 from ..call import Call
-from ..declaration import Arguments, Red, about
+from ..declaration import Arguments, Red
 
 R = TypeVar("R", bound=Struct)
 
 
 class OfProject(Arguments, frozen=True, kw_only=True):
-    project: Annotated[str | None, about("Workspace package")] = None
+    project: str | None = None
     language: str | None = None
 
     def __post_init__(self) -> None:

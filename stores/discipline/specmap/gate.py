@@ -78,6 +78,13 @@ def _orphans(survey: SpecmapSurvey) -> dict[str, str | None]:
     return {"orphans": message + moved_message(moved_files(survey)) if survey.orphans else None}
 
 
+def _paid(survey: SpecmapSurvey) -> list[str]:
+    moved = {move.old for move in moved_files(survey)}
+    paid = [symbol for symbol in survey.paid if symbol.partition("::")[0] not in moved]
+    owes = "owes nothing now: remove it" if len(paid) == 1 else "owe nothing now: remove them"
+    return [f"{', '.join(paid)} {owes} from `dispositioned`."] if paid else []
+
+
 def _no_orphan(survey: SpecmapSurvey) -> str:
     if not survey.checks_orphans:
         return "Orphans were not checked."
@@ -92,7 +99,7 @@ def _report(survey: SpecmapSurvey, outcome: GateVerdict, drift: list[Drift]) -> 
         ok=outcome.ok,
         reason=outcome.reason,
         message=outcome.message,
-        notices=survey.notices,
+        notices=(*survey.notices, *_paid(survey)),
         counts=counts
         | {"orphans": len(survey.orphans), "dispositioned": len(survey.dispositioned)},
         unparsed=survey.unparsed,

@@ -8,7 +8,7 @@ from .survey import SpecmapSurvey
 
 
 def moved_files(survey: SpecmapSurvey) -> list[Move]:
-    gone = (each for each in survey.carried if each.partition("::")[0] not in survey.facts)
+    gone = (each for each in survey.paid if each.partition("::")[0] not in survey.facts)
     owing = (*(each.symbol for each in survey.orphans), *(each.file for each in survey.unparsed))
     return find_moves(_names_by_file(gone), _names_by_file(owing))
 

@@ -17,9 +17,9 @@ from ..skipped import read_skipped
 from ..sources import find_sources, no_sources
 from ..tree import Tree
 from .citations import DROPPED_EDGE_CODES, Citations, Orphan, citations_in
+from .documents import UNPARSED_CODES, external_units, own_documents
 from .drift import Drift, drift_between
 from .index import build_index
-from .library import UNPARSED_CODES, external_units, own_documents
 from .model import INDEX, CitationEdge, CodeItem, IndexWarning, Specmap, Unit
 from .units import SpecDocument
 
@@ -42,8 +42,8 @@ class SpecmapSurvey(Survey, frozen=True, kw_only=True):
     drift: list[Drift]
     orphans: list[Orphan]
     dispositioned: list[Orphan]
-    #: The symbols and files that the policy lists as `dispositioned`.
-    carried: frozenset[str]
+    #: The symbols and files that are `dispositioned`, and owe nothing now.
+    paid: list[str]
     unparsed: list[Unparsed]
 
 
@@ -110,17 +110,12 @@ def _assemble(
     tree.notices += (still_unparsed(each) for each in unparsed if each.file in carried)
     owing = {*(orphan.symbol for orphan in uncited), *(each.file for each in unparsed)}
     unknown = {each.file for each in unparsed} - carried
-    paid = [
-        symbol for symbol in sorted(carried - owing) if symbol.partition("::")[0] not in unknown
-    ]
-    if paid and facts:
-        owes = "owes nothing now: remove it" if len(paid) == 1 else "owe nothing now: remove them"
-        tree.notices.append(f"{', '.join(paid)} {owes} from `dispositioned`.")
+    paid = [each for each in sorted(carried - owing) if each.partition("::")[0] not in unknown]
     return SpecmapSurvey(
         compiler=compiler,
         facts=facts,
         notices=tuple(tree.notices),
-        carried=frozenset(carried),
+        paid=paid if facts else [],
         citations=citations,
         index=index,
         checks_orphans=written is not None,

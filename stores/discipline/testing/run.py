@@ -30,12 +30,14 @@ from .plan import (
 from .policy import TESTS_POLICY
 from .results import TestResult
 from .runners import NODE, VITEST, RunnerCall
-from .suite import Suite, TestFile, find_suite
+from .suite import Suite, TestFile, find_suite, without_extension
 
 # Vitest counts errors thrown outside any test in its summary, and leaves them out of its report.
 _UNHANDLED = re.compile(rb"^ +Errors +\d+ errors?\n +Start at", re.MULTILINE)
 _NOT_FOUND = 127
-_NAME_IT = f'Name a command that calls one in {TESTS_POLICY}, as in `command = "node --test"`.'
+# Set for the tests, so that a command which leads back to the gate does not run for ever.
+_RUNNING = "GROUNDWIRE_TESTING"
+_NAME_IT = f'Name a runner\'s command in {TESTS_POLICY}, as in `command = "node --test"`.'
 
 
 class UnrunFiles(Struct, frozen=True):
@@ -76,6 +78,9 @@ async def run_tests(
     project: Project, seconds: float, *, folder: str = ".", log: str | None = "tests"
 ) -> TestRun:
     """All the project's tests, or those in one folder. `log` names the file for a long output."""
+    if project.session.env.get(_RUNNING) == str(project.root):
+        message = f"The test command calls the gate that runs it. {_NAME_IT}"
+        raise Refusal("recursive_tests", message)
     suite, whole = await find_suite(project, folder), folder == "."
     node = await _node_version(project) if suite.files or suite.script else ()
     if whole and suite.script:
@@ -123,7 +128,7 @@ async def _execute(
         scratch = Path(name)
         script = scratch / "test.sh"
         script.write_bytes(os.fsencode(" ".join(_instrumented(plan, scratch))))
-        env = project.script_environment()
+        env = project.script_environment() | {_RUNNING: str(project.root)}
         finished = await project.run_unabridged(["/bin/sh", str(script)], seconds, env)
         statuses = [finished.code]
         if finished.timed_out:
@@ -196,6 +201,7 @@ def _judge_opaque(run: TestRun, suite: Suite, plan: Plan) -> None:
 
 def _unrun(suite: Suite, ran: set[str], plan: Plan, node: NodeVersion) -> Iterator[UnrunFiles]:
     ran = ran | _sources_of(ran, suite)
+    ran |= _imported_by(ran, suite)
     by_cause: defaultdict[str, list[str]] = defaultdict(list)
     for file in suite.files:
         if file.path not in ran:
@@ -203,6 +209,18 @@ def _unrun(suite: Suite, ran: set[str], plan: Plan, node: NodeVersion) -> Iterat
     if suite.unreadable:
         by_cause["They cannot be read."] = suite.unreadable
     return (UnrunFiles(cause, files) for cause, files in by_cause.items())
+
+
+def _imported_by(ran: set[str], suite: Suite) -> set[str]:
+    """A test file that another imports runs as a part of that one."""
+    waiting = {without_extension(f.path): f for f in suite.files if f.path not in ran}
+    pending = [file for file in suite.files if file.path in ran]
+    imported: set[str] = set()
+    while pending:
+        for target in pending.pop().imports & waiting.keys():
+            pending.append(waiting.pop(target))
+            imported.add(pending[-1].path)
+    return imported
 
 
 def _sources_of(ran: set[str], suite: Suite) -> set[str]:

@@ -1,5 +1,7 @@
 """The test files that a project has, wherever they lie, and the command that is to run them."""
 
+import os
+import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -29,11 +31,16 @@ _IMPORT = re.compile(
     rb"""(?:from|import|require)\s*\(?\s*["']"""
     rb"""(node:test|vitest|@jest/globals|@playwright/test|bun:test|mocha|ava|tape?|uvu)["']"""
 )
+_RELATIVE_IMPORT = re.compile(
+    rb"""^(?!import type)(?:import|\}|const|require|await)[^"'\n/]*["'](\.\.?/[^"'\n]+)["']""",
+    re.MULTILINE,
+)
 _CALL = rb"""(?:test|it|describe|suite)(?:\.\w+)*(?:\(\s*["'`]|\.each\b)"""
 _ANY_TEST = re.compile(rb"(?<![\w.$])" + _CALL)
 _TOP_LEVEL_TEST = re.compile(rb"(?:^|; ?|\A\xef\xbb\xbf)(?:await |void )?" + _CALL, re.MULTILINE)
 _EXPORT = re.compile(rb"\bexports?\b")
 _RUNNER_OF_IMPORT = {"node:test": NODE, "vitest": VITEST, "@jest/globals": JEST}
+_GATE = re.compile(r"(?:\A|[ /])(?:groundwire ts|typescript-ai-native)\b.* (?:floor|test-gate)\b")
 # What `npm init` writes.
 _PLACEHOLDER = "no test specified"
 
@@ -42,6 +49,8 @@ class TestFile(Struct, frozen=True):
     path: str
     #: The test framework that it imports, if any.
     framework: str | None
+    #: The project's files that it imports, without their extensions.
+    imports: frozenset[str]
 
 
 class Suite(Struct, frozen=True, kw_only=True):
@@ -140,24 +149,39 @@ def _as_test_file(path: str, source: bytes) -> TestFile | None:
     imported = [name.decode() for name in _IMPORT.findall(source)]
     # A file for another runner may still borrow from node:test.
     framework = min(imported, key=lambda name: name == "node:test", default=None)
-    if _NAMED_AS_TEST.search(path):
-        return TestFile(path, framework)
-    if not (framework or _PLACED_AS_TEST.search(path)):
+    may_be_test = framework or _PLACED_AS_TEST.search(path)
+    if not (_NAMED_AS_TEST.search(path) or (may_be_test and _declares_tests(source))):
         return None
-    # A helper declares tests only inside what it exports.
-    is_test = _TOP_LEVEL_TEST.search(source) or (
-        _ANY_TEST.search(source) and not _EXPORT.search(source)
-    )
-    return TestFile(path, framework) if is_test else None
+    specifiers = (os.fsdecode(each) for each in _RELATIVE_IMPORT.findall(source))
+    targets = (posixpath.normpath(f"{path}/../{each}") for each in specifiers)
+    return TestFile(path, framework, frozenset(map(without_extension, targets)))
+
+
+def _declares_tests(source: bytes) -> bool:
+    """A helper declares tests only inside what it exports."""
+    if _TOP_LEVEL_TEST.search(source):
+        return True
+    return bool(_ANY_TEST.search(source)) and not _EXPORT.search(source)
+
+
+def without_extension(path: str) -> str:
+    return _CODE.sub("", path)
 
 
 def _script(tree: Tree, policy: TestsPolicy) -> Script:
     folders = (each.relative_to(tree.root) for each in packages(tree.reader, tree.root)[1:])
     members = [ScriptedPackage(tree.absolute(str(f)), _scripts_in(tree, str(f))) for f in folders]
     package = ScriptedPackage(tree.absolute("."), _scripts_in(tree, "."), members)
-    if policy.command:
-        return expanded(policy.command, package)
-    return lifecycle("test", package) if "test" in package.scripts else []
+    script = expanded(policy.command, package) if policy.command else lifecycle("test", package)
+    if not any(map(_is_a_gate, script)):
+        return script
+    # A script that calls the gates leaves the tests to them, unless it also calls a runner.
+    others = [Command(("true",)) if _is_a_gate(part) else part for part in script]
+    return others if calls_in(others) else []
+
+
+def _is_a_gate(part: Command | str) -> bool:
+    return isinstance(part, Command) and _GATE.search(str(part)) is not None
 
 
 def _scripts_in(tree: Tree, folder: str) -> dict[str, str]:

@@ -28,10 +28,12 @@ async def test_what_is_ignored_or_is_output_is_skipped_and_named(project):
             "base.json": {"compilerOptions": {"outDir": "src/made"}},
             "tsconfig.build.json": {"extends": "./base.json"},
             "src/view.vue": "",
+            "src/fixtures/a.ts": LOOSE,
         }
     )
     assert await files_with_findings(project) == ["src/a.ts"]
     assert (await project.call("conform_check"))["notices"][1:] == [
+        "Skipped as excluded by conform.toml: src/fixtures.",
         "Skipped as ignored by git's rules: src/b.gen.ts, src/gen.",
         "Skipped as the compiler's output: src/made.",
         "Only TypeScript is checked, which leaves out 1 file: src/view.vue.",

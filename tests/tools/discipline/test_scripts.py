@@ -1,9 +1,11 @@
 """The tests run as the project's own command runs them, and none is passed over in silence."""
 
 import os
+import shlex
 
 import pytest
 from support.discipline import CART, CELLS, TESTS_BASELINE, node_tests, registry
+from support.host import GROUNDWIRE
 
 POLICY = "discipline/tests.toml"
 PASSES = node_tests("test('passes', () => {});")
@@ -100,6 +102,22 @@ async def test_files_that_did_not_run_are_red_until_they_are_excluded(project):
     assert answer["notices"] == ["Excluded: 1 test file in e2e/** (needs a browser)."]
 
 
+async def test_a_test_file_runs_as_part_of_one_that_imports_it_in_the_users_environment(project):
+    colours = "test('colours', () => { if (process.env.NO_COLOR) throw 1; });"
+    project.sandbox.env.pop("NO_COLOR", None)
+    project.write(
+        scripted("node --test all.test.js")
+        | {
+            "all.test.js": "import { cases } from './a/case.test.js';\n// import './b.test.js';",
+            "a/case.test.js": node_tests(f"import './c.test.js';\nexport let cases; {colours}"),
+            "a/c.test.js": "",
+            "b.test.js": PASSES,
+        }
+    )
+    answer = await project.refused("test_gate")
+    assert (failing(answer), unrun(answer)) == ([], ["b.test.js"])
+
+
 async def test_a_compiled_test_stands_for_its_own_source_alone(project):
     project.write(
         scripted("node --test 'out/**/*.js'")
@@ -136,6 +154,13 @@ async def test_a_command_that_hides_its_tests_counts_only_once_the_policy_names_
     assert "only its exit status" in (await project.ask("test_gate"))["notices"][0]
     project.write({"check": "exit 1"})
     assert (await project.refused("test_gate"))["reason"] == "run_failed"
+
+
+async def test_a_script_that_calls_the_gates_does_not_loop(project):
+    project.write(scripted("npm run gates", gates="groundwire ts floor") | {"test/a.js": FAILS})
+    assert failing(await project.refused("test_gate")) == ["fails"]
+    project.write({POLICY: 'command = "sh all"', "all": f"{shlex.quote(GROUNDWIRE)} ts test-gate"})
+    assert "calls the gate that runs it" in await project.inline.text("test_gate")
 
 
 @pytest.mark.parametrize(

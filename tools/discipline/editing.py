@@ -1,24 +1,16 @@
-"""The tools that set a project up, record its state, explain it and measure it."""
+"""The tools that change a project's policies, baselines, index and cells."""
 
-from collections.abc import Awaitable
 from typing import Annotated
 
-from msgspec import Meta
-
-from ...stores.base.files import inside
-from ...stores.discipline import adoption, bench, codemod
-from ...stores.discipline import health as healths
+from ...stores.discipline import adoption, codemod
 from ...stores.discipline.conform import gate as conform
 from ...stores.discipline.conform.ratchet import DEFAULT_BASELINE
-from ...stores.discipline.project import Project
 from ...stores.discipline.reports import GateReport
 from ...stores.discipline.specmap import gate as specmap
-from ...stores.discipline.specmap.trace import Trace, TraceText
 from ..call import Call
 from ..declaration import Red, about, tool
 from .projects import OfProject, answer
 from .text.reports import report_lines
-from .text.specmap import trace_lines
 
 
 class Init(OfProject, frozen=True, kw_only=True):
@@ -72,36 +64,6 @@ async def specmap_write(call: Call, arguments: OfProject) -> GateReport | Red[Ga
     return await answer(call, arguments.project, specmap.specmap_write)
 
 
-class TraceExplain(OfProject, frozen=True, kw_only=True):
-    target: Annotated[str, Meta(min_length=1, description="A spec:// URI, or a symbol's ending")]
-    json: bool = False
-    prose: bool = False
-
-
-@tool("Trace code and spec", text=trace_lines)
-async def trace_explain(
-    call: Call, arguments: TraceExplain
-) -> Trace | TraceText | Red[Trace | TraceText]:
-    """Show what code cites a passage of the project's spec, or what a symbol cites."""
-    outline = "text" if call.session.form == "json" else "brief"
-    form = "prose" if arguments.prose else "json" if arguments.json else outline
-    return await answer(
-        call, arguments.project, lambda project: specmap.trace(project, arguments.target, form)
-    )
-
-
-class HealthArguments(OfProject, frozen=True, kw_only=True):
-    out: str = healths.DEFAULT_HEALTH_REPORT
-
-
-@tool("Report health", text=report_lines, writes=True)
-async def health(call: Call, arguments: HealthArguments) -> GateReport | Red[GateReport]:
-    """Write a report of long files, type escapes, doc examples and orphans."""
-    return await answer(
-        call, arguments.project, lambda project: healths.health(project, out=arguments.out)
-    )
-
-
 class AddCell(OfProject, frozen=True, kw_only=True):
     cell: Annotated[str, about("Lower-case name")]
     spec_uri: Annotated[str, about("spec://<package>/<doc>#<anchor> that it implements")]
@@ -115,21 +77,3 @@ async def codemod_add_cell(call: Call, arguments: AddCell) -> GateReport | Red[G
         arguments.project,
         lambda project: codemod.add_cell(project, cell=arguments.cell, spec_uri=arguments.spec_uri),
     )
-
-
-class Bench(OfProject, frozen=True, kw_only=True):
-    corpus: Annotated[str, about("Folder with cases/*.json")]
-    report: Annotated[str, about("File to write")]
-
-
-@tool("Measure the oracle", text=report_lines, writes=True)
-async def tcg_bench(call: Call, arguments: Bench) -> GateReport | Red[GateReport]:
-    """Time a new oracle on a corpus and compare its error codes with the expected ones. Slow."""
-
-    def measure(project: Project) -> Awaitable[GateReport]:
-        corpus, report = (
-            inside(project.root, path) for path in (arguments.corpus, arguments.report)
-        )
-        return bench.bench(project, corpus=corpus, report=report)
-
-    return await answer(call, arguments.project, measure)
