@@ -13,7 +13,7 @@ import msgspec
 from groundwire.daemon.cli.client import Client, Json
 
 from .harness import Bench, Row
-from .taujs import Replay
+from .taujs_replay import Replay
 
 TITLE = "What an answer costs"
 METHOD = """

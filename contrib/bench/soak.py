@@ -23,7 +23,7 @@ from .daemon import ASKED, OPTIONS, STEP, generate_project
 from .harness import Bench, Row, megabytes, stopping
 from .page import table
 from .taujs import OPTIONS as TAUJS_OPTIONS
-from .taujs import Replay
+from .taujs_replay import Replay
 
 _ROUND_SECONDS = 0.5
 _REQUESTS_A_ROUND = 10

@@ -82,7 +82,7 @@ def _text(found: Diagnosis, _: Diagnose) -> Lines:
         error = f" {quote(found.call_error)}" if found.call_error else None
         yield line("in ", Styled(call_text(call), "name"), error)
     if found.pending_loader:
-        yield line("still waiting for ", Styled(found.pending_loader, "name"))
+        yield line("was waiting for ", Styled(found.pending_loader, "name"))
     if found.place:
         yield from _site_lines(found.place)
     for call in found.unblamed_calls:
@@ -91,6 +91,10 @@ def _text(found: Diagnosis, _: Diagnose) -> Lines:
         yield from nested(_site_lines(call.place) if call.place and call.place.file else ())
     if episode and not found.failing_call and not episode.error:
         yield from timing_lines(episode)
+    elif episode and len(episode.failed_calls) > bool(found.failing_call) + len(
+        found.unblamed_calls
+    ):
+        yield line(f"{len(episode.failed_calls):,} calls failed in all: taujs_get_episode")
     yield from _log_lines(found)
     if found.other_routes and (call := found.failing_call or found.slow_call):
         yield from _other_route_lines(found.other_routes, call)

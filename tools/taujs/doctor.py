@@ -93,20 +93,20 @@ def _text(found: HealthReport, _: Examine) -> Lines:
 
     kinds: dict[str, tuple[Findings[Any] | None, Callable[[Any], Line]]] = {
         "failed": (found.failed_episodes, episode),
-        "erred with no episode": (found.errors_without_episode, phrases.logged_request),
+        "failed with no episode": (found.errors_without_episode, phrases.logged_request),
         "degraded": (found.degraded_episodes, episode),
         "aborted": (found.aborted_episodes, episode),
         "slow": (found.slow_episodes, episode),
         "unfinished": (found.unfinished_requests, phrases.logged_request),
     }
     for kind, (findings, show) in kinds.items():
-        if findings and findings.items is not None and findings.total:
+        if findings and findings.items is not None and findings.items.start < findings.items.total:
             yield line(Styled(f"{kind}: {extent(findings.items, 'request')}", "heading"))
             yield from map(show, findings.items)
         if findings:
             yield from phrases.notes(findings.note, findings.unavailable)
     if clean := [kind for kind, (findings, _) in kinds.items() if findings and findings.total == 0]:
-        yield line(Styled(f"none {', '.join(clean)}", "good"))
+        yield line(Styled(f"none: {', '.join(clean)}", "good"))
     yield from _graph_lines(found)
     yield from phrases.caveats(found.history, found.malformed_records)
 
@@ -126,7 +126,7 @@ def _graph_lines(found: HealthReport) -> Lines:
         "never exercised": found.never_exercised,
     }
     for kind, routes in kinds.items():
-        if routes and routes.total:
+        if routes and routes.route_ids.start < routes.total:
             listed = phrases.route_list(routes.route_ids)
             yield line(
                 f"{kind}: {extent(routes.route_ids, 'route')}", f" of {listed}" if listed else ""

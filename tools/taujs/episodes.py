@@ -91,7 +91,7 @@ def timing_lines(episode: FullEpisode) -> Lines:
 
 def namesake_lines(found: Namesakes | None) -> Lines:
     if found:
-        more = "" if found.others.has_more else rest(found.others, "taujs_get_episode")
+        more = rest(found.others, "taujs_get_episode")
         others = (words(clock(o.at), o.method, o.pathname, o.outcome) for o in found.others)
         yield warning(f"{found.note} The others: {', '.join(others)}{more}")
 

@@ -55,8 +55,9 @@ def route_list(ids: Iterable[str]) -> str:
 
 
 def rest(page: Page[object], call: str) -> str:
-    """Where the remainder of a list is, if there is one."""
-    return f" (+{page.total - len(page):,} more: {call})" if len(page) < page.total else ""
+    """Where the remainder of a list is, if it has one and no cursor leads there."""
+    more = page.total - page.start - len(page)
+    return f" (+{more:,} more: {call})" if more > 0 and not page.has_more else ""
 
 
 def graph_warning(found: GraphWarning, *, with_route: bool = False) -> Line:
@@ -109,5 +110,5 @@ def caveats(history: Recording | None, malformed: Mapping[str, int] | None = Non
             )
             for gap in history.gaps
         ]
-        more = "" if history.gaps.has_more else rest(history.gaps, "taujs_doctor")
+        more = rest(history.gaps, "taujs_doctor")
         yield warning(f"may be missing: {words(*spans, between=', ') or 'some records'}{more}")

@@ -4,9 +4,10 @@ A stack that is cut at 200 characters often ends before the app's code, and a re
 has none. The config is never loaded, so this reads text, and gives a place only if one alone fits.
 """
 
+import contextlib
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -37,16 +38,20 @@ class _Definition(msgspec.Struct, frozen=True):
 
 
 class SourceText:
-    """The scripts under a folder that mention services or routes, without their comment lines."""
+    """The scripts under a folder, read when they are first needed."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
 
     @functools.cached_property
-    def _texts(self) -> dict[Path, str]:
+    def _scripts(self) -> list[Path]:
         names = list_project_files(Reader(), self._root).files
-        paths = (self._root / n for n in names if SCRIPT.search(n) and not _NOT_THE_APP.search(n))
-        return {path: text for path in paths if (text := self._text(path))}
+        return [self._root / n for n in names if SCRIPT.search(n) and not _NOT_THE_APP.search(n)]
+
+    @functools.cached_property
+    def _texts(self) -> dict[Path, str]:
+        """Of those that define a service or the registry."""
+        return self._holding("defineService", self._scripts)
 
     def method(self, service: str, method: str) -> list[SourceLine]:
         """The definitions that go by the service's name in the registry: one, if all is well."""
@@ -65,7 +70,8 @@ class SourceText:
         return [SourceLine(each.file, each.method_line) for each in with_method]
 
     def method_in(self, file: Path, method: str) -> int | None:
-        lines = [d.method_line for d in _definitions(file, self._text(file), method)]
+        text = self._holding("defineService", [file]).get(file, "")
+        lines = [d.method_line for d in _definitions(file, text, method)]
         found = list(filter(None, lines))
         return found[0] if len(found) == 1 else None
 
@@ -73,7 +79,7 @@ class SourceText:
         declaration = re.compile(rf"""\bpath\s*:\s*(['"`]){re.escape(path)}\1""")
         return [
             SourceLine(file, _line_at(text, found.start()))
-            for file, text in self._texts.items()
+            for file, text in self._holding(path, self._scripts).items()
             if "@taujs/server" in text or "attr" in text
             for found in declaration.finditer(text)
         ]
@@ -97,16 +103,15 @@ class SourceText:
                     modules.add(_module(PurePosixPath(imported[2])))
         return variables, modules
 
-    def _text(self, path: Path) -> str:
-        try:
-            data = read_file(path)
-        except OSError:
-            return ""
-        if b"defineService" not in data and b"path" not in data:
-            return ""
-        if not path.resolve().is_relative_to(self._root):
-            return ""
-        return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), decode(data))
+    def _holding(self, word: str, paths: Iterable[Path]) -> dict[Path, str]:
+        """The text of each file that has a word in it, with its comment lines left blank."""
+        texts: dict[Path, str] = {}
+        for path in paths:
+            with contextlib.suppress(OSError):
+                data = read_file(path)
+                if word.encode() in data and path.resolve().is_relative_to(self._root):
+                    texts[path] = _COMMENT.sub(lambda c: "\n" * c[0].count("\n"), decode(data))
+        return texts
 
 
 def _definitions(file: Path, text: str, method: str) -> Iterator[_Definition]:
