@@ -4,12 +4,12 @@ import json
 import logging
 import os
 import threading
-import time
 
 import pytest
 import structlog
 from groundwire.daemon.logs import log_to_file
 from groundwire.daemon.paths import log_file
+from groundwire.stores.taujs.files import substrate
 from support import write
 from support.inline import open_inline
 from support.taujs import ROUTES, route, stored_bytes
@@ -124,15 +124,14 @@ async def test_a_restart_does_not_bring_it_back(sandbox, boot):
     assert SECRET.encode() not in stored_bytes(sandbox.home)
 
 
-async def test_a_write_that_is_read_halfway_leaks_no_event(everything, inline, boot):
+async def test_a_write_that_is_read_halfway_leaks_no_event(everything, inline, boot, monkeypatch):
+    monkeypatch.setattr(substrate, "_LOGS_FOLLOW_WITHIN", 60)  # However slow the machine.
     server = boot()
     await inline.ask("taujs_overview")
     GIVEN_AWAY["query"](server)
     for name in ("logs.ndjson", "observations.json"):
         os.utime(server.folder / name, (1, 1))
     server.write("episodes.ndjson", json.dumps(server.episodes[0]))
-    # Dated ahead, so that a slow machine cannot use up the wait.
-    os.utime(server.episodes_file, (time.time() + 0.05,) * 2)
     rest = threading.Timer(0.1, server.flush)
     rest.start()
     found = await everything()
