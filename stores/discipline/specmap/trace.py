@@ -11,7 +11,7 @@ from ...base.text import clip, nearest, quoted
 from .citations import parse_uri
 from .model import CitationEdge, CodeItem, Specmap, Suspect, Unit
 
-#: `brief` is `text` without the hashes of the passages.
+#: `brief` is `text` without the passages' hashes, and with each citing file named once.
 TraceForm = Literal["text", "brief", "json", "prose"]
 
 
@@ -57,7 +57,7 @@ class TraceText(Struct, frozen=True):
 def explain(
     index: Specmap, external: Sequence[Unit], target: str, form: TraceForm
 ) -> Trace | TraceText:
-    near = _Neighbourhood(index, external, target, hashes=form != "brief")
+    near = _Neighbourhood(index, external, target, is_brief=form == "brief")
     if form == "json":
         return near.as_data()
     lines = near.prose() if form == "prose" else near.text()
@@ -68,9 +68,9 @@ class _Neighbourhood:
     """The items and units that a target names or touches, and every edge with an end in them."""
 
     def __init__(
-        self, index: Specmap, external: Sequence[Unit], target: str, *, hashes: bool
+        self, index: Specmap, external: Sequence[Unit], target: str, *, is_brief: bool
     ) -> None:
-        self._hashes = hashes
+        self._is_brief = is_brief
         self.target = target
         self.is_unit = target.startswith("spec://")
         units = [*index.spec_units, *external]
@@ -158,12 +158,15 @@ class _Neighbourhood:
         units = [unit for unit in self.units if unit.uri == uri]
         for unit in units:
             yield f"{unit.heading}: {_standing(unit)}"
-            if self._hashes:
+            if not self._is_brief:
                 yield unit.content_hash
         if not units:
             yield "dangling: no unit has this URI"
 
     def _citation(self, edge: CitationEdge) -> str:
+        if self._is_brief:
+            name = edge.from_symbol.partition("::")[2] or "the file"
+            return f"{edge.file}:{edge.line} {name} {edge.verb} it{self._remarks(edge)}"
         return f"{edge.from_symbol} {edge.verb} it at {edge.file}:{edge.line}{self._remarks(edge)}"
 
     def _remarks(self, edge: CitationEdge) -> str:

@@ -91,6 +91,9 @@ async def test_the_specmap_names_orphans_drift_suspects_and_dangling_citations(p
     traced = await project.inline.text("trace_explain", target="sum")
     assert "Cart: req r2, at spec/SHOP.md:3" in traced
     assert "sha256" not in traced
+    assert "\n  src/a.ts:2 sum implements it" in await project.inline.text(
+        "trace_explain", target=CART
+    )
     assert "sha256" in (await project.ask("trace_explain", target="sum"))["text"]
     assert "pinned_r=1" in await project.inline.text("trace_explain", target="sum", json=True)
 
