@@ -75,6 +75,11 @@ export class Disk {
   }
 
   /** @param {string} path */
+  isUnsaved(path) {
+    return this.#overlays.has(path) && this.#overlays.get(path) !== this.#ask("text", path);
+  }
+
+  /** @param {string} path */
   wasRead(path) {
     return this.#read.has(folded(path));
   }

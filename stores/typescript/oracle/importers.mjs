@@ -1,6 +1,8 @@
 /** Which files import which, as the checker resolves them. */
 import { dirname, resolve } from "node:path";
 
+import { isWritten } from "./components/written.mjs";
+
 /**
  * @import * as ts from "typescript"
  * @import { Mention, Program } from "./adapter.js"
@@ -59,6 +61,7 @@ function mentionsByFile(program) {
     const tree = trees[index];
     for (const { specifier: node, targets } of imports) {
       const mention = { tree, offset: node.getStart(tree) + 1, node };
+      if (!isWritten(mention)) continue;
       for (const file of targets.filter(program.syntax.isSourceFile)) add(file.fileName, mention);
     }
     for (const { fileName, pos } of tree.referencedFiles)

@@ -1,6 +1,12 @@
 /** From a name as a caller writes it, such as `cart.total`, to its mention in a file. */
-import { isVerbatim, treesOf } from "./components/written.mjs";
-import { positionOf, startOfName } from "./places.mjs";
+import {
+  componentNamed,
+  dottedPath,
+  isVerbatim,
+  isWrapper,
+  treesOf,
+} from "./components/written.mjs";
+import { nameAt, positionOf, startOfName } from "./places.mjs";
 import { Refusal } from "./refusal.mjs";
 import { meaningOf, resolveAlias } from "./symbols.mjs";
 
@@ -38,6 +44,8 @@ export function findName(program, tree, { file, symbol, line }) {
 
   const member = line === undefined && path.length > 1 && memberNamed(program, tree, path);
   if (member) return member;
+  const component = componentNamed(tree, symbol);
+  if (component) return nameAt(syntax, component);
   const where = line === undefined ? file : `line ${line} of ${file}`;
   const elsewhere = inCode.filter((name) => textOf(syntax, name) === path.at(-1));
   const lines = [
@@ -206,13 +214,14 @@ function textOf({ SyntaxKind }, name) {
  */
 export function writtenPath(syntax, name) {
   const before = qualifierOf(syntax, name);
-  if (before) return [...qualifierPath(syntax, before), textOf(syntax, name)];
+  if (before) return dottedPath(name) ?? [...qualifierPath(syntax, before), textOf(syntax, name)];
   const path = [textOf(syntax, name)];
   if (!isDeclared(syntax, name)) return path;
   const holder = syntax.isConstructorDeclaration(name) ? name.parent : name.parent.parent;
   for (let outer = holder; outer && !syntax.isImportClause(outer); outer = outer.parent) {
     const { name: label } = /** @type {ts.NamedDeclaration} */ (outer);
-    if (label && syntax.isIdentifier(label) && isDeclared(syntax, label)) path.unshift(label.text);
+    if (label && syntax.isIdentifier(label) && isDeclared(syntax, label) && isVerbatim(label))
+      path.unshift(label.text);
   }
   return path;
 }
@@ -284,6 +293,8 @@ function isDeclared(syntax, name) {
 function isTopLevel(syntax, name) {
   if (!isDeclared(syntax, name)) return true;
   for (let outer = name.parent.parent; outer; outer = outer.parent) {
+    // Svelte's checker wraps a whole script in a function.
+    if (syntax.isBlock(outer) && isWrapper(outer.parent)) break;
     if ("body" in outer && outer.body) return false;
     if (
       syntax.isBlock(outer) ||

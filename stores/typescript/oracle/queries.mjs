@@ -1,4 +1,7 @@
 /** The operations that ask about one place: its type, what is in scope there, and what fits there. */
+import { describeComponent } from "./components/props.mjs";
+import { isVerbatim } from "./components/written.mjs";
+import { isMadeUp, typedNode } from "./components/symbols.mjs";
 import { detailsOf } from "./details.mjs";
 import { describeExpression, display } from "./display.mjs";
 import { findName, qualifierOf } from "./names.mjs";
@@ -68,7 +71,8 @@ export async function describe(workspace, { place }) {
   let node = nameAt(syntax, asked);
   if (!syntax.isIdentifier(node) && !meaningOf(program, node))
     node = calleeAround(syntax, node, asked.offset) ?? node;
-  const hover = program.describe(node);
+  const component = program.components && describeComponent(program, meaningOf(program, node));
+  const hover = component ?? program.describe(node);
   const found = hover?.display ? hover : describeExpression(program, node);
   if (!found) throw unresolved(place, asked);
   const { declarations, expanded, ...details } = detailsOf(program, node);
@@ -77,8 +81,8 @@ export async function describe(workspace, { place }) {
   const isAsked = node.getStart() <= asked.offset && asked.offset <= node.end;
   return {
     ...found,
-    ...details,
-    expanded: isNews ? expanded : undefined,
+    ...(component ? { tags: [], overloads: [] } : details),
+    expanded: isNews && !component ? expanded : undefined,
     at: locationOf(workspace, isAsked ? asked : startOfName(syntax, node)),
     declarations: declarations.map((it) => locationOf(workspace, startOfDeclaration(syntax, it))),
   };
@@ -94,8 +98,8 @@ function calleeAround(syntax, node, offset) {
   for (let outer = node; outer.parent && !syntax.isBlock(outer); outer = outer.parent) {
     if (!syntax.isCallExpression(outer) && !syntax.isNewExpression(outer)) continue;
     const callee = outer.expression;
-    if (offset >= callee.end)
-      return syntax.isPropertyAccessExpression(callee) ? callee.name : callee;
+    const name = syntax.isPropertyAccessExpression(callee) ? callee.name : callee;
+    if (offset >= callee.end && isVerbatim(name)) return name;
   }
   return undefined;
 }
@@ -112,7 +116,7 @@ export async function scope(workspace, { place, start, limit }) {
   const { Value, Type, Namespace, Alias } = syntax.SymbolFlags;
   const ranked = checker
     .getSymbolsInScope(location, Value | Type | Namespace | Alias)
-    .filter(({ name }) => !name.startsWith('"') && name !== "default")
+    .filter(({ name }) => !name.startsWith('"') && name !== "default" && !isMadeUp(program, name))
     .map((symbol) => ({ symbol, ...distanceOf(program, symbol, location) }))
     .sort(
       (a, b) => a.tier - b.tier || a.within - b.within || compare(a.symbol.name, b.symbol.name),
@@ -138,7 +142,7 @@ export async function complete(workspace, { place, prefix, start, limit }) {
   const { program, tree } = await openFile(workspace, place.file);
   const { location, offered } = offer(program, tree, place);
   const matching = offered
-    .filter(({ name }) => name.startsWith(prefix))
+    .filter(({ name }) => name.startsWith(prefix) && !isMadeUp(program, name))
     .sort((a, b) => compare(a.sortText, b.sortText) || a.name.localeCompare(b.name, "en"));
   const entries = matching.slice(start, start + limit).map(({ name, kind, symbol }) => {
     if (!symbol) return { name, kind, type_text: name, unsafe: false };
@@ -183,7 +187,7 @@ function membersOf(program, name) {
   // The name of a class or an enum may be mentioned as a type, but before a dot it is the value.
   const owner = name.kind === ThisKeyword ? undefined : meaningOf(program, name);
   const isBoth = owner && owner.flags & Value && owner.flags & Type;
-  let named = isBoth ? checker.getTypeOfSymbol(owner) : checker.getTypeAtLocation(name);
+  let named = isBoth ? checker.getTypeOfSymbol(owner) : checker.getTypeAtLocation(typedNode(syntax, name));
   // Where an import names a type, the checker gives that of its value, and there is none.
   if (owner && !isBoth && owner.flags & Type) named = checker.getDeclaredTypeOfSymbol(owner);
   const type = checker.getApparentType(checker.getNonNullableType(named));

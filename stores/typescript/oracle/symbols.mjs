@@ -1,5 +1,6 @@
 /** What the checker says of a symbol: what it stands for, its kind, and whether `any` is in it. */
 import { isWholeExport } from "./commonjs.mjs";
+import { componentName, passedOn, writtenDeclarations } from "./components/symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -55,10 +56,13 @@ export function resolveAlias(program, symbol) {
  * What a name stands for, past any import. In `{ total }` that is the variable, not the property.
  * @param {Program} program
  * @param {ts.Node} name
+ * @returns {ts.Symbol | undefined}
  */
 export function meaningOf(program, name) {
   const symbol = symbolOf(program, name);
   const target = symbol && resolveAlias(program, exported(program, symbol));
+  const original = target && passedOn(program, target);
+  if (original) return meaningOf(program, original);
   return target && (behindCommonJs(program, target) ?? target);
 }
 
@@ -132,7 +136,7 @@ export function declarationsAt(program, name) {
   const { isConstructorDeclaration } = program.syntax;
   if (isConstructorDeclaration(name)) return name.parent.members.filter(isConstructorDeclaration);
   const symbol = meaningOf(program, name);
-  return symbol ? program.declarations(symbol) : [];
+  return symbol ? writtenDeclarations(program, symbol) : [];
 }
 
 /**
@@ -160,7 +164,7 @@ export function aliasesOf(program, name) {
 export function nameOf(program, symbol) {
   const [declaration] = symbol.name === "default" ? program.declarations(symbol) : [];
   const name = declaration && program.syntax.getNameOfDeclaration(declaration);
-  return name?.getText() ?? symbol.name;
+  return componentName(program, symbol) ?? name?.getText() ?? symbol.name;
 }
 
 /**
@@ -169,6 +173,7 @@ export function nameOf(program, symbol) {
  */
 export function kindOf(program, symbol) {
   const { syntax } = program;
+  if (componentName(program, symbol)) return "component";
   const { flags } = exported(program, symbol);
   const kind = KINDS.find(([flag]) => flags & syntax.SymbolFlags[flag])?.[1] ?? "";
   if (kind !== "var") return kind;

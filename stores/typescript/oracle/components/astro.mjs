@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 
 import { findPackage } from "./packages.mjs";
 import { volarCode } from "./volar.mjs";
-import { embeddedPath } from "./written.mjs";
+import { embeddedPath, UNPARSED } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -115,6 +115,7 @@ export function loadAstro({ syntax, disk, home, config, parsed }) {
           { ...main, text: main.text + imports.join("") },
           ...scripts.map((script) => filtered(volarCode(volar, script), undefined)),
         ],
+        partial: errors.length > 0 ? UNPARSED : undefined,
         problems: (service) => [
           ...errors.map((error) => problemOf(error, text)),
           ...namedImports(page, service, path),

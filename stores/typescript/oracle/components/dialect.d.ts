@@ -21,6 +21,10 @@ export interface Framework {
   prefersDeclarations: boolean;
   /** Whether the `type` in package.json decides how a component's imports resolve. */
   followsPackageType: boolean;
+  /** Which parameter takes the props of a component that is a function, and which member of a class. */
+  props: { parameter: number; member?: string };
+  /** The names that its generated code declares for itself. */
+  madeUp: RegExp;
   load(setting: Setting): Dialect;
 }
 
@@ -59,6 +63,8 @@ export interface Dialect {
 export interface Translation {
   /** The first is the module that other files import. */
   codes: Code[];
+  /** Why some of its code is in none of these, with the remedy. */
+  partial?: string;
   /** The errors that are not the compiler's, such as those of markup that does not parse. */
   problems?(service: ts.LanguageService): Problem[];
 }
@@ -88,6 +94,8 @@ export interface Code {
 export interface Components {
   /** The generation in which an edit last changed what an import resolves to. */
   reshaped: number;
+  /** The components of which some code was not read, each with the cause and the remedy. */
+  partial(): [path: string, cause: string][];
   /** Why a file's types are not checked, or not as the framework's own command would. */
   caveat(path: string): string | undefined;
 }

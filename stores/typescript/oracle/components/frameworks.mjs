@@ -23,6 +23,8 @@ export const FRAMEWORKS = [
     staged: true,
     prefersDeclarations: false,
     followsPackageType: true,
+    props: { parameter: 0, member: "$props" },
+    madeUp: /^__VLS_/,
     load: loadVue,
   },
   {
@@ -33,6 +35,8 @@ export const FRAMEWORKS = [
     staged: false,
     prefersDeclarations: true,
     followsPackageType: false,
+    props: { parameter: 1, member: "$$prop_def" },
+    madeUp: /^(__sveltets|\$\$(?!props|restProps|slots))|__SvelteComponent_$/,
     load: loadSvelte,
   },
   {
@@ -43,6 +47,8 @@ export const FRAMEWORKS = [
     staged: false,
     prefersDeclarations: false,
     followsPackageType: true,
+    props: { parameter: 0 },
+    madeUp: /AstroComponent_?$/,
     load: loadAstro,
   },
 ];

@@ -1,5 +1,5 @@
 /** A compiler's host in which each component's generated code stands under the component's path. */
-import { embeddedPath, origins, writtenFile } from "./written.mjs";
+import { embeddedPath, origins, UNPARSED, writtenFile } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -8,7 +8,7 @@ import { embeddedPath, origins, writtenFile } from "./written.mjs";
  * @import { Checker } from "./checkers.mjs"
  * @import { Code, Translation } from "./dialect.js"
  *
- * @typedef {{text: string, version: string, translation: Translation | undefined}} Translated
+ * @typedef {{text: string, unsaved: boolean, version: string, translation?: Translation}} Translated
  * @typedef {Map<string, Translated>} Translations by the written file's path
  */
 
@@ -144,13 +144,15 @@ export class ComponentHost {
     const text = this.disk.text(path);
     const held = this.translations.get(path);
     if (text === undefined) this.translations.delete(path);
-    if (text === undefined || held?.text === text) return this.translations.get(path);
+    const unsaved = this.disk.isUnsaved(path);
+    if (text === undefined || (held?.text === text && held.unsaved === unsaved))
+      return this.translations.get(path);
     const translation = this.#translate(path, text);
     const shape = (/** @type {Translation | undefined} */ of) =>
       String(of?.codes.map(({ extension }) => extension));
     if (held && shape(held.translation) !== shape(translation))
       this.reshaped = this.disk.generation;
-    const file = { text, translation, version: `translation ${(versions += 1)}` };
+    const file = { text, unsaved, translation, version: `translation ${(versions += 1)}` };
     this.translations.set(path, file);
     return file;
   }
@@ -276,5 +278,5 @@ function failed(messageText) {
     toGenerated: () => [],
     report: () => [],
   };
-  return { codes: [code], problems: () => [{ start: 0, messageText, code: 0 }] };
+  return { codes: [code], partial: UNPARSED, problems: () => [{ start: 0, messageText, code: 0 }] };
 }

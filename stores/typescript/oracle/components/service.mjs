@@ -192,7 +192,12 @@ function checkedProgram(syntax, program, service, host) {
   /** @type {Components} */
   const components = {
     reshaped: host.reshaped,
+    partial: () =>
+      [...host.translations].flatMap(([path, { translation }]) =>
+        translation?.partial && program.getSourceFile(path) ? [[path, translation.partial]] : [],
+      ),
     caveat: (path) =>
+      host.translations.get(path)?.translation?.partial ??
       host.dialects.map((dialect) => dialect.caveat?.(path)).find(Boolean) ??
       whyUnchecked(syntax, program, path),
   };

@@ -18,6 +18,7 @@ import { compileFunction } from "node:vm";
  * @typedef {object} Document
  * @property {(position: Position) => number} offsetAt
  * @property {(offset: number) => Position} positionAt
+ * @property {(tag: string) => string} getLanguageAttribute
  * @property {() => boolean} hasLanguageAttribute
  * @property {{start: number, end: number, attributes: Record<string, string>} | null} styleInfo
  *

@@ -69,7 +69,6 @@ export function componentCode(bundle, document, snapshot, source, extension) {
       return links.filter((pair) => pair.includes(offset)).map(([a, b]) => (a === offset ? b : a));
     },
     report(error, service) {
-      if (snapshot.parserError) return [];
       const lang = {
         ...service,
         getSyntacticDiagnostics: () => [error],

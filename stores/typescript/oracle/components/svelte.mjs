@@ -8,6 +8,7 @@ import { loadBundle } from "./svelte-bundle.mjs";
 import { componentCode, insertedCode } from "./svelte-code.mjs";
 import { SvelteConfigs, TYPING_OPTIONS } from "./svelte-config.mjs";
 import { SvelteKit } from "./svelte-kit.mjs";
+import { UNPARSED } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -49,21 +50,31 @@ export function loadSvelte(setting) {
     bundle.configs.getConfig = () => own;
     bundle.configs.awaitConfig = async () => own;
     const document = new bundle.Document(pathToFileURL(path).href, text);
-    const snapshot = bundle.snapshots.fromDocument(document, {
-      parse: svelte.parse,
-      version: svelte.VERSION,
-      transformOnTemplateError: false,
-      typingsNamespace: parsed.raw?.svelteOptions?.namespace ?? "svelteHTML",
-    });
+    const translate = (/** @type {boolean} */ transformOnTemplateError) =>
+      bundle.snapshots.fromDocument(document, {
+        parse: svelte.parse,
+        version: svelte.VERSION,
+        transformOnTemplateError,
+        typingsNamespace: parsed.raw?.svelteOptions?.namespace ?? "svelteHTML",
+      });
+    let snapshot = translate(false);
+    const { parserError } = snapshot;
+    // Text that is still being written, such as `{loaf.}`, is read as far as it can be.
+    if (parserError && disk.isUnsaved(path)) snapshot = translate(true);
     const extension = snapshot.scriptKind === syntax.ScriptKind.TS ? ".ts" : ".js";
     const codes = [componentCode(bundle, document, snapshot, text, extension)];
-    const { parserError } = snapshot;
     if (parserError) {
       const start = document.offsetAt(parserError.range.start);
-      return { codes, problems: () => [{ start, messageText: parserError.message, code: 0 }] };
+      return {
+        codes: [{ ...codes[0], report: () => [] }],
+        partial: UNPARSED,
+        problems: () => [{ start, messageText: parserError.message, code: 0 }],
+      };
     }
     /** @type {Problem[] | undefined} */
     let problems;
+    const language = document.getLanguageAttribute("template");
+    if (language) return { codes, partial: `svelte-check does not read a template in ${language}` };
     return { codes, problems: () => (problems ??= compile(svelte, path, text, document, own)) };
   };
 

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 
 import { volarCode } from "./volar.mjs";
+import { UNPARSED } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -42,10 +43,23 @@ export function loadVue({ syntax, system, home, config, parsed }) {
       }));
       return {
         codes: [code],
+        partial: markup.length > 0 ? UNPARSED : whyTemplateUnread(root.sfc.template, vueOptions),
         problems: (service) => (markup.length > 0 ? markup : unreported(code, service, path)),
       };
     },
   };
+}
+
+/**
+ * @param {{lang: string, ast: unknown, attrs: {src?: string}} | undefined} template
+ * @param {{skipTemplateCodegen: boolean}} options
+ */
+function whyTemplateUnread(template, { skipTemplateCodegen }) {
+  if (!template) return undefined;
+  if (skipTemplateCodegen) return "its tsconfig sets skipTemplateCodegen";
+  if (template.attrs.src) return "vue-tsc does not read a template in another file";
+  if (template.ast) return undefined;
+  return `its template is in ${template.lang}: add a plugin for that to \`vueCompilerOptions\``;
 }
 
 /**

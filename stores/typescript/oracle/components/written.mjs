@@ -4,6 +4,8 @@
  * A component's tree is that of generated code, and so are the offsets of its nodes. Each place
  * passes through here on its way to a caller or from one. Any other file's places pass unchanged.
  */
+import { basename, extname } from "node:path";
+
 import { Refusal } from "../refusal.mjs";
 
 /**
@@ -18,8 +20,12 @@ import { Refusal } from "../refusal.mjs";
  * @property {Span} [component] where the component itself is declared
  */
 
+export const UNPARSED = "it does not parse: tcg_validate says where";
+
 const EMBEDDED = /\.__embedded\d+\.\w+$/;
 const SCRIPT_END = /\s*<\/script|\s+^---/gm;
+const QUALIFIERS = /(?:[\w$]+[?!]?\.)*$/;
+const LONGEST_PATH = 200;
 
 /** @type {WeakMap<ts.SourceFile, Origin>} */
 export const origins = new WeakMap();
@@ -78,6 +84,41 @@ export function isVerbatim(node) {
 }
 
 /**
+ * Whether a node is a function that a checker has put around a script.
+ * @param {ts.Node} node
+ */
+export function isWrapper(node) {
+  const { name, parent } = /** @type {ts.NamedDeclaration} */ (node);
+  return name !== undefined && parent === node.getSourceFile() && !isVerbatim(name);
+}
+
+/**
+ * The names that lead to a member in a component, where generated code has others between them.
+ * @param {ts.Node} name
+ */
+export function dottedPath(name) {
+  const tree = name.getSourceFile();
+  if (!origins.get(tree)?.component || !isVerbatim(name)) return undefined;
+  const { tree: file, offset } = written({ tree, offset: name.getStart(tree) });
+  const [before = ""] =
+    QUALIFIERS.exec(file.text.slice(Math.max(0, offset - LONGEST_PATH), offset)) ?? [];
+  const path = `${before}${name.getText(tree)}`.split(/[?!]?\./);
+  return /(?<!\.)\.\s*$/.test(file.text.slice(0, offset - before.length).slice(-LONGEST_PATH))
+    ? ["(…)", ...path]
+    : path;
+}
+
+/**
+ * A component goes by the name of its file, and as `default`.
+ * @param {ts.SourceFile} tree
+ * @param {string} name
+ */
+export function componentNamed(tree, name) {
+  const names = ["default", basename(tree.fileName, extname(tree.fileName))];
+  return names.includes(name) ? origins.get(tree)?.component : undefined;
+}
+
+/**
  * The places in generated code that stand for a written offset, likeliest first.
  * @param {ts.SourceFile} tree any of the file's trees
  * @param {number} offset
@@ -103,8 +144,8 @@ export function entered(tree, offset) {
   if (at) return at;
   throw new Refusal(
     "bad_position",
-    "That place is in markup or styles, which have no types. Point at a name in a script, " +
-      "in an expression of the template, or at a component's tag or one of its props.",
+    "There is no code at that place. Point at a name in a script or in an expression of the " +
+      "template, or at a component's tag or prop. If it is one, see whether tcg_validate can parse it.",
   );
 }
 
@@ -129,6 +170,7 @@ export function endOfCode(tree) {
 export function writtenText(name, start, end) {
   const origin = origins.get(name.tree);
   if (!origin) return name.tree.text.slice(start, end);
+  if (!isWritten(name)) return "";
   const { code, file } = origin;
   const [from, last] = [code.toWritten(start), code.toWritten(end - 1)];
   if (from !== undefined && last !== undefined && from <= last)
