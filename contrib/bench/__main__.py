@@ -20,6 +20,7 @@ NAMES = (
     "taujs",
     "secrets",
     "typescript",
+    "components",
     "discipline",
     "daemon",
     "release",

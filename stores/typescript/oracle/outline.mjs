@@ -1,6 +1,8 @@
 /** What one file can mean to the others: what it imports, whether it is global, and its outline. */
 import { createHash } from "node:crypto";
 
+import { surfaceOf } from "./components/surface.mjs";
+import { isComponent } from "./components/written.mjs";
 import { importsOf } from "./importers.mjs";
 
 /**
@@ -112,11 +114,14 @@ export function keptOutline(program, path, old) {
  * @param {string} path
  */
 function takeApart(program, path) {
-  const tree = TYPESCRIPT.test(path) && !/\.d\.[^/]*$/.test(path) ? program.tree(path) : undefined;
-  if (!tree) return undefined;
+  const isSource = TYPESCRIPT.test(path) && !/\.d\.[^/]*$/.test(path);
+  const tree = isSource || program.components ? program.tree(path) : undefined;
+  if (!tree || !(isSource || isComponent(tree))) return undefined;
   /** @type {ts.StringLiteral[]} */
   const imports = Reflect.get(tree, "imports") ?? [];
   const frame = imports.map(({ text }) => text);
+  if (isComponent(tree))
+    return { frame: digestOf(JSON.stringify([...frame, surfaceOf(program, tree)])), bodies: [] };
   /** @type {{node: ts.FunctionLikeDeclaration, digest: string}[]} */
   const bodies = [];
   let copied = 0;

@@ -50,6 +50,14 @@ export function writtenTree(tree) {
   return origins.get(tree)?.file ?? tree;
 }
 
+/**
+ * Whether a tree is the importable one of a component.
+ * @param {ts.SourceFile} tree
+ */
+export function isComponent(tree) {
+  return origins.get(tree)?.component?.tree === tree;
+}
+
 /** @param {ts.SourceFile} tree */
 export function treesOf(tree) {
   return origins.get(tree)?.trees ?? [tree];
