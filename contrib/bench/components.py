@@ -14,8 +14,8 @@ from .harness import Bench, Row, race
 
 TITLE = "Components"
 METHOD = (
-    "On generated apps of 200 components: 20 pages of 9 cards each, less one, and a button that all "
-    "of them use. Each save differs from all before it and plants or mends an error, which must "
+    "On generated apps of 200 components: 20 pages, 179 cards on them, and a button that all "
+    "of these use. Each save differs from all before it and plants or mends an error, which must "
     "show in the answer. The checker runs on the same files, and must find the same errors."
 )
 OPTIONS: dict[str, str] = {}

@@ -4,8 +4,7 @@ import dataclasses
 import shutil
 
 import pytest
-
-from contrib.bench.checkers import FRAMEWORKS, checker_errors, link_frameworks
+from bench.checkers import FRAMEWORKS, checker_errors, link_frameworks
 
 from . import write
 from .typescript import Project, tsconfig
@@ -115,6 +114,10 @@ const rye = { name: "rye", cents: 320 };
 )
 
 
+def uses(answer):
+    return [(use["file"], use["line"], use["character"]) for use in answer["references"]]
+
+
 class Shop(Project):
     """Its packages are linked as pnpm would link them. `tag` and `shelf` name its components."""
 
@@ -128,6 +131,9 @@ class Shop(Project):
             link_frameworks(root, framework.checker)
         super().__init__(sandbox, root, "6")
         self.reset()
+
+    def install(self, *packages):
+        link_frameworks(self.root, *packages)
 
     def reset(self):
         for path in set(self.root.iterdir()) - {self.root / "node_modules"}:

@@ -1,0 +1,237 @@
+"""What only one framework has."""
+
+import json
+import random
+
+import pytest
+from bench.checkers import run_package
+from support.components import OPTIONS, uses
+from support.typescript import codes, tsconfig
+
+LIST = """\
+<script setup lang="ts" GENERIC>
+import { ref } from "vue";
+defineProps<{ rows: ROW[] }>();
+const emit = defineEmits<{ pick: [PICKED] }>();
+function sure(value: unknown): asserts value is SURE {}
+const chosen = (0 as unknown) as string | number;
+sure(chosen);
+const open = ref(OPEN);
+defineExpose({ chosen });
+</script>
+<template>
+  EXTRA
+  <div v-for="row in rows"><slot :row="row" :open="open" :size="SIZE" /></div>
+</template>
+"""
+LIST_USER = """\
+<script setup lang="ts">
+import { useTemplateRef } from "vue";
+import List from "./List.vue";
+const text: string | undefined = useTemplateRef("list").value?.chosen;
+</script>
+<template>
+  <List ref="list" :rows="[1]" @pick="(n) => n.toFixed()" v-slot="{ row, open, size }">
+    {{ row.toFixed() }} {{ open.toFixed() }} {{ size.toFixed() }}
+  </List>
+</template>
+"""
+LIST_CHOICES = {
+    "GENERIC": ["", 'generic="T"'],
+    "ROW": ["number", "string"],
+    "PICKED": ["number", "string"],
+    "SURE": ["string", "number"],
+    "OPEN": ["1", "true"],
+    "SIZE": ["1", "'wide'"],
+    "EXTRA": ["", "<Transition><hr /></Transition>"],
+}
+
+
+def test_vue_importers_see_every_change_to_a_components_type(vue):
+    """After each seeded edit, the errors are those of a check that remembers nothing."""
+    chance = random.Random(12)
+    chosen = dict.fromkeys(LIST_CHOICES, 0)
+    vue.write({"src/User.vue": LIST_USER})
+    seen = set()
+    for step, slot in enumerate(chance.sample([*LIST_CHOICES] * 2, 2 * len(LIST_CHOICES))):
+        chosen[slot] ^= 1
+        text = LIST
+        for name, index in chosen.items():
+            text = text.replace(name, LIST_CHOICES[name][index])
+        vue.write({"src/List.vue": text})
+        incremental = vue.errors(file="src/User.vue")
+        vue.write({"tsconfig.json": tsconfig(OPTIONS) + " " * (step + 1)})
+        assert vue.errors(file="src/User.vue") == incremental, slot
+        seen.add(tuple(incremental))
+    assert len(seen) > 5
+
+
+def test_vue_compiler_options_are_followed(vue):
+    vue.edit(vue.shelf, "<b>", "<Unknown /><b>")
+    assert vue.errors() == []
+    vue.write({"tsconfig.json": tsconfig(OPTIONS, vueCompilerOptions={"strictTemplates": True})})
+    assert vue.broken() == [(vue.shelf, 2339)]
+
+
+def test_vue_components_that_are_only_imported_are_checked(vue):
+    vue.write({"tsconfig.json": tsconfig(OPTIONS, include=["src/*.ts"]), "src/main.ts": ""})
+    vue.edit(vue.tag, '(total, "€")', "(total)")
+    assert vue.errors() == []
+    vue.write({"src/main.ts": 'import "./Shelf.vue";\n'})
+    assert vue.broken() == [(vue.tag, 2554)]
+
+
+def test_vue_in_javascript_is_named_until_it_gets_a_language(vue):
+    vue.write({vue.tag: "<script setup>\ndefineProps(['loaf', 'count']);\n</script>\n"})
+    answer = vue.ask("tcg_diagnostics")
+    assert codes(answer) == [7016]
+    assert "it is JavaScript" in str(answer["not_checked"])
+    vue.edit(vue.tag, "setup", 'setup lang="ts"')
+    assert vue.errors() == []
+
+
+@pytest.mark.parametrize("outputs", [{}, {"outDir": "dist"}], ids=["beside", "outDir"])
+def test_vue_components_of_a_referenced_project_are_read_from_their_sources(vue, outputs):
+    user = vue.edited(vue.shelf, '"./Tag', '"../src/Tag').replace('"2"', "\"'2'\"")
+    vue.write(
+        {
+            "tsconfig.json": tsconfig(OPTIONS, include=["app"], references=[{"path": "./src"}]),
+            "src/tsconfig.json": tsconfig({**OPTIONS, "composite": True, **outputs}, include=["."]),
+            "app/User.vue": user,
+        }
+    )
+    assert vue.broken() == [("app/User.vue", 2322)]
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [('<template lang="pug">p {{ price }}</template>', "pug"), ("<template><p>", "does not parse")],
+)
+def test_a_vue_template_that_was_not_read_leaves_references_incomplete(vue, template, cause):
+    vue.write({vue.tag: vue.framework.tag.partition("<template>")[0] + template})
+    answer = vue.ask("tcg_references", file="src/price.ts", symbol="price")
+    assert not answer["complete"]
+    assert cause in str(answer)
+
+
+def test_vue_references_pass_through_declarations_of_automatic_imports(vue):
+    vue.write(
+        {
+            "src/automatic.d.ts": """\
+export {};
+declare global { const price: typeof import("./price")["price"] }
+declare module "vue" {
+  export interface GlobalComponents { Tag: typeof import("./Tag.vue")["default"] }
+}
+""",
+            vue.shelf: vue.edited(vue.shelf, 'import Tag from "./Tag.vue";', 'price(1, "");'),
+        }
+    )
+    assert (vue.shelf, 8, 3) in uses(vue.ask("tcg_references", file=vue.tag, symbol="Tag"))
+    assert (vue.shelf, 3, 0) in uses(vue.ask("tcg_references", file="src/price.ts", symbol="price"))
+
+
+def test_svelte_stores_and_exported_props_are_followed_under_their_other_names(svelte):
+    svelte.write(
+        {
+            "src/cart.ts": 'import { writable } from "svelte/store";\nexport const cart = writable(0);\n',
+            svelte.tag: """\
+<script lang="ts">
+import { cart } from "./cart";
+export let loaf: object;
+export let count: number;
+</script>
+<p>{$cart + count} {loaf}</p>
+""",
+        }
+    )
+    read = svelte.at(svelte.tag, "$cart")
+    assert read in uses(svelte.ask("tcg_references", file="src/cart.ts", symbol="cart"))
+    (store,) = svelte.ask("tcg_references", file=svelte.tag, symbol="$cart")["definitions"]
+    assert store["file"] == "src/cart.ts"
+    passed = uses(svelte.ask("tcg_references", file=svelte.tag, symbol="count"))
+    assert passed == [svelte.at(svelte.shelf, "count="), svelte.at(svelte.tag, "count}")]
+
+
+def test_svelte_config_is_read_afresh_and_never_run(svelte):
+    def configure(options):
+        ran = 'import fs from "node:fs";\nfs.writeFileSync("ran", "");\n'
+        svelte.write({"svelte.config.js": f"{ran}export default {{ compilerOptions: {options} }};"})
+
+    svelte.write(
+        {
+            svelte.tag: '<script lang="ts">export let loaf: object, count: number;</script>',
+            "src/main.ts": 'import Tag from "./Tag.svelte";\ndeclare const tag: Tag;\ntag.count.length;',
+        }
+    )
+    assert svelte.errors() == []
+    configure("{ accessors: true }")
+    assert svelte.broken() == [("src/main.ts", 2339)]
+    configure("{ runes: ({ filename }) => filename.endsWith('Tag.svelte') || undefined }")
+    assert svelte.broken() == [(svelte.tag, 0)]
+    configure("{ accessors: process.env.ACCESSORS }")
+    assert "computes Svelte's `accessors`" in str(svelte.ask("tcg_diagnostics")["not_checked"])
+    assert not (svelte.root / "ran").exists()
+
+
+def test_sveltekit_route_types_are_fresh_or_said_to_be_stale(svelte):
+    loader, page = "src/routes/+page.server.ts", "src/routes/+page.svelte"
+    svelte.write(
+        {
+            "vite.config.js": 'import { sveltekit } from "@sveltejs/kit/vite";\n'
+            "export default { plugins: [sveltekit()] };\n",
+            "tsconfig.json": json.dumps(
+                {
+                    "extends": "$app/tsconfig",
+                    "compilerOptions": {"strict": True},
+                    "include": ["src"],
+                }
+            ),
+            "src/app.html": "%sveltekit.head%<div>%sveltekit.body%</div>",
+            loader: 'import type { PageServerLoad } from "./$types";\n'
+            'export const load: PageServerLoad = () => ({ title: "Bread" });\n',
+            page: '<script lang="ts">let { data } = $props();</script>\n{data.title.length}\n',
+            "src/routes/about/+page.ts": "export const load = ({ url }) => ({ at: url.href });\n",
+        }
+    )
+    synced = run_package(svelte.root, "@sveltejs/kit/svelte-kit.js", "sync")
+    assert synced.returncode == 0, synced.stderr
+    answer = svelte.ask("tcg_diagnostics", file=page)
+    assert (answer["total"], svelte.errors()) == (0, [])
+    title = svelte.ask("tcg_references", file=loader, symbol="title")
+    assert uses(title) == [svelte.at(page, "title")]
+
+    svelte.edit(loader, '"Bread"', "1")
+    svelte.edit("src/routes/about/+page.ts", "href", "link")
+    assert svelte.errors() == [
+        (*svelte.at(page, "length"), 2339),
+        (*svelte.at("src/routes/about/+page.ts", "link"), 2339),
+    ]
+    assert "svelte-kit sync" not in str(svelte.ask("tcg_diagnostics"))
+    svelte.write({"src/routes/+page.ts": "export const load = () => ({ other: 1 });\n"})
+    assert "svelte-kit sync" in str(svelte.ask("tcg_diagnostics")["not_checked"])
+
+
+def test_astro_scripts_are_modules_of_their_own(astro):
+    script = '<script>\nimport { price } from "./price";\nconst rye = price(1, "€");\n</script>\n'
+    astro.write({astro.shelf: astro.framework.shelf + script})
+    assert astro.errors() == []
+    called = astro.at(astro.shelf, "price(1")
+    assert called in uses(astro.ask("tcg_references", file="src/price.ts", symbol="price"))
+    assert "string" in astro.ask("tcg_type", file=astro.shelf, symbol="rye", line=13)["display"]
+    astro.edit("src/price.ts", "unit: string", "unit: boolean")
+    assert astro.broken() == [(astro.shelf, 2345), (astro.tag, 2345)]
+    assert codes(astro.refused("tcg_validate", file=astro.shelf)) == [2345]
+
+
+def test_an_astro_island_has_its_props_checked_and_is_itself_named(astro):
+    astro.write({"src/Tag.svelte": '<script lang="ts">export let loaf: 1, count: 2;</script>'})
+    astro.edit(astro.shelf, "Tag.astro", "Tag.svelte")
+    answer = astro.ask("tcg_diagnostics")
+    assert [(it["file"], it["line"]) for it in answer["diagnostics"]] == [(astro.shelf, 8)]
+    assert "svelte-check is not installed" in str(answer["not_checked"])
+
+
+def test_astro_says_when_its_types_have_not_been_generated(astro):
+    astro.write({"src/posts.ts": 'export { getCollection } from "astro:content";\n'})
+    assert "npx astro sync" in str(astro.ask("tcg_diagnostics")["not_checked"])
