@@ -2,7 +2,8 @@
  * A language service over components. Its errors are the checker's, at the written places. Its
  * other answers keep the offsets of generated code, and leave out what the checker made up.
  */
-import { generated, isWritten, origins, treesOf, written, writtenFile } from "./written.mjs";
+import { referencesFrom } from "./references.mjs";
+import { counterparts, origins, treesOf, written, writtenFile } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -34,7 +35,6 @@ export function componentService(syntax, service, host) {
     tree: /** @type {ts.SourceFile} */ (getProgram().getSourceFile(path)),
     offset,
   });
-  const spanOf = (/** @type {ts.DocumentSpan} */ use) => spanAt(use.fileName, use.textSpan.start);
 
   /**
    * The first answer at any of the places that stand for the same written one.
@@ -51,37 +51,8 @@ export function componentService(syntax, service, host) {
     return undefined;
   };
 
-  /**
-   * @param {string} path
-   * @param {number} offset
-   * @returns {ts.ReferencedSymbol[]}
-   */
-  const findReferences = (path, offset) => {
-    const start = spanAt(path, offset);
-    const queue = [
-      start,
-      ...counterparts(start, "navigation").filter((it) => it.tree !== start.tree),
-    ];
-    const seen = new Set();
-    const symbols = [];
-    for (const at of queue) {
-      if (seen.has(keyOf(at))) continue;
-      seen.add(keyOf(at));
-      for (const symbol of service.findReferences(at.tree.fileName, at.offset) ?? []) {
-        const spans = symbol.references.map(spanOf);
-        for (const use of spans) seen.add(keyOf(use));
-        queue.push(...spans.flatMap(linked));
-        symbols.push(symbol);
-      }
-    }
-    const listed = new Set();
-    const isNew = (/** @type {Span} */ use) =>
-      isWritten(use) && !listed.has(keyOf(written(use))) && listed.add(keyOf(written(use)));
-    return symbols.map((symbol) => ({
-      ...symbol,
-      references: symbol.references.filter((use) => isNew(spanOf(use))),
-    }));
-  };
+  const findReferences = (/** @type {string} */ path, /** @type {number} */ offset) =>
+    referencesFrom(syntax, service, spanAt(path, offset), spanAt);
 
   return {
     ...service,
@@ -106,26 +77,6 @@ export function componentService(syntax, service, host) {
  */
 export function componentsOf(program) {
   return Reflect.get(program, "components");
-}
-
-/**
- * @param {Span} at
- * @param {Purpose} purpose
- */
-function counterparts(at, purpose) {
-  if (!origins.has(at.tree) || !isWritten(at)) return [];
-  return generated(at.tree, written(at).offset, purpose);
-}
-
-/** @param {Span} at */
-function linked({ tree, offset }) {
-  const offsets = origins.get(tree)?.code.linked?.(offset) ?? [];
-  return offsets.map((other) => ({ tree, offset: other }));
-}
-
-/** @param {Span} at */
-function keyOf({ tree, offset }) {
-  return `${offset} ${tree.fileName}`;
 }
 
 /**

@@ -2,7 +2,7 @@
 import { basename, extname } from "node:path";
 
 import { FRAMEWORKS } from "./frameworks.mjs";
-import { generated, isVerbatim, isWritten, origins, written } from "./written.mjs";
+import { counterparts, isVerbatim, isWritten, origins, tokenAt } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -41,9 +41,8 @@ export function passedOn(program, symbol) {
  */
 export function typedNode(syntax, name) {
   const tree = name.getSourceFile();
-  const start = { tree, offset: name.getStart(tree) };
-  if (!origins.has(tree) || !isWritten(start)) return name;
-  const [typed = start] = generated(tree, written(start).offset, "semantic");
+  const [typed] = counterparts({ tree, offset: name.getStart(tree) }, "semantic");
+  if (!typed) return name;
   const node = tokenAt(syntax, typed);
   const { parent } = node;
   const isUnwrapped =
@@ -101,13 +100,4 @@ function startOf(syntax, declaration) {
   const name = syntax.getNameOfDeclaration(declaration) ?? declaration;
   const tree = declaration.getSourceFile();
   return { tree, offset: name.getStart(tree) + Number(syntax.isStringLiteral(name)) };
-}
-
-/**
- * @param {Syntax} syntax
- * @param {Span} at
- * @returns {ts.Node}
- */
-function tokenAt(syntax, { tree, offset }) {
-  return Reflect.get(syntax, "getTouchingPropertyName")(tree, offset);
 }

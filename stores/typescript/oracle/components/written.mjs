@@ -10,7 +10,7 @@ import { Refusal } from "../refusal.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Span } from "../adapter.js"
+ * @import { Span, Syntax } from "../adapter.js"
  * @import { Code, Purpose } from "./dialect.js"
  *
  * @typedef {object} Origin
@@ -141,6 +141,16 @@ export function generated(tree, offset, purpose = "navigation") {
 }
 
 /**
+ * The places in generated code that stand for the same written one as this does.
+ * @param {Span} at
+ * @param {Purpose} purpose
+ */
+export function counterparts(at, purpose) {
+  if (!origins.has(at.tree) || !isWritten(at)) return [];
+  return generated(at.tree, written(at).offset, purpose);
+}
+
+/**
  * The place that a caller means by a written offset. The top of a component is the component.
  * @param {ts.SourceFile} tree
  * @param {number} offset
@@ -186,4 +196,13 @@ export function writtenText(name, start, end) {
   const { offset } = written(name);
   const lineStart = offset - file.getLineAndCharacterOfPosition(offset).character;
   return file.text.slice(lineStart, file.getLineEndOfPosition(offset)).trim();
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {Span} at
+ * @returns {ts.Node}
+ */
+export function tokenAt(syntax, { tree, offset }) {
+  return Reflect.get(syntax, "getTouchingPropertyName")(tree, offset);
 }

@@ -134,7 +134,8 @@ declare module "vue" {
 def test_svelte_stores_and_exported_props_are_followed_under_their_other_names(svelte):
     svelte.write(
         {
-            "src/cart.ts": 'import { writable } from "svelte/store";\nexport const cart = writable(0);\n',
+            "src/cart.ts": 'import { writable } from "svelte/store";\n'
+            "export const cart = writable(0);\n",
             svelte.tag: """\
 <script lang="ts">
 import { cart } from "./cart";
@@ -161,7 +162,8 @@ def test_svelte_config_is_read_afresh_and_never_run(svelte):
     svelte.write(
         {
             svelte.tag: '<script lang="ts">export let loaf: object, count: number;</script>',
-            "src/main.ts": 'import Tag from "./Tag.svelte";\ndeclare const tag: Tag;\ntag.count.length;',
+            "src/main.ts": 'import Tag from "./Tag.svelte";\n'
+            "declare const tag: Tag;\ntag.count.length;",
         }
     )
     assert svelte.errors() == []
