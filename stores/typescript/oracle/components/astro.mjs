@@ -3,8 +3,9 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
 import { findPackage } from "./packages.mjs";
+import { UNPARSED } from "./unparsed.mjs";
 import { volarCode } from "./volar.mjs";
-import { embeddedPath, UNPARSED } from "./written.mjs";
+import { embeddedPath } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"

@@ -80,6 +80,8 @@ export type Purpose = "navigation" | "semantic" | "completion";
 export interface Code {
   text: string;
   extension: string;
+  /** Whether it repeats what an earlier code holds. */
+  isCopy?: boolean;
   /** Undefined in code that the checker made up. */
   toWritten(offset: number): number | undefined;
   /** Likeliest first. */

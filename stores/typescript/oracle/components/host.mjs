@@ -1,5 +1,6 @@
 /** A compiler's host in which each component's generated code stands under the component's path. */
-import { embeddedPath, origins, UNPARSED, writtenFile } from "./written.mjs";
+import { UNPARSED } from "./unparsed.mjs";
+import { embeddedPath, origins, writtenFile } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"

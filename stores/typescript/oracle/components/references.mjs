@@ -1,4 +1,6 @@
 /** The references to a name, followed through the other names that generated code gives it. */
+import { extname } from "node:path";
+
 import { counterparts, isWritten, origins, tokenAt, written } from "./written.mjs";
 
 /**
@@ -20,7 +22,7 @@ export function referencesFrom(syntax, service, start, spanAt) {
   const spanOf = (/** @type {ts.DocumentSpan} */ use) => spanAt(use.fileName, use.textSpan.start);
   // SvelteKit's types read a copy of a route's module, which has its own symbols.
   const copies = counterparts(start, "navigation").filter(({ tree }) => tree !== start.tree);
-  const queue = [start, ...copies];
+  const queue = [start, ...copies, ...registrations(syntax, service, start)];
   const reached = new Set();
   const symbols = [];
   for (const at of queue) {
@@ -67,6 +69,29 @@ function automaticImport(syntax, use) {
   if (!holder || !(syntax.isPropertySignature(holder) || syntax.isVariableDeclaration(holder)))
     return [];
   return AUTOMATIC.test(type.getText()) ? [{ tree, offset: holder.name.getStart() }] : [];
+}
+
+/**
+ * The same for a component, whose `["default"]` the language service does not find.
+ * @param {Syntax} syntax
+ * @param {ts.LanguageService} service
+ * @param {Span} start
+ */
+function registrations(syntax, service, start) {
+  const program = service.getProgram();
+  const component = origins.get(start.tree)?.component;
+  if (!program || !component || keyOf(component) !== keyOf(start)) return [];
+  const checker = program.getTypeChecker();
+  const module = checker.getSymbolAtLocation(start.tree);
+  return program
+    .getSourceFiles()
+    .filter(({ isDeclarationFile }) => isDeclarationFile)
+    .flatMap((tree) => /** @type {ts.StringLiteral[]} */ (Reflect.get(tree, "imports") ?? []))
+    .filter((name) => extname(name.text) === extname(start.tree.fileName))
+    .filter((name) => checker.getSymbolAtLocation(name) === module)
+    .flatMap((name) =>
+      automaticImport(syntax, { tree: name.getSourceFile(), offset: name.getStart() }),
+    );
 }
 
 /** @param {Span} at */

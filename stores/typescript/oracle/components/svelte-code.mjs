@@ -8,14 +8,9 @@
 const TOKEN = /[\p{ID_Continue}$]+|[^]/uy;
 const TOKENS = /[\p{ID_Continue}$]+|\S/gu;
 
-/**
- * Made-up code that gives one thing two names: `$count` for the store `count`, and a prop for the
- * variable that `export let` declares.
- */
-const LINKS = [
-  /\blet (\$[\w$]+) = __sveltets_2_store_get\(([\w$]+)\)/dg,
-  /(?<=(?:props|exports): \{.*)\b([\w$]+)\??: (?:typeof )?([\w$]+)(?= ?[,}])/dg,
-];
+const STORE = /(?<=\blet )(\$[\w$]+ = __sveltets_2_store_get\()[\w$]+\)/g;
+const RETURNED = "return { props: ";
+const MEMBER = /([\w$]+)(\??: )([\w$]*)/g;
 
 /** The errors in an inserted type that are the module's: `./$types` lacks it, or nothing returns. */
 const REPORTED_IN_INSERTED = new Set([2307, 2355, 2694]);
@@ -63,9 +58,7 @@ export function componentCode(bundle, document, snapshot, source, extension) {
       return position.line < 0 ? [] : [snapshot.offsetAt(position)];
     },
     linked(offset) {
-      links ??= LINKS.flatMap((link) => [...text.matchAll(link)])
-        .map(({ indices = [] }) => indices.slice(1).map((range) => range?.[0] ?? 0))
-        .filter(([name]) => toWritten(name) === undefined);
+      links ??= linksIn(text, source).filter(([name]) => toWritten(name) === undefined);
       return links.filter((pair) => pair.includes(offset)).map(([a, b]) => (a === offset ? b : a));
     },
     report(error, service) {
@@ -84,6 +77,35 @@ export function componentCode(bundle, document, snapshot, source, extension) {
       }));
     },
   };
+}
+
+/**
+ * Each made-up name with the written one that it stands for: `$count` for the store `count`, and a
+ * prop for the variable that is exported as it.
+ * @param {string} text
+ * @param {string} source
+ */
+function linksIn(text, source) {
+  const stores = [...text.matchAll(STORE)].map(({ 1: { length }, index }) => [
+    index,
+    index + length,
+  ]);
+  const start = text.lastIndexOf(RETURNED);
+  const members = [...(start < 0 ? "" : text.slice(start)).matchAll(MEMBER)].map(
+    ({ 1: name, 2: colon, 3: value, index }) => ({
+      name,
+      value,
+      nameAt: start + index,
+      valueAt: start + index + name.length + colon.length,
+    }),
+  );
+  const passed = members.filter(
+    ({ name, value }) => name === value || (value && source.includes(`${value} as ${name}`)),
+  );
+  const props = passed.flatMap(({ name, valueAt }) =>
+    members.filter((member) => member.name === name).map(({ nameAt }) => [nameAt, valueAt]),
+  );
+  return [...stores, ...props];
 }
 
 /**

@@ -75,6 +75,7 @@ export class SvelteKit {
     return {
       text: tweaked.code,
       extension: extname(path),
+      isCopy: true,
       toWritten: (offset) => written.get(offset),
       toGenerated: (offset) => generated.get(offset) ?? [],
       report: () => [],

@@ -8,7 +8,7 @@ import { loadBundle } from "./svelte-bundle.mjs";
 import { componentCode, insertedCode } from "./svelte-code.mjs";
 import { SvelteConfigs, TYPING_OPTIONS } from "./svelte-config.mjs";
 import { SvelteKit } from "./svelte-kit.mjs";
-import { UNPARSED } from "./written.mjs";
+import { UNPARSED, unreported } from "./unparsed.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -71,11 +71,17 @@ export function loadSvelte(setting) {
         problems: () => [{ start, messageText: parserError.message, code: 0 }],
       };
     }
-    /** @type {Problem[] | undefined} */
-    let problems;
     const language = document.getLanguageAttribute("template");
     if (language) return { codes, partial: `svelte-check does not read a template in ${language}` };
-    return { codes, problems: () => (problems ??= compile(svelte, path, text, document, own)) };
+    /** @type {Problem[] | undefined} */
+    let rejected;
+    return {
+      codes,
+      problems(service) {
+        rejected ??= compile(svelte, path, text, document, own);
+        return rejected.length > 0 ? rejected : unreported(codes[0], service, path);
+      },
+    };
   };
 
   return {

@@ -2,12 +2,11 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 
+import { UNPARSED, unreported } from "./unparsed.mjs";
 import { volarCode } from "./volar.mjs";
-import { UNPARSED } from "./written.mjs";
 
 /**
- * @import * as ts from "typescript"
- * @import { Code, Dialect, Problem, Setting } from "./dialect.js"
+ * @import { Dialect, Setting } from "./dialect.js"
  */
 
 /**
@@ -60,23 +59,4 @@ function whyTemplateUnread(template, { skipTemplateCodegen }) {
   if (template.attrs.src) return "vue-tsc does not read a template in another file";
   if (template.ast) return undefined;
   return `its template is in ${template.lang}: add a plugin for that to \`vueCompilerOptions\``;
-}
-
-/**
- * vue-tsc is silent on a syntax error that shows only in the code after it, as an unclosed brace
- * does. It goes at the last written place before that.
- * @param {Code} code
- * @param {ts.LanguageService} service
- * @param {string} path
- * @returns {Problem[]}
- */
-function unreported(code, service, path) {
-  /** @type {ts.DiagnosticWithLocation[]} */
-  const errors = Reflect.get(service.getProgram()?.getSourceFile(path) ?? {}, "parseDiagnostics");
-  if (errors.length === 0 || errors.some((error) => code.report(error, service).length > 0))
-    return [];
-  let [{ start }] = errors;
-  while (start > 0 && code.toWritten(start) === undefined) start -= 1;
-  const [{ messageText, code: number }] = errors;
-  return [{ start: code.toWritten(start) ?? 0, messageText: String(messageText), code: number }];
 }

@@ -20,8 +20,6 @@ import { Refusal } from "../refusal.mjs";
  * @property {Span} [component] where the component itself is declared
  */
 
-export const UNPARSED = "it does not parse: tcg_validate says where";
-
 const EMBEDDED = /\.__embedded\d+\.\w+$/;
 const SCRIPT_END = /\s*<\/script|\s+^---/gm;
 const QUALIFIERS = /(?:[\w$]+[?!]?\.)*$/;
@@ -80,12 +78,13 @@ export function isWritten({ tree, offset }) {
 }
 
 /**
- * Whether a node is spelled in the file as it is in the tree.
+ * Whether a node is spelled in the file as it is in the tree, which is no second copy.
  * @param {ts.Node} node
  */
 export function isVerbatim(node) {
   const tree = node.getSourceFile();
   if (!origins.has(tree)) return true;
+  if (origins.get(tree)?.code.isCopy) return false;
   const at = { tree, offset: node.getStart(tree) };
   const { tree: file, offset } = written(at);
   return isWritten(at) && file.text.startsWith(node.getText(tree), offset);

@@ -31,39 +31,36 @@ import List from "./List.vue";
 const text: string | undefined = useTemplateRef("list").value?.chosen;
 </script>
 <template>
-  <List ref="list" :rows="[1]" @pick="(n) => n.toFixed()" v-slot="{ row, open, size }">
-    {{ row.toFixed() }} {{ open.toFixed() }} {{ size.toFixed() }}
+  <List ref="list" :rows="[1]" @pick="(n) => n.toFixed(2)" v-slot="{ row, open, size }">
+    {{ row.toFixed(1) }} {{ open.toFixed(3) }} {{ size.toFixed(4) }}
   </List>
 </template>
 """
+# What each blank may be, and where the second choice breaks the user.
 LIST_CHOICES = {
-    "GENERIC": ["", 'generic="T"'],
-    "ROW": ["number", "string"],
-    "PICKED": ["number", "string"],
-    "SURE": ["string", "number"],
-    "OPEN": ["1", "true"],
-    "SIZE": ["1", "'wide'"],
-    "EXTRA": ["", "<Transition><hr /></Transition>"],
+    "GENERIC": ("", 'generic="T"', None),
+    "EXTRA": ("", "<Transition><hr /></Transition>", None),
+    "ROW": ("number", "1 | true", "toFixed(1"),
+    "PICKED": ("number", "string", "toFixed(2"),
+    "OPEN": ("1", "true", "toFixed(3"),
+    "SIZE": ("1", "'wide'", "toFixed(4"),
+    "SURE": ("string", "number", "text:"),
 }
 
 
 def test_vue_importers_see_every_change_to_a_components_type(vue):
-    """After each seeded edit, the errors are those of a check that remembers nothing."""
-    chance = random.Random(12)
-    chosen = dict.fromkeys(LIST_CHOICES, 0)
+    """Through props, events, slots, and what is exposed after an assertion has narrowed it."""
     vue.write({"src/User.vue": LIST_USER})
-    seen = set()
-    for step, slot in enumerate(chance.sample([*LIST_CHOICES] * 2, 2 * len(LIST_CHOICES))):
-        chosen[slot] ^= 1
+    second = set()
+    for blank in random.Random(12).sample([*LIST_CHOICES] * 2, 2 * len(LIST_CHOICES)):
+        second ^= {blank}
         text = LIST
-        for name, index in chosen.items():
-            text = text.replace(name, LIST_CHOICES[name][index])
+        for name, choices in LIST_CHOICES.items():
+            text = text.replace(name, choices[name in second])
         vue.write({"src/List.vue": text})
-        incremental = vue.errors(file="src/User.vue")
-        vue.write({"tsconfig.json": tsconfig(OPTIONS) + " " * (step + 1)})
-        assert vue.errors(file="src/User.vue") == incremental, slot
-        seen.add(tuple(incremental))
-    assert len(seen) > 5
+        broken = [LIST_CHOICES[name][2] for name in second]
+        expected = sorted(vue.at("src/User.vue", use) for use in broken if use)
+        assert [error[:3] for error in vue.errors(file="src/User.vue")] == expected, blank
 
 
 def test_vue_compiler_options_are_followed(vue):
@@ -221,7 +218,7 @@ def test_astro_scripts_are_modules_of_their_own(astro):
     called = astro.at(astro.shelf, "price(1")
     assert called in uses(astro.ask("tcg_references", file="src/price.ts", symbol="price"))
     assert "string" in astro.ask("tcg_type", file=astro.shelf, symbol="rye", line=13)["display"]
-    astro.edit("src/price.ts", "unit: string", "unit: boolean")
+    astro.edit("src/price.ts", "unit: string", 'unit: "$"')
     assert astro.broken() == [(astro.shelf, 2345), (astro.tag, 2345)]
     assert codes(astro.refused("tcg_validate", file=astro.shelf)) == [2345]
 

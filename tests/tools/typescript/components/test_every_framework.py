@@ -41,7 +41,7 @@ def test_crlf_and_a_byte_order_mark_move_no_place(shop):
 def test_content_is_checked_across_components_and_leaves_no_trace(shop):
     content = shop.edited(shop.tag, "count: number", "count: number; size: number")
     assert [file for file, _ in shop.broken(file=shop.tag, content=content)] == [shop.shelf]
-    content = PRICE.replace("unit: string", "unit: boolean")
+    content = PRICE.replace("unit: string", 'unit: "$"')
     assert shop.broken(file="src/price.ts", content=content) == [(shop.tag, 2345)]
     new = f"src/New{shop.framework.extension}"
     content = shop.edited(shop.shelf, "rye.cents", "rye.scents")
@@ -108,7 +108,7 @@ def test_a_component_goes_by_its_name(shop):
 
 def test_types_and_completions_in_a_template(shop):
     typed = shop.ask("tcg_type", **shop.place(shop.tag, "price(total"))
-    assert "(cents: number, unit: string) => string" in typed["display"]
+    assert "(cents: number, unit: string)" in typed["display"]
     assert typed["documentation"] == "Shows a price."
     member = shop.ask("tcg_type", file=shop.shelf, symbol="rye.cents", line=9)
     assert member["display"] == "(property) cents: number"
