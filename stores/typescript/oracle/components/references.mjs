@@ -1,14 +1,15 @@
 /** The references to a name, followed through the other names that generated code gives it. */
-import { extname } from "node:path";
-
-import { counterparts, isWritten, origins, tokenAt, written } from "./written.mjs";
+import { counterparts, isWritten, origins, written } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
  * @import { Span, Syntax } from "../adapter.js"
  */
 
-const AUTOMATIC = /^([\w$]+<)?typeof import\([^)]*\)(\[["'][\w$]+["']\]|\.[\w$]+)>?$/;
+const AUTOMATIC = /^(\w+<)?typeof import\([^)]*\)(\[["']|\.)(?<key>[\w$]+)(["']\])?>?$/;
+
+/** @type {WeakMap<ts.Program, Map<string, Span[]>>} */
+const automaticByProgram = new WeakMap();
 
 /**
  * Each written place once, at one of the generated places that stand for it.
@@ -22,7 +23,10 @@ export function referencesFrom(syntax, service, start, spanAt) {
   const spanOf = (/** @type {ts.DocumentSpan} */ use) => spanAt(use.fileName, use.textSpan.start);
   // SvelteKit's types read a copy of a route's module, which has its own symbols.
   const copies = counterparts(start, "navigation").filter(({ tree }) => tree !== start.tree);
-  const queue = [start, ...copies, ...registrations(syntax, service, start)];
+  const program = /** @type {ts.Program} */ (service.getProgram());
+  const automatic = automaticByProgram.get(program) ?? automaticImports(syntax, program);
+  automaticByProgram.set(program, automatic);
+  const queue = [start, ...copies, ...(automatic.get(keyOf(start)) ?? [])];
   const reached = new Set();
   const symbols = [];
   for (const at of queue) {
@@ -31,7 +35,7 @@ export function referencesFrom(syntax, service, start, spanAt) {
     for (const symbol of service.findReferences(at.tree.fileName, at.offset) ?? []) {
       for (const use of symbol.references.map(spanOf)) {
         reached.add(keyOf(use));
-        queue.push(...linked(use), ...automaticImport(syntax, use));
+        queue.push(...linked(use), ...(automatic.get(keyOf(use)) ?? []));
       }
       symbols.push(symbol);
     }
@@ -53,45 +57,41 @@ function linked({ tree, offset }) {
 
 /**
  * Nuxt and the unplugin packages let components use a name without importing it, and declare it as
- * `price: typeof import("./price")["price"]`. The uses of that declaration are uses of the export.
+ * `price: typeof import("./price")["price"]`, which the language service does not follow.
  * @param {Syntax} syntax
- * @param {Span} use
- * @returns {Span[]}
+ * @param {ts.Program} program
+ * @returns {Map<string, Span[]>} the names of such declarations, by the place of what they stand for
  */
-function automaticImport(syntax, use) {
-  const { tree } = use;
-  if (!tree.isDeclarationFile) return [];
-  const type = syntax.findAncestor(
-    tokenAt(syntax, use),
-    (node) => !syntax.isTypeNode(node.parent ?? node) && syntax.isTypeNode(node),
-  );
-  const holder = type?.parent;
-  if (!holder || !(syntax.isPropertySignature(holder) || syntax.isVariableDeclaration(holder)))
-    return [];
-  return AUTOMATIC.test(type.getText()) ? [{ tree, offset: holder.name.getStart() }] : [];
-}
-
-/**
- * The same for a component, whose `["default"]` the language service does not find.
- * @param {Syntax} syntax
- * @param {ts.LanguageService} service
- * @param {Span} start
- */
-function registrations(syntax, service, start) {
-  const program = service.getProgram();
-  const component = origins.get(start.tree)?.component;
-  if (!program || !component || keyOf(component) !== keyOf(start)) return [];
+function automaticImports(syntax, program) {
   const checker = program.getTypeChecker();
-  const module = checker.getSymbolAtLocation(start.tree);
-  return program
-    .getSourceFiles()
-    .filter(({ isDeclarationFile }) => isDeclarationFile)
-    .flatMap((tree) => /** @type {ts.StringLiteral[]} */ (Reflect.get(tree, "imports") ?? []))
-    .filter((name) => extname(name.text) === extname(start.tree.fileName))
-    .filter((name) => checker.getSymbolAtLocation(name) === module)
-    .flatMap((name) =>
-      automaticImport(syntax, { tree: name.getSourceFile(), offset: name.getStart() }),
-    );
+  /** @type {Map<string, Span[]>} */
+  const found = new Map();
+  for (const tree of program.getSourceFiles().filter((it) => it.isDeclarationFile)) {
+    /** @type {ts.StringLiteral[]} */
+    const specifiers = Reflect.get(tree, "imports") ?? [];
+    for (const specifier of specifiers.filter((it) => syntax.isLiteralTypeNode(it.parent))) {
+      const holder = syntax.findAncestor(
+        specifier,
+        (node) => !syntax.isTypeNode(node) && node !== specifier,
+      );
+      if (!holder || !(syntax.isPropertySignature(holder) || syntax.isVariableDeclaration(holder)))
+        continue;
+      const key = AUTOMATIC.exec(holder.type?.getText() ?? "")?.groups?.key;
+      const module = key ? checker.getSymbolAtLocation(specifier) : undefined;
+      const exported = key && module && checker.tryGetMemberInModuleExports(key, module);
+      if (!exported) continue;
+      const isAlias = exported.flags & syntax.SymbolFlags.Alias;
+      const [declaration] =
+        (isAlias ? checker.getAliasedSymbol(exported) : exported).declarations ?? [];
+      if (!declaration) continue;
+      const home = declaration.getSourceFile();
+      const name = syntax.getNameOfDeclaration(declaration) ?? declaration;
+      const component = key === "default" ? origins.get(home)?.component : undefined;
+      const place = keyOf(component ?? { tree: home, offset: name.getStart() });
+      found.set(place, [...(found.get(place) ?? []), { tree, offset: holder.name.getStart() }]);
+    }
+  }
+  return found;
 }
 
 /** @param {Span} at */

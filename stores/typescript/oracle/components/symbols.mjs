@@ -2,7 +2,7 @@
 import { basename, extname } from "node:path";
 
 import { FRAMEWORKS } from "./frameworks.mjs";
-import { counterparts, isVerbatim, isWritten, origins, tokenAt } from "./written.mjs";
+import { counterparts, isVerbatim, isWritten, origins } from "./written.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -100,4 +100,13 @@ function startOf(syntax, declaration) {
   const name = syntax.getNameOfDeclaration(declaration) ?? declaration;
   const tree = declaration.getSourceFile();
   return { tree, offset: name.getStart(tree) + Number(syntax.isStringLiteral(name)) };
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {Span} at
+ * @returns {ts.Node}
+ */
+function tokenAt(syntax, { tree, offset }) {
+  return Reflect.get(syntax, "getTouchingPropertyName")(tree, offset);
 }

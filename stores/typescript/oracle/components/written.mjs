@@ -10,7 +10,7 @@ import { Refusal } from "../refusal.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Span, Syntax } from "../adapter.js"
+ * @import { Span } from "../adapter.js"
  * @import { Code, Purpose } from "./dialect.js"
  *
  * @typedef {object} Origin
@@ -195,13 +195,4 @@ export function writtenText(name, start, end) {
   const { offset } = written(name);
   const lineStart = offset - file.getLineAndCharacterOfPosition(offset).character;
   return file.text.slice(lineStart, file.getLineEndOfPosition(offset)).trim();
-}
-
-/**
- * @param {Syntax} syntax
- * @param {Span} at
- * @returns {ts.Node}
- */
-export function tokenAt(syntax, { tree, offset }) {
-  return Reflect.get(syntax, "getTouchingPropertyName")(tree, offset);
 }

@@ -28,7 +28,8 @@ LIST_USER = """\
 <script setup lang="ts">
 import { useTemplateRef } from "vue";
 import List from "./List.vue";
-const text: string | undefined = useTemplateRef("list").value?.chosen;
+const list = useTemplateRef("list");
+const text: string | undefined = list.value?.chosen;
 </script>
 <template>
   <List ref="list" :rows="[1]" @pick="(n) => n.toFixed(2)" v-slot="{ row, open, size }">
@@ -40,7 +41,7 @@ const text: string | undefined = useTemplateRef("list").value?.chosen;
 LIST_CHOICES = {
     "GENERIC": ("", 'generic="T"', None),
     "EXTRA": ("", "<Transition><hr /></Transition>", None),
-    "ROW": ("number", "1 | true", "toFixed(1"),
+    "ROW": ("number", "(1 | true)", "toFixed(1"),
     "PICKED": ("number", "string", "toFixed(2"),
     "OPEN": ("1", "true", "toFixed(3"),
     "SIZE": ("1", "'wide'", "toFixed(4"),
@@ -224,7 +225,7 @@ def test_astro_scripts_are_modules_of_their_own(astro):
 
 
 def test_an_astro_island_has_its_props_checked_and_is_itself_named(astro):
-    astro.write({"src/Tag.svelte": '<script lang="ts">export let loaf: 1, count: 2;</script>'})
+    astro.write({"src/Tag.svelte": '<script lang="ts">let p: { loaf: 1; count: 2 } = $props();</script>'})
     astro.edit(astro.shelf, "Tag.astro", "Tag.svelte")
     answer = astro.ask("tcg_diagnostics")
     assert [(it["file"], it["line"]) for it in answer["diagnostics"]] == [(astro.shelf, 8)]

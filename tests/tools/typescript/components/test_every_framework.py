@@ -127,6 +127,7 @@ def test_types_and_completions_in_a_template(shop):
     assert not [name for name in names if "__" in name]
 
 
+@pytest.mark.parametrize("shop", [VUE, ASTRO], ids=["vue", "astro"], indirect=True)
 def test_an_error_keeps_its_related_place_in_another_component(shop):
     shop.edit(shop.tag, "count: number", "count: bigint")
     (error,) = shop.refused("tcg_validate", file=shop.shelf)["diagnostics"]
