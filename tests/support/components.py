@@ -3,10 +3,10 @@
 import dataclasses
 import shutil
 
-import pytest
-from bench.checkers import FRAMEWORKS, checker_errors, link_frameworks
+from bench.checkers import checker_errors
 
 from . import write
+from .toolchain import link_frameworks
 from .typescript import Project, tsconfig
 
 PRICE = """\
@@ -122,8 +122,6 @@ class Shop(Project):
     """Its packages are linked as pnpm would link them. `tag` and `shelf` name its components."""
 
     def __init__(self, sandbox, root, framework, *, checker=True, packages=()):
-        if not FRAMEWORKS.is_dir():
-            pytest.skip("no frameworks: run `npm install --prefix tests/toolchain/frameworks`")
         self.framework = framework
         self.tag, self.shelf = (f"src/{name}{framework.extension}" for name in ("Tag", "Shelf"))
         link_frameworks(root, *framework.packages, *packages)
@@ -131,9 +129,6 @@ class Shop(Project):
             link_frameworks(root, framework.checker)
         super().__init__(sandbox, root, "6")
         self.reset()
-
-    def install(self, *packages):
-        link_frameworks(self.root, *packages)
 
     def reset(self):
         for path in set(self.root.iterdir()) - {self.root / "node_modules"}:

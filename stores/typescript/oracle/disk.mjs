@@ -7,10 +7,10 @@
  * lookups cost a few folders. The daemon checks the witnesses as each call begins and names the
  * suspect ones; nothing here watches or polls.
  */
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 
-import { isLink, LOOK } from "./file-system.mjs";
+import { isLink, LISTED, LOOK } from "./file-system.mjs";
 import { commonFolder } from "./paths.mjs";
 import { Simulation } from "./simulation.mjs";
 
@@ -38,6 +38,7 @@ export class Disk {
     kind: new Map(),
     real: new Map(),
     listing: new Map(),
+    others: new Map(),
     stats: new Map(),
   };
   /** @type {Map<string, Map<string, [Question, string]>>} */
@@ -52,6 +53,8 @@ export class Disk {
   #read = new Map();
   /** @type {Set<string>} */
   #settings = new Set();
+  /** @type {Set<string>} */
+  #moreExtensions = new Set();
   #simulation = new Simulation(
     (path) => this.#unsimulated(path),
     (path) => this.#ask("real", path),
@@ -149,10 +152,23 @@ export class Disk {
   list(path) {
     const listing = this.#ask("listing", path);
     const unsaved = this.#overlaysUnder(path);
-    if (unsaved.length === 0) return listing;
-    const [files, directories] = [new Set(listing.files), new Set(listing.directories)];
+    const others = this.#moreExtensions.size > 0 ? this.#ask("others", path).split("/") : [];
+    const more = others.filter((name) => this.#moreExtensions.has(extname(name)));
+    if (unsaved.length === 0 && more.length === 0) return listing;
+    const [files, directories] = [
+      new Set([...listing.files, ...more]),
+      new Set(listing.directories),
+    ];
     for (const [name, ...deeper] of unsaved) (deeper.length > 0 ? directories : files).add(name);
     return { ...listing, files: [...files].sort(), directories: [...directories].sort() };
+  }
+
+  /**
+   * List a further kind of component from now on, such as the Markdown pages of VitePress.
+   * @param {string} extension
+   */
+  listToo(extension) {
+    if (!LISTED.test(extension)) this.#moreExtensions.add(extension);
   }
 
   /**

@@ -5,11 +5,11 @@ import { join } from "node:path";
 /**
  * @typedef {{files: string[], directories: string[], symlinks: string[]}} Listing
  * @typedef {{text: string | undefined, kind: "file" | "folder" | undefined, real: string,
- *   listing: Listing, stats: {size: number, modified: number} | undefined}} Answers
+ *   listing: Listing, others: string, stats: {size: number, modified: number} | undefined}} Answers
  * @typedef {keyof Answers} Question
  */
 
-const LISTED = /\.([cm]?[jt]sx?|vue|svelte|astro|json)$/i;
+export const LISTED = /\.([cm]?[jt]sx?|vue|svelte|astro|json)$/i;
 
 /** @type {{[Q in Question]: (path: string) => Answers[Q]}} */
 export const LOOK = {
@@ -18,6 +18,9 @@ export const LOOK = {
   kind: kindOf,
   real: (path) => attempt(() => fs.realpathSync.native(path)) ?? path,
   listing: list,
+  // The names that a listing leaves out, joined so that two answers can be compared.
+  others: (path) =>
+    (attempt(() => fs.readdirSync(path)) ?? []).filter((name) => !LISTED.test(name)).join("/"),
   stats(path) {
     const stats = attempt(() => fs.statSync(path, { throwIfNoEntry: false }));
     return stats && { size: stats.size, modified: stats.mtimeMs };

@@ -187,7 +187,9 @@ function membersOf(program, name) {
   // The name of a class or an enum may be mentioned as a type, but before a dot it is the value.
   const owner = name.kind === ThisKeyword ? undefined : meaningOf(program, name);
   const isBoth = owner && owner.flags & Value && owner.flags & Type;
-  let named = isBoth ? checker.getTypeOfSymbol(owner) : checker.getTypeAtLocation(typedNode(syntax, name));
+  let named = isBoth
+    ? checker.getTypeOfSymbol(owner)
+    : checker.getTypeAtLocation(typedNode(syntax, name));
   // Where an import names a type, the checker gives that of its value, and there is none.
   if (owner && !isBoth && owner.flags & Type) named = checker.getDeclaredTypeOfSymbol(owner);
   const type = checker.getApparentType(checker.getNonNullableType(named));

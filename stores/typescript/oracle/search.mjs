@@ -150,6 +150,8 @@ function findBlindSpots(workspace, builds, project, name, declaring, gaps) {
   const names = [...owners].filter(({ manifest }) => manifest.name).map((owner) => owner.name);
   const copies = names.map((it) => `/node_modules/${it}/`);
   const user = builds.packages.of(project.config);
+  for (const [path, cause] of program.components?.partial() ?? [])
+    if (inventory.files.has(path)) gaps.add("file", cause, path);
   for (const path of program.files()) {
     if (inventory.files.has(path) && !builds.isOutput(path)) {
       const text = disk.text(path) ?? "";

@@ -63,6 +63,7 @@ export class Checkers {
     );
     for (const framework of used) this.#load(framework, config, parsed);
     const read = this.#checkers(config).flatMap(({ dialect }) => dialect.extensions);
+    for (const extension of read) this.disk.listToo(extension);
     return String(read) === String(used.map(({ extension }) => extension)) ? parsed : listing(read);
   }
 

@@ -70,6 +70,12 @@ def test_vue_compiler_options_are_followed(vue):
     vue.write({"tsconfig.json": tsconfig(OPTIONS, vueCompilerOptions={"strictTemplates": True})})
     assert vue.broken() == [(vue.shelf, 2339)]
 
+    pages = {"vitePressExtensions": [".md"]}
+    vue.write({"tsconfig.json": tsconfig(OPTIONS, vueCompilerOptions=pages)})
+    assert vue.errors() == []
+    vue.write({"src/page.md": '<script setup lang="ts">\nconst n = 1;\n</script>\n\n# {{ n.x }}\n'})
+    assert vue.errors() == [(*vue.at("src/page.md", "x }}"), 2339)]
+
 
 def test_vue_components_that_are_only_imported_are_checked(vue):
     vue.write({"tsconfig.json": tsconfig(OPTIONS, include=["src/*.ts"]), "src/main.ts": ""})
@@ -225,7 +231,9 @@ def test_astro_scripts_are_modules_of_their_own(astro):
 
 
 def test_an_astro_island_has_its_props_checked_and_is_itself_named(astro):
-    astro.write({"src/Tag.svelte": '<script lang="ts">let p: { loaf: 1; count: 2 } = $props();</script>'})
+    astro.write(
+        {"src/Tag.svelte": '<script lang="ts">let p: { loaf: 1; count: 2 } = $props();</script>'}
+    )
     astro.edit(astro.shelf, "Tag.astro", "Tag.svelte")
     answer = astro.ask("tcg_diagnostics")
     assert [(it["file"], it["line"]) for it in answer["diagnostics"]] == [(astro.shelf, 8)]

@@ -2,7 +2,7 @@
 
 import pytest
 from support.components import ASTRO, PRICE, SVELTE, VUE, Shop, uses
-from support.toolchain import link_compiler
+from support.toolchain import link_compiler, link_frameworks
 from support.typescript import codes, places
 
 
@@ -160,7 +160,7 @@ def test_a_checker_is_taken_up_once_it_is_installed_and_can_run(daemon, tmp_path
         assert cause in str(shop.ask("tcg_diagnostics")["not_checked"])
     shop.write({manifest: None})
     (tmp_path / manifest).parent.rmdir()
-    shop.install("vue-tsc")
+    link_frameworks(tmp_path, "vue-tsc")
     assert shop.broken() == [(shop.tag, 2554)]
 
     link_compiler(tmp_path, "7")
