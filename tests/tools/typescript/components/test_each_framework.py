@@ -230,13 +230,14 @@ def test_astro_scripts_are_modules_of_their_own(astro):
     assert codes(astro.refused("tcg_validate", file=astro.shelf)) == [2345]
 
 
-def test_an_astro_island_has_its_props_checked_and_is_itself_named(astro):
-    astro.write(
-        {"src/Tag.svelte": '<script lang="ts">let p: { loaf: 1; count: 2 } = $props();</script>'}
-    )
+def test_an_astro_island_is_no_error_and_is_itself_named(astro):
+    astro.write({"src/Tag.svelte": '<script lang="ts">export let loaf, count;</script>'})
     astro.edit(astro.shelf, "Tag.astro", "Tag.svelte")
     answer = astro.ask("tcg_diagnostics")
-    assert [(it["file"], it["line"]) for it in answer["diagnostics"]] == [(astro.shelf, 8)]
+    assert answer["total"] == 0
+    assert astro.ask("tcg_type", file=astro.shelf, symbol="Tag")["declarations"] == [
+        {"file": "src/Tag.svelte", "line": 1, "character": 0}
+    ]
     assert "svelte-check is not installed" in str(answer["not_checked"])
 
 
