@@ -6,6 +6,7 @@ can enter.
     project               the app's path; its mtime is when the history was last of use
     identity              what shows that a folder is this app's after it has been renamed
     upgrade.*             a lock, and the file that is to replace one from an earlier version
+    upgraded              nothing that an earlier version wrote is left here
     paused                a client has turned history off, so no daemon takes it up again
     erased                its mtime is when the user last erased the history
 """
@@ -134,7 +135,7 @@ class Archive(msgspec.Struct, frozen=True):
 
     def expire(self) -> None:
         """Remove a dormant history, all of which is past its age. Damaged files stay."""
-        kept = ("damaged-", "erased", "project") if self.damaged else ("erased",)
+        kept = ("damaged-", "erased", "project", "upgraded") if self.damaged else ("erased",)
         self._remove(lambda name: not name.startswith(kept))
 
     def set_aside(self) -> Path:

@@ -61,6 +61,8 @@ def upgrade(archive: Archive) -> None:
         for damaged in _unredacted(archive):
             _write(archive, salvage(damaged))
             _replace(archive, damaged)
+        if not (archive.folder / "upgraded").exists():
+            (archive.folder / "upgraded").touch(mode=0o600)
 
 
 def _upgrade_database(archive: Archive) -> None:
@@ -86,13 +88,21 @@ def _unredacted(archive: Archive) -> list[Path]:
     """The damaged copies that version 1 wrote. A copy may be down to its journal."""
     names = {path.name.partition(".")[0] for path in archive.folder.glob("damaged-*.sqlite3*")}
     copies = (archive.folder / f"{name}.sqlite3" for name in sorted(names))
-    return [path for path in copies if not (_is_marked(path) or _is_marked(Path(f"{path}-wal")))]
+    return [path for path in copies if _is_unredacted(path)]
 
 
-def _is_marked(path: Path) -> bool:
+def _is_unredacted(path: Path) -> bool:
+    """Where the damage has taken its tables' definitions, the folder's past must tell."""
+    start = _start_of(path) + _start_of(Path(f"{path}-wal"))
+    if b"UNIQUE (boot, name, key)" in start:
+        return REDACTED_MARK.encode() not in start
+    return not path.with_name("upgraded").exists()
+
+
+def _start_of(path: Path) -> bytes:
     with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
-        return REDACTED_MARK.encode() in file.read(_DEFINITIONS_WITHIN)
-    return False
+        return file.read(_DEFINITIONS_WITHIN)
+    return b""
 
 
 def _write(archive: Archive, tables: Mapping[str, Iterable[Row]]) -> None:
