@@ -20,6 +20,7 @@ NAMES = (
     "taujs",
     "secrets",
     "typescript",
+    "native",
     "components",
     "discipline",
     "daemon",

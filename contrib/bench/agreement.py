@@ -12,7 +12,7 @@ import click
 from groundwire.daemon.cli.client import Client
 
 from .harness import Bench, stopping
-from .projects import Error, configure, copy_project, tsc_errors
+from .projects import COMPILERS, Error, configure, copy_project, tsc_errors
 
 # What to look for in a source file, and what to write in its place.
 REWRITES = {
@@ -139,7 +139,7 @@ def our_errors(client: Client) -> list[Error]:
 
 @click.command()
 @click.argument("project", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--compiler", type=click.Choice(["5", "6", "7.0", "7"]), required=True)
+@click.option("--compiler", type=click.Choice(COMPILERS), required=True)
 @click.option("--edits", default=100, show_default=True)
 @click.option("--seed", default=1, show_default=True)
 @click.option("--options", default="{}", help="Compiler options to override, as JSON.")

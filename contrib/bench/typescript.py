@@ -30,7 +30,7 @@ OPTIONS = {
 }
 
 FILE = "src/Spec.ts"
-_OPTIONS: dict[str, dict[str, object]] = {
+ECMARKUP_OPTIONS: dict[str, dict[str, object]] = {
     "5": {},
     "7": {"moduleResolution": "bundler", "types": ["node"]},
 }
@@ -59,10 +59,10 @@ def measure(bench: Bench) -> Iterator[Row]:
         bench.env["PATH"] = f"{node.parent}{os.pathsep}{bench.env['PATH']}"
     roots = {
         major: copy_project(Path(checkout), bench.scratch / f"on-{major}", major, options)
-        for major, options in _OPTIONS.items()
+        for major, options in ECMARKUP_OPTIONS.items()
     }
     text = (roots["5"] / FILE).read_text("utf-8")
-    edits = _edits(text)
+    edits = edits_of(text)
     with (
         bench.ours(roots["5"]) as five,
         bench.ours(roots["7"]) as seven,
@@ -105,10 +105,12 @@ def measure(bench: Bench) -> Iterator[Row]:
             yield Row(work=work, ours=ours, other=other, unit="MB", target=1 / 0.6)
 
         for (version, client), root in zip(clients.items(), roots.values(), strict=True):
-            yield _after_a_save(client, root, version, edits)
+            yield after_a_save(client, root, version, edits)
 
 
-def _after_a_save(client: Client, root: Path, version: str, edits: Iterator[str]) -> Row:
+def after_a_save(
+    client: Client, root: Path, version: str, edits: Iterator[str], target: float = 5
+) -> Row:
     def save_and_check() -> None:
         (root / FILE).write_text(next(edits), "utf-8")
         (project,) = client.ask("tcg_diagnostics")["projects"]
@@ -117,7 +119,7 @@ def _after_a_save(client: Client, root: Path, version: str, edits: Iterator[str]
 
     ours, other = race(save_and_check, lambda: tsc_errors(root), rounds=3, warm=1)
     work = f"`tcg_diagnostics` after a save inside a body, on {version}"
-    return Row(work=work, ours=ours, other=other, against="`tsc --noEmit`", target=5)
+    return Row(work=work, ours=ours, other=other, against="`tsc --noEmit`", target=target)
 
 
 def _answer(client: Client, tool: str, arguments: dict[str, Any]) -> None:
@@ -127,7 +129,7 @@ def _answer(client: Client, tool: str, arguments: dict[str, Any]) -> None:
         raise RuntimeError(f"{tool}: {answer}")
 
 
-def _edits(text: str) -> Iterator[str]:
+def edits_of(text: str) -> Iterator[str]:
     before, after = text.split(_BODY)
     return (f"{before}{_BODY} void {number};{after}" for number in itertools.count())
 

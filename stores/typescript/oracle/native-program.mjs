@@ -116,11 +116,20 @@ export class NativeProgram {
     const { syntax, project } = this;
     const found = project.languageService.getReferencedSymbolsForNode(alike(name), name.getStart());
     // A keyword is no node, and has no handle. Each that can be found is that of a declaration.
-    return found
-      .flatMap(({ references }) =>
-        references.flatMap((it) => (it.index ? this.#resolve([it]) : this.#declaredBy(it))),
-      )
-      .map((node) => ({ ...startOfName(syntax, node), node }));
+    const nodes = found
+      .flatMap(({ references }) => references)
+      .flatMap((it) => (it.index ? this.#resolve([it]) : this.#declaredBy(it)));
+    // A member of a union's other part has its uses listed, but not always its declaration.
+    const members = found.flatMap(({ symbol }) =>
+      symbol && symbol.flags & syntax.SymbolFlags.ClassMember ? symbol.declarations : [],
+    );
+    const declared = this.#resolve(members)
+      .flatMap((member) => /** @type {ts.NamedDeclaration} */ (member).name ?? [])
+      .filter((it) => it.getText() === name.getText());
+    return [...new Set([...nodes, ...declared])].map((node) => ({
+      ...startOfName(syntax, node),
+      node,
+    }));
   }
 
   /** @param {native.NodeHandle} keyword */
