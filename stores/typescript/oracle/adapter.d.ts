@@ -101,6 +101,11 @@ export interface Program {
   files(): readonly string[];
   tree(path: string): ts.SourceFile | undefined;
   isDefaultLibrary(path: string): boolean;
+  /**
+   * The last generation of the disk in which an import may have left a file that is still there for
+   * another, if the adapter can tell.
+   */
+  rerouted?: number;
   /** Present where a framework's checker reads its components. */
   components?: Components;
 

@@ -173,6 +173,21 @@ export class IncrementalCheck {
   }
 
   /**
+   * The files whose imports may lead elsewhere now that some files have come or gone.
+   * @param {Program} program
+   * @param {Map<string, Entry>} before
+   */
+  #unsettled(program, before) {
+    const files = program.files();
+    if ((program.rerouted ?? Infinity) > this.#generation) return files;
+    const present = new Set(files);
+    return files.filter((path) => {
+      const old = before.get(path);
+      return !old || old.dangling || !old.imports.every((target) => present.has(target));
+    });
+  }
+
+  /**
    * Forget the errors of every file that the changes since the last check can affect.
    * @param {Project} project
    * @param {Program} program
@@ -189,7 +204,7 @@ export class IncrementalCheck {
     let relinked = reshaped;
     let everything = false;
 
-    const relinks = reshaped ? linksOf(program, program.files()) : undefined;
+    const relinks = linksOf(program, reshaped ? this.#unsettled(program, before) : []);
     /** @type {Set<string | undefined>} */
     const edits = new Set();
 
@@ -204,7 +219,7 @@ export class IncrementalCheck {
         : old?.outline;
       const alike = old && old.listed === listed && (!edited || outline);
       const links = /** @type {Links} */ (
-        alike && !relinks ? old : (relinks ?? linksOf(program, [path])).get(path)
+        relinks.get(path) ?? (alike ? old : linksOf(program, [path]).get(path))
       );
       const sameLinks = old && String(old.imports) === String(links.imports);
       relinked ||= !sameLinks;

@@ -1,4 +1,6 @@
 /** A session with the native compiler of TypeScript 7.1 and later, through `typescript/sync`. */
+import { join } from "node:path";
+
 import { alike } from "./native-program.mjs";
 
 /**
@@ -31,7 +33,8 @@ export class Session71 {
     this.sync = sync;
     /** @type {Syntax} */
     this.syntax = alike({ ...sync, ...ast });
-    this.createFileSystem = fs.createFileSystem;
+    this.fs = fs;
+    this.served = served;
     const { serverFS } = fs;
     this.api = new sync.API({
       cwd: root,
@@ -66,7 +69,9 @@ export class Session71 {
       // The other projects are left dirty until they are asked for.
       const project = old.getConfiguredProject(config);
       const wanted = project ? { ensurePrograms: [project.id] } : { openProjects: [config] };
-      this.#snapshot = old.update({ ...wanted, fileNotifications: changes });
+      const rebuilds = changes.created.length + changes.deleted.length > 0;
+      const fileSystem = rebuilds ? this.#pinning() : undefined;
+      this.#snapshot = old.update({ ...wanted, fileNotifications: changes, fileSystem });
     } else {
       // A new snapshot resolves every module afresh, and shares the old one's trees while it lives.
       const params = { openProjects: [config], userPreferences: PREFERENCES };
@@ -75,11 +80,21 @@ export class Session71 {
     old?.dispose();
   }
 
+  /** A layer says that a folder exists by having a file in it. This one is no source. */
+  #pinning() {
+    const pinned = this.served.takePinned();
+    if (!pinned) return undefined;
+    const markers = pinned.folders.map(
+      (folder) => /** @type {const} */ ([join(folder, ".pinned"), ""]),
+    );
+    return this.fs.createFileSystemLayer(markers, { removedPaths: pinned.missing });
+  }
+
   /** @type {Session["withProgram"]} */
   withProgram(texts, compilerOptions, use) {
     const rootFiles = [...texts.keys()];
     const snapshot = this.api.createSnapshot({
-      fileSystem: this.createFileSystem([...texts]),
+      fileSystem: this.fs.createFileSystem([...texts]),
       createPrograms: [{ rootFiles, compilerOptions }],
     });
     try {

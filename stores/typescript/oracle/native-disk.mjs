@@ -23,7 +23,11 @@ export class ServedDisk {
   #folders = new Map();
   /** @type {Map<string, Listing>} */
   #listings = new Map();
+  /** @type {Set<string> | undefined} the folders that it has been promised will stay */
+  #pinned;
   #generation = -1;
+  /** The last generation in which a file came that the compiler had looked for in vain, or may have. */
+  rerouted = 0;
 
   /** @param {Disk} disk */
   constructor(disk) {
@@ -57,8 +61,34 @@ export class ServedDisk {
     const changes = disk.reconfigured <= since ? this.#compare() : undefined;
     const paths = changes && Object.values(changes).flat();
     if (paths?.every((path) => OWN_SOURCE.test(path))) return changes;
+    this.rerouted = disk.generation;
+    this.#pinned = undefined;
     for (const told of [this.#texts, this.#files, this.#folders, this.#listings]) told.clear();
     return undefined;
+  }
+
+  /**
+   * Answers that the compiler may keep until it next starts afresh, or undefined if it has them.
+   *
+   * In rebuilding a program it asks, for each file, whether its folder exists and has a manifest.
+   * It does so for thousands at once, before the first answer is in its cache.
+   */
+  takePinned() {
+    if (this.#pinned) return undefined;
+    const folders = [...this.#folders]
+      .filter(
+        ([path, exists]) =>
+          exists && !path.includes("/node_modules") && this.disk.real(path) === path,
+      )
+      .map(([path]) => path);
+    this.#pinned = new Set(folders);
+    const missing = [...this.#files]
+      .filter(
+        ([path, exists]) =>
+          !exists && path.endsWith("/package.json") && !path.includes("/node_modules/"),
+      )
+      .map(([path]) => path);
+    return { folders, missing };
   }
 
   /** @returns {FileChanges | undefined} */
@@ -67,7 +97,7 @@ export class ServedDisk {
     for (const [path, existed] of this.#folders) {
       if (disk.isFolder(path) === existed) continue;
       // A lookup that stopped at a missing folder left no file to name. One that goes has its files.
-      if (!existed) return undefined;
+      if (!existed || this.#pinned?.has(path)) return undefined;
       this.#folders.delete(path);
     }
     const changed = [];
@@ -77,7 +107,10 @@ export class ServedDisk {
       if (before === undefined || after === undefined) cameOrWent.add(path);
       else changed.push(path);
     }
-    for (const [path] of renewed(this.#files, (path) => disk.isFile(path))) cameOrWent.add(path);
+    for (const [path, , exists] of renewed(this.#files, (path) => disk.isFile(path))) {
+      cameOrWent.add(path);
+      if (exists) this.rerouted = disk.generation;
+    }
     for (const [folder, before, after] of renewed(this.#listings, (path) => disk.list(path))) {
       if (String(before.symlinks) !== String(after.symlinks)) return undefined;
       const files = [...without(before.files, after.files), ...without(after.files, before.files)];

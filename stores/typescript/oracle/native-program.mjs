@@ -9,7 +9,7 @@ import { startOfName } from "./places.mjs";
  * @import * as ts from "typescript"
  * @import * as native from "typescript/sync"
  * @import { Mention, Program, Span } from "./adapter.js"
- * @import { Disk } from "./disk.mjs"
+ * @import { ServedDisk } from "./native-disk.mjs"
  * @import { Session } from "./native.mjs"
  */
 
@@ -28,10 +28,11 @@ export class NativeProgram {
   /**
    * @param {Session} session
    * @param {native.Project} project
-   * @param {Disk} disk
+   * @param {ServedDisk} served
    */
-  constructor({ sync, syntax }, project, disk) {
+  constructor({ sync, syntax }, project, { disk, rerouted }) {
     this.disk = disk;
+    this.rerouted = rerouted;
     this.sync = sync;
     this.syntax = syntax;
     this.project = project;

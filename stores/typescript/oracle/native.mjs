@@ -71,7 +71,7 @@ export class NativeCompiler {
     if (!served.isCurrent || !session.project(config)) session.update(config, served.takeChanges());
     const project = session.project(config);
     if (!project) throw new Error(`the compiler did not open ${config}`);
-    const program = this.#programs.get(project) ?? new NativeProgram(session, project, served.disk);
+    const program = this.#programs.get(project) ?? new NativeProgram(session, project, served);
     this.#programs.set(project, program);
     return program;
   }

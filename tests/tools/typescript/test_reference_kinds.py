@@ -1,6 +1,12 @@
 """What has no plain name, or crosses a module in an unusual way, is found from either end."""
 
+import re
+import subprocess
+import sys
+
 import pytest
+from support import CHECKOUT, write
+from support.toolchain import installed
 from support.typescript import tsconfig
 
 FILES = {
@@ -163,3 +169,14 @@ def test_another_project_is_searched_for_the_member_that_a_literal_fits(project)
     )
     answer = project.ask("tcg_references", file="src/a.ts", symbol="retries")
     assert lines(answer["references"]) == "b.ts:2 options.ts:1"
+
+
+@pytest.mark.parametrize("major", ["5", "7"])
+def test_no_name_misses_what_the_language_service_finds(tmp_path, major):
+    """The short form of `python -m contrib.bench.references`, at every name of these files."""
+    installed(f"typescript-{major}")
+    write(tmp_path, FILES)
+    command = [sys.executable, "-m", "contrib.bench.references", tmp_path, "--compiler", major]
+    ran = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert int(re.search(r"(\d+) complete, and holds all", ran.stdout)[1]) > 100
