@@ -1,5 +1,6 @@
 """`tcg_type`: what a name is, where it is declared, and what its JSDoc says."""
 
+import re
 from itertools import groupby
 from textwrap import dedent
 
@@ -15,19 +16,23 @@ from .gaps import caveat_lines
 
 _LONGEST_TEXT = 6000
 _LONGEST_PART = 1000
+_LONGEST_LINE = 100
+_BRACED = re.compile(r"\{\n.*\}", re.DOTALL)
 
 
 def described_text(answer: Description, asked: InText) -> Lines:
-    first, *rest = answer.display.split("\n")
+    first, *rest = _BRACED.sub(_on_one_line, answer.display).split("\n")
     if answer.declarations and first.startswith("(alias) "):
         # The place of the declaration shows that it was imported.
         first = first.removeprefix("(alias) ")
         rest = [each for each in rest if not each.startswith(("import ", "export "))]
-    expanded = answer.expanded or ""
+    expanded = _BRACED.sub(_on_one_line, answer.expanded or "")
     if "\n" in expanded and not rest:
         yield line(Styled(f"{first} {{", "code"))
         yield from block(dedent(expanded.removeprefix("{").removesuffix("}")), "code")
         yield line(Styled("}", "code"))
+    elif expanded.startswith("{") and not rest:
+        yield line(Styled(f"{first} {expanded}", "code"))
     else:
         yield line(Styled(first, "code"))
         yield from block("\n".join(rest), "code")
@@ -45,6 +50,11 @@ def described_text(answer: Description, asked: InText) -> Lines:
             yield from _overload_lines(overload, answer.documentation)
     yield from _place_lines(answer, asked)
     yield from caveat_lines(answer.caveats)
+
+
+def _on_one_line(braced: re.Match[str]) -> str:
+    joined = " ".join(each.strip() for each in braced[0].split("\n"))
+    return joined if len(joined) <= _LONGEST_LINE and "//" not in joined else braced[0]
 
 
 def _tag_lines(tag: Tag) -> Lines:
@@ -67,14 +77,11 @@ def _overload_lines(overload: Overload, shown: str) -> Lines:
 
 
 def _place_lines(answer: Description, asked: InText) -> Lines:
-    at = answer.at
     for file, found in groupby(answer.declarations, lambda each: each.file):
         numbers = ",".join(dict.fromkeys(str(each.line) for each in found))
         yield line("declared at ", place(f"{file}:{numbers}"))
-    # A type may be narrowed, so it matters which mention was taken.
-    is_declaration = any((it.file, it.line) == (at.file, at.line) for it in answer.declarations)
-    if asked.symbol and not asked.line and not is_declaration:
-        yield line("as at ", place(at.file, at.line))
+    if asked.symbol and not asked.line and not answer.declarations:
+        yield line("at ", place(answer.at.file, answer.at.line))
 
 
 @tool("Type of a name", text=described_text)

@@ -76,8 +76,9 @@ function assignedTo(syntax, value) {
 /**
  * @param {Syntax} syntax
  * @param {ts.Node | undefined} node
+ * @returns {node is ts.PropertyAccessExpression}
  */
-function isModuleExports(syntax, node) {
+export function isModuleExports(syntax, node) {
   return (
     node !== undefined &&
     syntax.isPropertyAccessExpression(node) &&

@@ -5,7 +5,7 @@
  * the other importers of an unnamed export; from inside a CommonJS module, nothing outside it. So
  * it is asked at each place that can show more, unless an earlier search has been there.
  */
-import { boundByLoading, exportedKey, isWholeExport } from "./commonjs.mjs";
+import { boundByLoading, exportedKey, isModuleExports, isWholeExport } from "./commonjs.mjs";
 import { mentionsOfFile } from "./importers.mjs";
 import { namesIn } from "./names.mjs";
 import { JAVASCRIPT } from "./paths.mjs";
@@ -79,6 +79,11 @@ export function mentionsFrom(program, starts) {
   for (const name of names) if (!reached.has(name)) search(name);
   for (const name of names.filter(syntax.isIdentifier))
     searchThoseMeaning(speltInRequirers(program, name.text), declarationsAt(program, name));
+  // A native service passes over the `module` and `exports` of CommonJS.
+  for (const node of names.filter((name) => syntax.isIdentifier(name) && !reached.has(name))) {
+    keep({ ...startOfName(syntax, node), node });
+    if (isModuleExports(syntax, node.parent)) search(node.parent.name);
+  }
   const wrappers = [...reached].flatMap((name) => exportAround(syntax, name) ?? []);
   const exports = [...names, ...wrappers].flatMap((name) => wholeExport(program, name) ?? []);
   for (const declaration of new Set(exports))

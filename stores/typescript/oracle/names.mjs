@@ -175,7 +175,7 @@ export function namesIn(syntax, tree) {
  * @param {Syntax} syntax
  * @param {ts.SourceFile} tree
  */
-function quotedNamesIn(syntax, tree) {
+export function quotedNamesIn(syntax, tree) {
   /** @type {ts.Node[]} */
   const names = [];
   /** @type {(node: ts.Node, inJsDoc: boolean) => void} */

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 
 import { describeNode } from "./display.mjs";
 import { convert } from "./native-diagnostics.mjs";
+import { undeclaredMentions } from "./native-undeclared.mjs";
 import { startOfName } from "./places.mjs";
 
 /**
@@ -127,10 +128,12 @@ export class NativeProgram {
     const declared = this.#resolve(members)
       .flatMap((member) => /** @type {ts.NamedDeclaration} */ (member).name ?? [])
       .filter((it) => it.getText() === name.getText());
-    return [...new Set([...nodes, ...declared])].map((node) => ({
-      ...startOfName(syntax, node),
-      node,
-    }));
+    return [...new Set([...nodes, ...declared, ...undeclaredMentions(this, this.disk, name)])].map(
+      (node) => ({
+        ...startOfName(syntax, node),
+        node,
+      }),
+    );
   }
 
   /** @param {native.NodeHandle} keyword */

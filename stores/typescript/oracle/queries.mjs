@@ -140,7 +140,7 @@ export async function scope(workspace, { place, start, limit }) {
  */
 export async function complete(workspace, { place, prefix, start, limit }) {
   const { program, tree } = await openFile(workspace, place.file);
-  const { location, offered } = offer(program, tree, place);
+  const { location, offered } = offer(program, tree, place, prefix);
   const matching = offered
     .filter(({ name }) => name.startsWith(prefix) && !isMadeUp(program, name))
     .sort((a, b) => compare(a.sortText, b.sortText) || a.name.localeCompare(b.name, "en"));
@@ -156,13 +156,15 @@ export async function complete(workspace, { place, prefix, start, limit }) {
 
 /**
  * What could stand at a place. The symbol `cart.total` is a place after the dot, as its position
- * would be; `cart` and `cart.total.` ask for the members of what they name.
+ * would be; `cart` and `cart.total.` ask for the members of what they name. So does `cart.total`
+ * with a prefix that nothing after `cart.` has.
  * @param {Program} program
  * @param {ts.SourceFile} tree
  * @param {Place} place
+ * @param {string} prefix
  * @returns {{location: ts.Node, offered: Completion[]}}
  */
-function offer(program, tree, place) {
+function offer(program, tree, place, prefix) {
   const { symbol } = place;
   const offeredAt = (/** @type {Span} */ at) => ({
     location: nodeAt(at),
@@ -171,7 +173,8 @@ function offer(program, tree, place) {
   if (symbol === undefined) return offeredAt(locate(program, tree, place));
   const owner = symbol.replace(/[?!]?\.$/, "");
   const name = findName(program, tree, { ...place, symbol: owner });
-  if (owner === symbol && qualifierOf(program.syntax, name)) return offeredAt(startOf(name));
+  const beside = owner === symbol && qualifierOf(program.syntax, name) && offeredAt(startOf(name));
+  if (beside && beside.offered.some((it) => it.name.startsWith(prefix))) return beside;
   return { location: name, offered: membersOf(program, name) };
 }
 

@@ -165,10 +165,12 @@ async def test_the_text_form(sandbox, inline):
         "declared at src/lib.ts:6,11,12",
     ]
     assert await lines(symbol="Box", line=1) == [
-        "interface Box<T> {",
-        "  value: T;",
-        "}",
+        "interface Box<T> { value: T; }",
         "declared at src/lib.ts:21",
+    ]
+    assert await lines(symbol="Options") == [
+        *f"interface Options {OPTIONS}".split("\n"),
+        "declared at src/lib.ts:14",
     ]
 
 

@@ -168,6 +168,15 @@ def test_completions_are_filtered_cut_and_led_by_locals(shop):
     assert ([each["name"] for each in answer["entries"]], answer["truncated"]) == (["total"], False)
 
 
+def test_a_prefix_that_fits_only_the_members_of_a_dotted_name_asks_for_those(shop):
+    def names(prefix):
+        answer = shop.ask("tcg_complete", file="src/main.ts", symbol="cart.lines", prefix=prefix)
+        return [each["name"] for each in answer["entries"]]
+
+    shop.write({"src/main.ts": f"{MAIN}cart.lines;\n"})
+    assert (names("em"), names("pu")) == (["empty"], ["push"])
+
+
 def test_unsafe_is_the_checkers_word(shop):
     entries = shop.ask("tcg_complete", file="src/main.ts", symbol="loose")["entries"]
     assert {each["name"]: each["unsafe"] for each in entries} == {
