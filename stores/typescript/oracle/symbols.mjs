@@ -180,7 +180,7 @@ export function kindOf(program, symbol) {
   /** @type {ts.Node | undefined} */
   let node = program.declarations(symbol).find((it) => !syntax.isInterfaceDeclaration(it));
   while (node && syntax.isBindingElement(node)) node = node.parent.parent;
-  if (!node) return kind;
+  if (!node?.parent) return kind;
   if (node.kind === syntax.SyntaxKind.Parameter) return "parameter";
   const { Const, Let, Using } = syntax.NodeFlags;
   if (node.parent.flags & Using) return "using";
