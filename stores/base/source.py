@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
 from .events import Event, Scope
+from .problems import Inspection
 from .runtime import Runtime, SourceStatus, Store
 from .stamp import Stamp
 from .worker import Progress
@@ -14,6 +15,9 @@ NotCovered = Mapping[str, str]
 
 class Source(Store, ABC):
     """A host sees the events of exactly those sources that its toolsets name for it."""
+
+    #: The kinds of its events that the hook passes on: failures that `inspect` cannot see.
+    failure_events: tuple[str, ...] = ()
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
@@ -29,6 +33,16 @@ class Source(Store, ABC):
 
         It must not fetch, parse what is not loaded, or start the project's code.
         """
+
+    async def inspect(self, progress: Progress) -> Sequence[Inspection]:
+        """Every problem that stands in the project's files now, old or new, by kind.
+
+        The hook calls it around each of an agent's tools and works out what is new, so it must be
+        cheap when no file has changed. It may run the project's compiler, but must not fetch.
+        It raises a `Refusal` where it should look and cannot, and gives nothing where it does not
+        apply.
+        """
+        return ()
 
     @abstractmethod
     def status(self) -> Sequence[SourceStatus]:
