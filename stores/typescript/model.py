@@ -5,7 +5,7 @@ they lie outside it.
 """
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -184,20 +184,15 @@ class Completions(Qualified, frozen=True):
     total: int
 
 
-class Anchor(Location, frozen=True):
-    """A place from which to search any project that holds its file."""
-
-    is_module: bool = False
-    """Whether it is the file itself that is searched for."""
+SearchState = dict[str, Any]
+"""How far a search for uses has got. Only the compiler's process reads it."""
 
 
 class Definition(Struct, frozen=True):
     name: str
     kind: str
     definitions: list[Excerpt]
-    anchors: list[Anchor]
-    configs: list[str]
-    """The projects to search for its uses."""
+    state: SearchState
     is_global: bool
     """Whether the project declares it so that it needs no import."""
     gaps: list[Gap]
@@ -207,11 +202,9 @@ class Uses(Struct, frozen=True):
     """The uses in some projects."""
 
     uses: list[Excerpt]
-    anchors: list[Anchor]
-    """Members that were searched together with it, which other projects may use."""
     gaps: list[Gap]
-    remaining: list[str]
-    """The projects that there was no time for in this request."""
+    state: SearchState | None = None
+    """Present where more projects are to be searched."""
 
 
 class References(Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..base.refusal import Refusal
+from ..base.text import counted
 from ..base.worker import Progress
 from .child import OracleChild
 from .foreign import ForeignCode, module_name
@@ -32,18 +33,14 @@ async def _search(
     sought = {"name": _word_for(definition), "declared_in": {file for file, _, _ in declared}}
     uses: dict[tuple[str, int, int], Excerpt] = {}
     gaps = list(definition.gaps)
-    anchors = dict.fromkeys(definition.anchors)
-    configs = list(definition.configs)
-    while configs:
+    state = definition.state
+    while state:
         if report:
-            done = len(definition.configs) - len(configs)
-            report("searching the projects", done, len(definition.configs))
-        params = {"configs": configs, "anchors": list(anchors), **sought}
-        found, _ = await child.ask(root, "uses", params, NO_TEXT, Uses)
+            report(f"searching the projects: {counted(len(uses), 'mention')} so far", None, None)
+        found, _ = await child.ask(root, "uses", {"state": state, **sought}, NO_TEXT, Uses)
         uses |= {(use.file, use.line, use.character): use for use in found.uses}
-        anchors |= dict.fromkeys(found.anchors)
         gaps += found.gaps
-        configs = found.remaining
+        state = found.state
         if child.saved != saved:
             return None
     ordered = [uses[at] for at in sorted(uses.keys() - declared)]

@@ -37,7 +37,10 @@ export async function fileCaveats(workspace, project, path) {
   for (const [cause, names] of grouped(components, (name) => whyUnread(project, name))) {
     if (cause) caveats.push(`What it imports from ${listed(names)} has no types: ${cause}.`);
   }
-  return [...caveats, ...untracedBuilds(workspace, builds, filesOf(project))];
+  return [
+    ...caveats,
+    ...untracedBuilds(workspace, builds, project.compiler.open(project.config).files()),
+  ];
 }
 
 /**
@@ -49,9 +52,10 @@ export async function checkCaveats(workspace, verdicts) {
   const builds = await workspace.builds();
   const { packages } = builds;
   const projects = [...verdicts.keys()];
+  const files = [...new Set([...verdicts.values()].flatMap((verdict) => verdict.files))];
   const caveats = [
-    ...(await buildCaveats(workspace, projects)),
-    ...untracedBuilds(workspace, builds, projects.flatMap(filesOf)),
+    ...(await buildCaveats(workspace, projects, files)),
+    ...untracedBuilds(workspace, builds, files),
   ];
   const trusted = new Set([...verdicts.values()].flatMap((verdict) => verdict.trusted));
   if (trusted.size > 0) {
@@ -84,15 +88,16 @@ export async function checkCaveats(workspace, verdicts) {
  * Where a check of these projects differs from that of `tsc`, which reads the packages' builds.
  * @param {Workspace} workspace
  * @param {Project[]} projects
+ * @param {readonly string[]} held the files of their programs
  */
-export async function buildCaveats(workspace, projects) {
+export async function buildCaveats(workspace, projects, held) {
   const builds = await workspace.builds();
-  if (builds.sources.size === 0) return [];
-  const files = new Set(projects.flatMap(filesOf));
+  const stubs = held.filter((path) => builds.isStub(path));
+  const lent = projects.flatMap(({ config }) => builds.borrowed.get(config) ?? []);
+  if (stubs.length === 0 && lent.length === 0) return [];
+  const files = new Set(held);
   const read = [...builds.sources].filter(([, source]) => files.has(source));
   const outputsOf = grouped(read, ([, source]) => builds.packages.of(source));
-  const stubs = [...files].filter((path) => builds.isStub(path));
-  const lent = projects.flatMap(({ config }) => builds.borrowed.get(config) ?? []);
   const unbuilt = [];
   const caveats = [];
   for (const [owner, outputs] of outputsOf) {
@@ -155,11 +160,6 @@ function untracedBuilds(workspace, builds, files) {
       `${name} was read from its build, since ${workspace.shown(first)} could not be traced to ` +
       "its source. An edit to it shows once it is rebuilt.",
   );
-}
-
-/** @param {Project} project */
-function filesOf({ compiler, config, roots }) {
-  return roots.size > 0 ? compiler.open(config).files() : [];
 }
 
 /** @param {string[]} names */

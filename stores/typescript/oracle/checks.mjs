@@ -172,7 +172,11 @@ export class Checks {
    */
   async #caveats(project, path) {
     const { workspace } = this;
-    const builds = await buildCaveats(workspace, [project]);
+    const builds = await buildCaveats(
+      workspace,
+      [project],
+      project.compiler.open(project.config).files(),
+    );
     return [...(await fileCaveats(workspace, project, path)), ...builds];
   }
 

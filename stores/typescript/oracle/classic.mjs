@@ -1,5 +1,6 @@
 /** The adapter for TypeScript 5 and 6: one LanguageService for each config, in this process. */
 import { dirname } from "node:path";
+import { getHeapStatistics } from "node:v8";
 
 import { Checkers } from "./components/checkers.mjs";
 import { componentsOf } from "./components/service.mjs";
@@ -11,6 +12,8 @@ import { Refusal } from "./refusal.mjs";
  * @import { Compiler, Diagnostic, Parsed, Program, Span, Syntax } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
  */
+
+const ROOMY_HEAP_BYTES = 3 * 1024 ** 3;
 
 /** @implements {Compiler} */
 export class ClassicCompiler {
@@ -52,6 +55,8 @@ export class ClassicCompiler {
     const parsed = this.#parseConfig(config);
     if (!parsed) throw new Refusal("no_tsconfig", `${config} cannot be read.`);
     const held = this.#services.get(config);
+    if (!held) this.#makeRoom();
+    else if (this.#services.delete(config)) this.#services.set(config, held);
     if (held?.parsed === parsed && !this.checkers.discover(config, parsed, held.service))
       return new ClassicProgram(this.syntax, held.service, parsed);
     // A service keeps its module resolutions, right or not. A new one makes them all afresh, and
@@ -72,6 +77,14 @@ export class ClassicCompiler {
    */
   parse(texts, use) {
     return [...texts].map(([path, text]) => use(this.#parsed(path, text)));
+  }
+
+  /** In a workspace of very many projects, let go of the one that was opened longest ago. */
+  #makeRoom() {
+    const [[config, oldest] = []] = this.#services;
+    if (!config || getHeapStatistics().used_heap_size < ROOMY_HEAP_BYTES) return;
+    oldest?.service.dispose();
+    this.#services.delete(config);
   }
 
   /**

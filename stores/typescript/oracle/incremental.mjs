@@ -25,6 +25,7 @@ import { touchesRation, unknownNames } from "./did-you-mean.mjs";
  * @typedef {object} Verdict
  * @property {Diagnostic[]} diagnostics
  * @property {"syntax" | "options"} [stoppedAt] the errors that keep `tsc` from checking types
+ * @property {readonly string[]} files all that the program holds
  * @property {string[]} checked the sources that it answers for
  * @property {Map<string, string>} skipped the sources whose types it passes over, and why
  * @property {string[]} trusted the project's own declaration files, where it only reads them
@@ -94,6 +95,7 @@ export class IncrementalCheck {
     /** @type {Verdict} */
     const verdict = {
       diagnostics: [...config, ...found],
+      files: program.files(),
       checked: [],
       skipped: new Map(),
       trusted: [],
@@ -260,8 +262,17 @@ export class IncrementalCheck {
  * @returns {Verdict}
  */
 function stopped(stoppedAt, diagnostics, program) {
-  const checked = program.files().map(writtenFile);
-  return { diagnostics, stoppedAt, checked, skipped: new Map(), trusted: [], unresolved: [] };
+  const files = program.files();
+  const checked = files.map(writtenFile);
+  return {
+    diagnostics,
+    stoppedAt,
+    files,
+    checked,
+    skipped: new Map(),
+    trusted: [],
+    unresolved: [],
+  };
 }
 
 /**

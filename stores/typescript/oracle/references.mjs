@@ -13,6 +13,7 @@ import {
   startOfName,
 } from "./places.mjs";
 import { locationOf, openFile, unresolved } from "./queries.mjs";
+import { spellingsOf } from "./spellings.mjs";
 import { aliasesOf, declarationsAt, kindOf, meaningOf, nameOf } from "./symbols.mjs";
 
 /**
@@ -71,7 +72,7 @@ export async function define(workspace, { place }) {
 }
 
 /**
- * The uses in one program, and the further anchors that they show.
+ * The uses in one program, and the further anchors and spellings that they show.
  * @param {Workspace} workspace
  * @param {Program} program
  * @param {Anchor[]} anchors
@@ -91,6 +92,7 @@ export function uses(workspace, program, anchors) {
   return {
     uses: found.map((use) => ({ ...locationOf(workspace, use), text: inLine(use) })).sort(byPlace),
     anchors: memberDeclarations(program.syntax, found).map((at) => locationOf(workspace, at)),
+    words: spellingsOf(program.syntax, found),
   };
 }
 

@@ -7,6 +7,7 @@ import { Gaps } from "./gaps.mjs";
 import { isInstalled, isWithin } from "./paths.mjs";
 import { define, uses } from "./references.mjs";
 import { Refusal } from "./refusal.mjs";
+import { maySpell } from "./spellings.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -15,6 +16,13 @@ import { Refusal } from "./refusal.mjs";
  * @import { Place } from "./places.mjs"
  * @import { Anchor } from "./references.mjs"
  * @import { Project, Workspace } from "./workspace.mjs"
+ *
+ * @typedef {object} SearchState What one slice of a search hands to the next, through the daemon.
+ * @property {Anchor[]} anchors
+ * @property {string[]} foundIn the files with uses so far
+ * @property {string[] | null} words see spellings.mjs
+ * @property {string[]} remaining the configs not yet searched
+ * @property {string | undefined} next
  */
 
 const WORD = /[\p{ID_Continue}$]+/gu;
@@ -43,12 +51,21 @@ export async function planSearch(workspace, request) {
   const sourceOf = (/** @type {string} */ file) =>
     workspace.shown(builds.sources.get(workspace.absolute(file)) ?? workspace.absolute(file));
   const modules = /** @type {Anchor[]} */ (found.anchors).filter((anchor) => anchor.is_module);
+  const isNameless =
+    modules.length > 0 ||
+    found.kind === "constructor" ||
+    ["default", "export="].includes(found.name);
   return {
     ...found,
     name: modules.length > 0 ? sourceOf(found.name) : found.name,
     definitions: found.definitions.map((it) => ({ ...it, file: sourceOf(it.file) })),
-    anchors: [...found.anchors, ...modules.flatMap((anchor) => twinsOf(workspace, builds, anchor))],
-    configs: [...configs].map((config) => workspace.shown(config)),
+    state: {
+      anchors: [...found.anchors, ...modules.flatMap((it) => twinsOf(workspace, builds, it))],
+      foundIn: [],
+      words: isNameless ? null : [],
+      remaining: [...configs],
+      next: owner.config,
+    },
     is_global: found.definitions
       .map(({ file }) => workspace.absolute(file))
       .some((path) => inventory.files.has(path) && workspace.unlisted.isGlobal(path)),
@@ -57,38 +74,62 @@ export async function planSearch(workspace, request) {
 }
 
 /**
- * The uses in as many of these projects as there is time for, and where there may be more.
+ * The uses in as many projects as there is time for, and where there may be more.
  * @param {Workspace} workspace
- * @param {{configs: string[], anchors: Anchor[], name: string, declared_in: string[]}} request
+ * @param {{state: SearchState, name: string, declared_in: string[]}} request
  */
-export async function search(workspace, { configs, anchors, name, declared_in }) {
+export async function search(workspace, { state, name, declared_in }) {
   const deadline = performance.now() + SLICE_MS;
   const builds = await workspace.builds();
   const declaring = declared_in.map((file) => workspace.absolute(file));
   const gaps = new Gaps();
   const found = [];
-  const known = new Map(anchors.map((anchor) => [keyOf(anchor), anchor]));
-  const remaining = [...configs];
-  do {
-    const config = workspace.absolute(remaining.shift() ?? "");
+  const anchors = new Map(state.anchors.map((anchor) => [keyOf(anchor), anchor]));
+  const foundIn = new Set(state.foundIn);
+  let { words, remaining } = state;
+
+  /**
+   * A file in which one project has shown uses has no others to show in the next.
+   * @param {string} config
+   */
+  const mayHoldMore = (config) => {
+    const roots =
+      builds.configs.get(config)?.roots ?? workspace.unlisted.of(builds).get(config)?.files;
+    const sought = words && [name, ...words];
+    if (!sought || !roots) return true;
+    return [...roots].some((path) => !foundIn.has(path) && maySpell(workspace.disk, path, sought));
+  };
+
+  let config = state.next;
+  while (config) {
     try {
       const project = await workspace.project(config);
-      if (project.roots.size === 0) continue;
-      const program = project.compiler.open(config);
-      const more = uses(workspace, program, [...known.values()]);
-      found.push(more.uses);
-      for (const anchor of more.anchors) known.set(keyOf(anchor), anchor);
-      findBlindSpots(workspace, builds, project, name, declaring, gaps);
+      if (project.roots.size > 0) {
+        const more = uses(workspace, project.compiler.open(config), [...anchors.values()]);
+        found.push(more.uses);
+        findBlindSpots(workspace, builds, project, { name, declaring, foundIn }, gaps);
+        for (const anchor of more.anchors) anchors.set(keyOf(anchor), anchor);
+        for (const { file } of more.uses) foundIn.add(resolve(workspace.root, file));
+        words = words && more.words && [...new Set([...words, ...more.words])];
+      }
     } catch (error) {
       noteFailure(workspace, builds, config, error, gaps);
     }
     for (const path of workspace.unlisted.oversized(config)) gaps.add("file", OVERSIZED, path);
-  } while (remaining.length > 0 && performance.now() < deadline);
+    remaining = remaining.filter((other) => other !== config);
+    config = remaining.find(mayHoldMore);
+    if (performance.now() > deadline) break;
+  }
   return {
     uses: found.flat().filter(({ file }) => !builds.isStub(resolve(workspace.root, file))),
-    anchors: [...known.values()],
     gaps: gaps.shown(workspace),
-    remaining,
+    state: config && {
+      anchors: [...anchors.values()],
+      foundIn: [...foundIn],
+      words,
+      remaining,
+      next: config,
+    },
   };
 }
 
@@ -138,11 +179,11 @@ function twinsOf(workspace, builds, anchor) {
  * @param {Workspace} workspace
  * @param {Builds} builds
  * @param {Project} project
- * @param {string} name
- * @param {string[]} declaring the files that declare it
+ * @param {{name: string, declaring: string[], foundIn: Set<string>}} sought the files that declare
+ *   it, and those in which other projects have found it
  * @param {Gaps} gaps
  */
-function findBlindSpots(workspace, builds, project, name, declaring, gaps) {
+function findBlindSpots(workspace, builds, project, { name, declaring, foundIn }, gaps) {
   const { disk, inventory, top } = workspace;
   const program = project.compiler.open(project.config);
   const own = declaring.filter((path) => isWithin(top, path) && !isInstalled(top, path));
@@ -156,7 +197,9 @@ function findBlindSpots(workspace, builds, project, name, declaring, gaps) {
     if (inventory.files.has(path) && !builds.isOutput(path)) {
       const text = disk.text(path) ?? "";
       const mentions = [name, ...names].some((word) => text.includes(word));
-      if (mentions && importsBlindly(program, path, name, names))
+      // A file that is only imported here may resolve its own imports in the project that lists it.
+      const isSettled = foundIn.has(path) && !project.roots.has(path);
+      if (mentions && !isSettled && importsBlindly(program, path, name, names))
         gaps.add("file", UNRESOLVED, path);
     } else if (builds.isUntraced(path) && owners.has(builds.packages.of(path))) {
       gaps.add("file", UNTRACED, path);
@@ -171,7 +214,7 @@ function findBlindSpots(workspace, builds, project, name, declaring, gaps) {
 }
 
 /**
- * Whether a file takes the name, or anything of its package, from a module that is not found.
+ * Whether a file takes the name, or passes on all of its package, from a module that is not found.
  * @param {Program} program
  * @param {string} path
  * @param {string} name
@@ -188,8 +231,9 @@ function importsBlindly(program, path, name, packages) {
     const start = Math.max(statement?.getStart(tree) ?? 0, specifier.pos - 2000);
     /** @type {string[]} */
     const words = tree.text.slice(start, specifier.pos).match(WORD) ?? [];
+    const isOfPackage = packages.some((it) => `${specifier.text}/`.startsWith(`${it}/`));
     const mayBring =
-      packages.some((it) => specifier.text === it || specifier.text.startsWith(`${it}/`)) ||
+      (isOfPackage && /^export\s*\*/.test(tree.text.slice(start, specifier.pos))) ||
       words.includes(name) ||
       words.slice(-3).some((word) => tree.text.includes(`${word}.${name}`));
     return mayBring && !program.checker.getSymbolAtLocation(specifier);

@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from support import write
 from support.toolchain import link_compiler
 from support.typescript import codes, tsconfig
@@ -46,6 +47,25 @@ def test_files_in_no_tsconfig_are_searched_and_named_unless_they_are_ignored(pro
     assert users(search(project)) == ["tmp/a.ts"]
     project.write({"tmp/a.ts": None})
     assert project.ask("tcg_diagnostics")["complete"]
+
+
+@pytest.mark.parametrize(
+    ("passed_on", "taken"),
+    [
+        ("export { ping as pong };", "{ pong }"),
+        ("export { ping as default };", "pong"),
+        ("export default ping;", "pong"),
+    ],
+)
+def test_a_project_that_knows_it_only_by_another_name_is_searched(project, passed_on, taken):
+    files = {
+        "z/tsconfig.json": tsconfig(include=["*"]),
+        "z/relay.ts": f'import {{ ping }} from "../src/ping";\n{passed_on}\n',
+        "a/tsconfig.json": tsconfig(include=["*"]),
+        "a/use.ts": f'import {taken} from "../z/relay";\npong();\n',
+    }
+    project.become({**PING, **files})
+    assert users(search(project)) == ["a/use.ts", "z/relay.ts"]
 
 
 def test_a_global_is_found_in_a_file_of_no_tsconfig(project):

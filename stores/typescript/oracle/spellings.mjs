@@ -1,0 +1,62 @@
+/**
+ * The words by which a symbol can be used. A search need not open a project in which no file holds
+ * one of them, and in a large workspace that is nearly every project.
+ */
+import { SCRIPT } from "./paths.mjs";
+
+/**
+ * @import { Mention, Syntax } from "./adapter.js"
+ * @import { Disk } from "./disk.mjs"
+ */
+
+/** Past this size a file is taken to hold any word, and is not read to see. */
+const MOST_BYTES = 20 * 1024 * 1024;
+const WHOLE_EXPORT = /^(export\s*=|module\.exports\s*=(?!\s*\{)|export\s+default\b)/;
+
+/**
+ * The words that these mentions show, or null if an importer can give the symbol any name at all.
+ * @param {Syntax} syntax
+ * @param {Mention[]} mentions
+ */
+export function spellingsOf(syntax, mentions) {
+  /** @type {Set<string>} */
+  const words = new Set();
+  for (const { node, tree } of mentions) {
+    const isWord =
+      syntax.isIdentifier(node) || syntax.isPrivateIdentifier(node) || syntax.isStringLiteral(node);
+    if (!isWord || syntax.isImportClause(node.parent)) return null;
+    const statement = tree.statements.find(({ end }) => end >= node.end);
+    const hasBody =
+      statement &&
+      (syntax.isFunctionDeclaration(statement) || syntax.isClassDeclaration(statement));
+    if (statement && (!hasBody || node.parent === statement)) {
+      const start = statement.getStart(tree);
+      if (WHOLE_EXPORT.test(tree.text.slice(start, start + 100))) return null;
+    }
+    words.add(node.text);
+    if (syntax.isExportSpecifier(node.parent)) words.add(node.parent.name.text);
+  }
+  return words.has("default") ? null : [...words];
+}
+
+/**
+ * A component may spell a name in another way, as Vue's `<my-button>` does.
+ * @param {Disk} disk
+ * @param {string} path
+ * @param {string[]} words
+ */
+export function maySpell(disk, path, words) {
+  if (!SCRIPT.test(path)) return !path.endsWith(".json") || holds(disk, path, words);
+  const isHuge = !disk.wasRead(path) && (disk.stats(path)?.size ?? 0) > MOST_BYTES;
+  return isHuge || holds(disk, path, words);
+}
+
+/**
+ * @param {Disk} disk
+ * @param {string} path
+ * @param {string[]} words
+ */
+function holds(disk, path, words) {
+  const text = disk.text(path) ?? "";
+  return words.some((word) => text.includes(word));
+}
