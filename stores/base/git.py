@@ -92,7 +92,8 @@ def failure_of(command: str, finished: Finished) -> Refusal:
 
 
 def _command(arguments: Sequence[str]) -> str:
-    return next(argument for argument in arguments if not argument.startswith("-"))
+    """The first argument that is neither an option nor the setting after a `-c`."""
+    return next(each for each in arguments if not each.startswith("-") and "=" not in each)
 
 
 def _failed(command: str, cause: str, kind: type[Refusal] = Refusal) -> Refusal:
