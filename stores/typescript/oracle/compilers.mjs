@@ -66,6 +66,13 @@ export class Compilers {
   /** @param {string} folder */
   async at(folder) {
     const found = this.#given.get(folder) ?? this.find(folder);
+    if (!found && ancestors(folder).some((each) => this.disk.isFile(join(each, ".pnp.cjs")))) {
+      throw new Refusal(
+        "no_typescript",
+        "Yarn Plug'n'Play keeps packages where groundwire cannot read them. " +
+          "Run `yarn config set nodeLinker node-modules`, then `yarn install`.",
+      );
+    }
     if (!found) {
       throw new Refusal(
         "no_typescript",

@@ -50,11 +50,12 @@ def gone(processes):
     ("files", "reason", "remedy"),
     [
         (FILES, "no_typescript", "npm install --save-dev typescript"),
+        ({**FILES, ".pnp.cjs": ""}, "no_typescript", "nodeLinker"),
         ({**FILES, **impostor("4.9.5")}, "unsupported_typescript", "typescript@5"),
         ({**FILES, **impostor("5.9.3", "(")}, "broken_typescript", "npm install"),
         ({"src/a.ts": ""}, "no_tsconfig", "tsc --init"),
     ],
-    ids=["none", "4.9", "damaged", "no config"],
+    ids=["none", "Yarn PnP", "4.9", "damaged", "no config"],
 )
 async def test_what_is_missing_comes_with_its_recipe_and_is_noticed_once_mended(
     sandbox, inline, files, reason, remedy
