@@ -26,6 +26,7 @@ types: $(DEVELOPING)
 
 reference: $(INSTALLED)
 	$(BIN)/python -m contrib.reference > docs/tools.md
+	$(BIN)/python -m contrib.manifest > daemon/relay/manifest.json
 
 # A wheel with `latest` and `main` inside, for machines with no network. It is built from a copy of
 # the sources, so that the snapshots never enter the checkout.

@@ -1,6 +1,10 @@
-"""Turning a client's environment, working directory and flags into its session."""
+"""Turning a client's environment, working directory and flags into its session.
+
+The relay imports this while the daemon starts, so it stays light.
+"""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
@@ -8,12 +12,14 @@ from typing import get_args
 from ..stores.base.refusal import Refusal
 from ..stores.base.settings import Form, Session, Settings
 from ..stores.base.text import quoted
+from ..stores.specs.editions.entry import find_entry, is_ecmarkup
 from ..tools.registry import choose, is_tsconfig
 from ..watchers.footprint import read_file
 from .paths import absolute, expand_home, home_of
 
 _ON = ("1", "true", "yes", "on")
 _OFF = ("0", "false", "no", "off")
+_VARIABLE = re.compile(r"\$\{[^}]*\}")
 
 
 def read_settings(env: Mapping[str, str], cwd: str) -> Settings:
@@ -40,7 +46,7 @@ def open_session(
     tools: str | None = None,
     form: str = "json",
 ) -> Session:
-    found, named = find_root(env, cwd, root), _named_root(env, root)
+    found, named = find_root(env, cwd, root), _named_root(env, cwd, root)
     link = Path(cwd, expand_home(named, env)) if found and named else None
     return Session(
         settings=read_settings(env, cwd),
@@ -54,21 +60,33 @@ def open_session(
 
 def find_root(env: Mapping[str, str], cwd: str, named: str | None) -> Path | None:
     """The project that a client means. The home directory and `/` are never one."""
-    too_wide = {Path("/"), Path(absolute("~", env, cwd))}
-    if named := _named_root(env, named):
+    if named := _named_root(env, cwd, named):
         root = Path(absolute(named, env, cwd))
         if not root.is_dir():
             raise Refusal("invalid_root", f"The root {quoted(named)} is not a directory.")
-        return None if root in too_wide else root
-    start = Path(os.path.realpath(cwd))
+        return None if root in _too_wide(env, cwd) else root
+    return project_around(Path(cwd), env)
+
+
+def project_around(folder: Path, env: Mapping[str, str]) -> Path | None:
+    """The nearest project at or above a folder, or else its repository."""
+    start, too_wide = Path(os.path.realpath(folder)), _too_wide(env, str(folder))
     folders = [start, *start.parents]
-    folders = folders[: min(at for at, folder in enumerate(folders) if folder in too_wide)]
-    repositories = (folder for folder in folders if os.path.exists(folder / ".git"))
+    folders = folders[: min(at for at, each in enumerate(folders) if each in too_wide)]
+    repositories = (each for each in folders if os.path.exists(each / ".git"))
     return next(filter(_is_project, folders), None) or next(repositories, None)
 
 
-def _named_root(env: Mapping[str, str], flag: str | None) -> str | None:
-    return flag or env.get("CLAUDE_PROJECT_DIR")
+def _too_wide(env: Mapping[str, str], cwd: str) -> set[Path]:
+    return {Path("/"), Path(absolute("~", env, cwd))}
+
+
+def _named_root(env: Mapping[str, str], cwd: str, flag: str | None) -> str | None:
+    """A host with no folder open leaves `${workspaceFolder}` as it is, which names nothing."""
+    for named in (flag, env.get("CLAUDE_PROJECT_DIR")):
+        if named and (not _VARIABLE.search(named) or os.path.isdir(absolute(named, env, cwd))):
+            return named
+    return None
 
 
 def _is_project(folder: Path) -> bool:
@@ -76,8 +94,6 @@ def _is_project(folder: Path) -> bool:
         names = os.listdir(folder)
         if "package.json" in names or any(map(is_tsconfig, names)):
             return True
-        from ..stores.specs.editions.document import find_entry, is_ecmarkup
-
         entry = find_entry(lambda name: (folder / name).is_file())
         return entry is not None and is_ecmarkup(read_file(folder / entry))
     except OSError:

@@ -80,6 +80,12 @@ def test_the_relay_imports_almost_nothing():
     assert others <= {"_socket", "select", "zlib", "time", "errno"}
 
 
+def test_the_stand_in_imports_no_server():
+    script = "import sys, groundwire.daemon.relay.stand_in; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
+    assert not {"anyio", "trio", "mcp_types", "pydantic", "structlog", "yaml"} & set(loaded)
+
+
 def test_the_wheel_holds_every_module_and_data_file(tmp_path):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("not a git checkout")
@@ -98,10 +104,13 @@ def test_the_wheel_holds_every_module_and_data_file(tmp_path):
         assert wanted - set(archive.namelist()) == set()
 
 
-def test_the_tool_reference_is_current():
-    command = [sys.executable, "-m", "contrib.reference"]
+@pytest.mark.parametrize(
+    ("writer", "file"), [("reference", "docs/tools.md"), ("manifest", "daemon/relay/manifest.json")]
+)
+def test_what_is_generated_is_current(writer, file):
+    command = [sys.executable, "-m", f"contrib.{writer}"]
     written = subprocess.check_output(command, cwd=CHECKOUT, encoding="utf-8")
-    assert written == (CHECKOUT / "docs/tools.md").read_text("utf-8"), "run `make reference`"
+    assert written == (CHECKOUT / file).read_text("utf-8"), "run `make reference`"
 
 
 def test_the_manuals_links_lead_somewhere():

@@ -1,16 +1,22 @@
-"""Which toolsets there are, and which of them a project gets. Each is imported on first use."""
+"""Which toolsets there are, and which of them a project gets. Each is imported on first use.
+
+The relay imports this to detect a project's toolsets while the daemon starts, so it stays light.
+"""
 
 import functools
 import importlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import nearest, quoted
 from ..stores.base.workspace import packages, visible, workspace_top
 from ..stores.taujs.apps import is_in_app
 from ..watchers.footprint import Reader
-from .declaration import Tool, Toolset
+
+if TYPE_CHECKING:
+    from .declaration import Tool, Toolset
 
 # In the order that hosts see them: name, then the module and attribute that declare it.
 TOOLSETS: dict[str, str] = {
@@ -21,14 +27,14 @@ TOOLSETS: dict[str, str] = {
     "discipline": "discipline:TOOLSET",
     "changes": "changes:TOOLSET",
 }
+_COMPILER = "node_modules/typescript"
 
 
 def _has_typescript(reader: Reader, package: Path) -> bool:
     """A config, or a compiler: that also reads JavaScript, and finds the configs further down."""
     if any(is_tsconfig(entry.name) for entry in visible(reader, package)):
         return True
-    homes = {package, workspace_top(reader, package)}
-    return any(reader.kind(home / "node_modules/typescript") for home in homes)
+    return reader.kind(package / _COMPILER) is not None
 
 
 def _has_discipline(reader: Reader, package: Path) -> bool:
@@ -53,6 +59,8 @@ def detect(reader: Reader, root: Path | None) -> tuple[str, ...]:
     """The toolsets that suit a project and its workspace packages."""
     members = packages(reader, root) if root else []
     found = [name for name, sign in _SIGNS.items() if any(sign(reader, m) for m in members)]
+    if root and "typescript" not in found and reader.kind(workspace_top(reader, root) / _COMPILER):
+        found.append("typescript")
     return _ordered([*_ALWAYS, *found])
 
 
@@ -73,17 +81,17 @@ def _ordered(names: list[str]) -> tuple[str, ...]:
 
 
 @functools.cache
-def toolset(name: str) -> Toolset:
+def toolset(name: str) -> "Toolset":
     module, attribute = TOOLSETS[name].split(":")
     return getattr(importlib.import_module(f".{module}", __package__), attribute)
 
 
 @functools.cache
-def _tools(name: str) -> dict[str, Tool]:
+def _tools(name: str) -> dict[str, "Tool"]:
     return {tool.name: tool for tool in toolset(name).tools}
 
 
-def find_tool(asked: str, toolsets: Iterable[str] = TOOLSETS) -> Tool:
+def find_tool(asked: str, toolsets: Iterable[str] = TOOLSETS) -> "Tool":
     """A tool by its name, or by the dotted name that the original servers use."""
     name = asked.replace(".", "_")
     for candidate in toolsets:

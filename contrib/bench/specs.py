@@ -1,6 +1,7 @@
 """The specifications, beside tc39-mcp."""
 
 import contextlib
+import functools
 import hashlib
 import itertools
 import json
@@ -65,6 +66,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         )
         yield Row(work="Launch to first answer", ours=running, other=launched, target=10)
         yield _without_daemon(bench)
+        yield there_at_once(bench, original)
         yield from _editing(bench, source, parse_ms(package, source / "spec.html"), launched)
         bench.run("stop")
         with bench.ours() as ours, original() as theirs:
@@ -82,6 +84,35 @@ def _launch(launch: Launch) -> None:
     with launch() as client:
         client.ask(*FIRST)
         client.process.kill()  # How long it takes to leave is no part of this.
+
+
+def there_at_once(bench: Bench, original: Launch) -> Row:
+    """Each launch has no daemon, and a workspace of 50 packages that it has not seen."""
+
+    def to_the_list(launch: Launch) -> float:
+        began = time.perf_counter()
+        with launch() as client:
+            assert client.request("tools/list")["tools"]
+            return (time.perf_counter() - began) * 1000
+
+    ours, theirs = [], []
+    for number in range(11):
+        project = bench.scratch / f"unseen-{number}"
+        for member in range(50):
+            (package := project / f"packages/{member}").mkdir(parents=True)
+            (package / "package.json").write_text(json.dumps({"name": f"p{member}"}))
+            (package / "tsconfig.json").write_text("{}")
+        (project / "package.json").write_text("{}")
+        (project / "pnpm-workspace.yaml").write_text("packages:\n  - packages/*\n")
+        bench.run("stop")
+        theirs.append(to_the_list(original))
+        ours.append(to_the_list(functools.partial(bench.ours, project)))
+    return Row(
+        work="Launch to the list of tools, with no daemon running",
+        ours=statistics.median(ours),
+        other=statistics.median(theirs),
+        target=2,
+    )
 
 
 def _without_daemon(bench: Bench) -> Row:

@@ -29,6 +29,7 @@ from ...stores.base.refusal import Refusal
 from ...stores.base.runtime import open_runtime
 from ...stores.base.settings import Form, Session, Settings
 from .. import VERSION
+from ..descriptors import allow_descriptors
 from ..logs import log_to_stderr
 from ..server.attachment import Attachment
 from ..server.handlers import build_server
@@ -72,6 +73,7 @@ class Hosting(msgspec.Struct, frozen=True, kw_only=True):
 
 def serve_http(settings: Settings, env: Mapping[str, str], hosting: Hosting) -> None:
     """Serve until a signal, then let the calls in flight finish."""
+    allow_descriptors()
     log_to_stderr()
     public = Session(
         settings=settings, root=None, env=env, toolsets=("specs",), form=hosting.form, public=True

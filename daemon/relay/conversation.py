@@ -33,18 +33,18 @@ class Conversation:
         return self._restoring > 0
 
     def host_sent(self, line: bytes) -> None:
-        frame = _object(_parse(line))
-        method, params = frame.get("method"), _object(frame.get("params"))
-        if method == "notifications/cancelled" and _is_id(params.get("requestId")):
+        frame = as_object(parse(line))
+        method, params = frame.get("method"), as_object(frame.get("params"))
+        if method == "notifications/cancelled" and is_id(params.get("requestId")):
             self._awaited.pop(params["requestId"], None)
-        elif isinstance(method, str) and _is_id(frame.get("id")):
+        elif isinstance(method, str) and is_id(frame.get("id")):
             self._awaited[frame["id"]] = (method, {} if method == "tools/call" else params)
 
     def daemon_sent(self, line: bytes) -> None:
         # Results are long, and the daemon writes them last: the head is enough.
         head, is_result, _ = line.partition(b',"result":')
-        frame = _object(_parse(head + b"}" if is_result else line))
-        if "method" in frame or not _is_id(frame.get("id")):
+        frame = as_object(parse(head + b"}" if is_result else line))
+        if "method" in frame or not is_id(frame.get("id")):
             return
         method, params = self._awaited.pop(frame["id"], ("", {}))
         if is_result and method == "initialize":
@@ -58,47 +58,55 @@ class Conversation:
         """Errors for every request in flight."""
         error = {"code": _INTERNAL_ERROR, "message": message}
         awaited, self._awaited, self._restoring = self._awaited, {}, 0
-        return b"".join(_line(id=request, error=error) for request in awaited)
+        return b"".join(encode(id=request, error=error) for request in awaited)
 
     def restore(self) -> bytes:
         """What brings a new daemon to where the old one was."""
+        self._restoring = 0
         if self._handshake is None:
             return b""
         self._restoring = 1 + len(self.subscriptions)
         lines = [
-            _line(id=_RESTORED, method="initialize", params=self._handshake),
-            _line(method="notifications/initialized"),
+            encode(id=_RESTORED, method="initialize", params=self._handshake),
+            encode(method="notifications/initialized"),
         ]
         for uri in self.subscriptions:
             lines.append(
-                _line(id=_RESTORED + uri, method="resources/subscribe", params={"uri": uri})
+                encode(id=_RESTORED + uri, method="resources/subscribe", params={"uri": uri})
             )
         return b"".join(lines)
 
+    def opened_with(self, request: Frame) -> bytes:
+        """The relay has answered the host's first request. This tells the daemon of it."""
+        if request["method"] == "initialize":
+            self._handshake = request["params"]
+        self._restoring += 1
+        return encode(id=_RESTORED, method=request["method"], params=request["params"])
+
     def instead_of(self, line: bytes) -> bytes | None:
-        """What the host gets in place of an answer to `restore`; None for any other line."""
-        request = _object(_parse(line)).get("id")
+        """What the host gets in place of an answer to ourselves; None for any other line."""
+        request = as_object(parse(line)).get("id")
         if not isinstance(request, str) or not request.startswith(_RESTORED):
             return None
         self._restoring -= 1
         uri = request.removeprefix(_RESTORED)
-        return _line(method="notifications/resources/updated", params={"uri": uri}) if uri else b""
+        return encode(method="notifications/resources/updated", params={"uri": uri}) if uri else b""
 
 
-def _parse(line: bytes) -> object:
+def parse(line: bytes) -> object:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
         return None
 
 
-def _object(value: object) -> Frame:
+def as_object(value: object) -> Frame:
     return cast(Frame, value) if isinstance(value, dict) else {}
 
 
-def _is_id(value: object) -> bool:
+def is_id(value: object) -> bool:
     return type(value) in (str, int)
 
 
-def _line(**fields: object) -> bytes:
-    return json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n"
+def encode(**fields: object) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **fields}, separators=(",", ":")).encode() + b"\n"

@@ -2,7 +2,7 @@
 
 It runs once per host and on the way to every answer, so it imports almost nothing and reads no
 JSON as lines pass. It only notes them, and brings its `Conversation` up to date in batches, or
-when the daemon dies.
+when the daemon dies. Only where the daemon is slow to welcome it does it load a `StandIn`.
 """
 
 import _socket
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
     from .conversation import Conversation
+    from .stand_in import StandIn
 
 _STDIN, _STDOUT = 0, 1
 _CHUNK_BYTES = 256 * 1024
@@ -28,6 +29,8 @@ _BACKLOG_BYTES = 4 * 1024 * 1024
 _NOTED_LINES = 64
 # A dying daemon may still accept a connection. One that cannot start would accept them for ever.
 _MOST_FALSE_STARTS = 3
+# A running daemon welcomes a relay well within this, which is less than a stand-in takes to load.
+_WELCOME_SECONDS = 0.015
 
 # The daemon has missed this many seconds of heartbeats when it is given up for frozen.
 _SILENCE_SECONDS = 15
@@ -58,6 +61,7 @@ def relay(flags: dict[str, str]) -> "NoReturn":
     blocking = os.get_blocking(_STDOUT)
     os.set_blocking(_STDOUT, False)
     try:
+        carrier.stand_in_if_slow(cwd, flags)
         carrier.run()
     except (BrokenPipeError, ConnectionResetError, KeyboardInterrupt):
         pass  # The host has gone.
@@ -93,6 +97,31 @@ class _Relay:
         self._false_starts = 0
         self._noted: list[tuple[bool, bytes]] = []
         self._conversation: Conversation | None = None
+        self._stand_in: StandIn | None = None
+
+    def stand_in_if_slow(self, cwd: str, flags: dict[str, str]) -> None:
+        """A daemon that is starting, busy, frozen or broken must not keep a host waiting."""
+        self._flush()
+        link = self._link
+        if link and select.select([link.socket], (), (), _WELCOME_SECONDS)[0]:
+            self._read_daemon(link)
+            if link.welcomed or self._refusal:
+                return
+        try:
+            from .stand_in import StandIn
+
+            self._stand_in = StandIn(cwd, flags)
+        except Exception as error:
+            _say(f"waiting for the daemon, since the relay cannot answer for it: {error!r}")
+            return
+        if self._stand_in.refusal:
+            self._refuse(self._stand_in.refusal)
+            if self._link:
+                self._lose(self._link)
+
+    def _refuse(self, message: str) -> None:
+        self._refusal, self.status = message, 2
+        _say(message)
 
     def run(self) -> None:
         while self._host_open or self._link or self._to_host:
@@ -127,8 +156,22 @@ class _Relay:
         except BlockingIOError:
             return
         for line in self._host_lines.feed(chunk):
-            self._forward(line)
+            if self._refusal or not self._answer_for_daemon(line):
+                self._forward(line)
         self._host_open = self._host_open and bool(chunk)
+
+    def _answer_for_daemon(self, line: bytes) -> bool:
+        stand_in = self._stand_in
+        if stand_in is None:
+            return False
+        had_opened = stand_in.opening is not None
+        answer = stand_in.answer(line)
+        self._to_host += answer or b""
+        if stand_in.opening and not had_opened:
+            opening = self._settled().opened_with(stand_in.opening)
+            if self._link:
+                self._link.outbox += opening
+        return answer is not None
 
     def _forward(self, line: bytes) -> None:
         failure = self._refusal or (None if self._link else self._reconnect())
@@ -158,8 +201,10 @@ class _Relay:
                 link.welcomed = line == WELCOME
                 link.latest = link.latest[-1:]
                 if line.startswith(REFUSED):
-                    self._refusal, self.status = line.removeprefix(REFUSED).decode(), 2
-                    _say(self._refusal)
+                    self._refuse(line.removeprefix(REFUSED).decode())
+                elif link.welcomed and self._stand_in:
+                    self._to_host += self._stand_in.corrections()
+                    self._stand_in = None
             elif (
                 self._conversation
                 and self._conversation.restoring

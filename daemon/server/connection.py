@@ -6,27 +6,40 @@ from mcp.server.runner import serve_dual_era_loop, serve_loop
 
 from ...stores.base.runtime import Runtime
 from ...stores.base.settings import Session
+from ...tools.following import listed
+from ...tools.registry import toolset
+from ..instructions import must_ask_for_roots
 from .attachment import Attachment
 from .handlers import build_server
 from .notifications import Notifier
+from .roots import Roots
 from .wire import Wire
 
 
 async def serve_host(runtime: Runtime, session: Session, wire: Wire) -> None:
     with Attachment(runtime, session) as attachment:
-        await _serve(attachment, wire)
+        await serve_attached(attachment, wire)
 
 
-async def _serve(attachment: Attachment, wire: Wire) -> None:
-    server = await build_server(attachment, wire.add_structured)
-    notifier = Notifier(attachment, server, wire)
-    changing = NotificationOptions(tools_changed=True, prompts_changed=True)
+async def serve_attached(attachment: Attachment, wire: Wire, welcome: bytes | None = None) -> None:
+    """A relay stands in for us until `welcome`, which is held back until we can answer at once."""
+    names = await listed(attachment.call())
+    for name in names:
+        toolset(name)
+    if welcome:
+        await wire.write_line(welcome)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(wire.close_when_cancelled)
-        tasks.start_soon(notifier.follow_toolsets)
+        notifier = Notifier(attachment, wire)
+        tasks.start_soon(notifier.follow_toolsets, names)
         tasks.start_soon(notifier.follow_resources)
+        handshake = await wire.peek_handshake()
+        asks_for_roots = must_ask_for_roots(attachment.session, handshake)
+        server = await build_server(attachment, wire.add_structured, asks_for_roots=asks_for_roots)
+        notifier.join(server, Roots(attachment, server).ask if asks_for_roots else None)
         # The loop that tells the eras apart passes every message through one more task.
-        serve = serve_loop if await wire.opens_with_handshake() else serve_dual_era_loop
+        loop = serve_dual_era_loop if handshake is None else serve_loop
+        changing = NotificationOptions(tools_changed=True, prompts_changed=True)
         options = server.create_initialization_options(changing)
-        await serve(server, wire, wire, lifespan_state=None, init_options=options)
+        await loop(server, wire, wire, lifespan_state=None, init_options=options)
         tasks.cancel_scope.cancel()

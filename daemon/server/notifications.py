@@ -5,7 +5,7 @@ Both protocol eras hear of the same changes. The handshake era gets plain notifi
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 import anyio
@@ -17,7 +17,7 @@ from mcp.shared.message import SessionMessage
 from mcp.shared.subscriptions import ResourceUpdated, ToolsListChanged
 
 from ...tools.boundary import as_refusal
-from ...tools.following import Detection, follow, listed
+from ...tools.following import Detection, Names, follow, listed
 from ...tools.json_form import document
 from ...tools.reply import Reply
 from .attachment import Attachment
@@ -28,7 +28,7 @@ _MOST_SUBSCRIPTIONS = 1000
 
 
 class Notifier:
-    def __init__(self, attachment: Attachment, server: Server[Any], wire: Wire) -> None:
+    def __init__(self, attachment: Attachment, wire: Wire) -> None:
         self._attachment = attachment
         self._call = attachment.call
         self._wire = wire
@@ -39,17 +39,25 @@ class Notifier:
         self._subscribed: set[str] = set()
         self._listened = Counter[str]()
         self._contents: dict[str, int] = {}
+
+    def join(
+        self, server: Server[Any], when_greeted: Callable[[Context, object], Awaitable[None]] | None
+    ) -> None:
+        async def initialized(context: Context, params: object) -> None:
+            self._greeted = True
+            if when_greeted:
+                await when_greeted(context, params)
+
         add = server.add_request_handler
         add("resources/subscribe", types.SubscribeRequestParams, self._subscribe)
         add("resources/unsubscribe", types.UnsubscribeRequestParams, self._unsubscribe)
         add("subscriptions/listen", types.SubscriptionsListenRequestParams, self._listen)
         server.add_notification_handler(
-            "notifications/initialized", types.NotificationParams, self._initialized
+            "notifications/initialized", types.NotificationParams, initialized
         )
 
-    async def follow_toolsets(self) -> None:
+    async def follow_toolsets(self, names: Names) -> None:
         """Follow the project's sources from the moment that a host attaches, as they come."""
-        names = await listed(self._call())
         while True:
             with self._attachment.until_moved():
                 call = self._call()
@@ -79,9 +87,6 @@ class Notifier:
                     await self._bus.publish(ResourceUpdated(uri=uri))
                     if uri in self._subscribed:
                         await self._notify("notifications/resources/updated", uri=uri)
-
-    async def _initialized(self, _: Context, __: object) -> None:
-        self._greeted = True
 
     async def _subscribe(
         self, _: Context, params: types.SubscribeRequestParams

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import resource
 import shutil
 import socket
 from collections.abc import Sequence
@@ -22,21 +21,22 @@ from ...tools.call import Call
 from ...tools.following import follow
 from ...tools.registry import TOOLSETS, toolset
 from ...watchers.footprint import signature
+from ..descriptors import allow_descriptors
 from ..logs import log_to_file
 from ..paths import was_upgraded
 from ..relay.frames import HEARTBEAT_SECONDS, REFUSED, WELCOME, read_attach_hello
 from ..relay.launch import PID, SOCKET
 from ..settings import open_session
 from ..signals import cancel_on_signals
-from .connection import serve_host
+from .attachment import Attachment
+from .connection import serve_attached
+from .retention import IDLE_SECONDS, release_projects
 from .status import AttachedHost, Report
 from .wire import Wire
 
 log = structlog.get_logger()
 
-IDLE_SECONDS = 30 * 60
 _TICK_SECONDS = 1
-_DESCRIPTORS = 8192
 _ALLOCATIONS_PER_COLLECTION = 10_000
 
 
@@ -52,7 +52,7 @@ def run_daemon(
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     os.chdir(settings.home)
-    _allow_descriptors()
+    allow_descriptors()
     with contextlib.suppress(OSError):  # It only serves to stop a daemon that hangs.
         Path(folder, PID).write_text(str(os.getpid()), "ascii")
     log_to_file(str(settings.home), echo=not on_demand)
@@ -70,14 +70,6 @@ def run_daemon(
         raise Refusal("upgraded", "groundwire was upgraded. Run `groundwire serve` again.")
 
 
-def _allow_descriptors() -> None:
-    """macOS starts a process with room for 256, and each host, child and history takes several."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    most = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
-    if 0 <= soft < most:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
-
-
 async def _beat(wire: Wire) -> None:
     while True:
         await anyio.sleep(HEARTBEAT_SECONDS)
@@ -92,10 +84,8 @@ class Daemon:
         self._socket = os.path.join(folder, SOCKET)
         self._bound = signature(self._socket)
         self._started_at = timestamp()
-        self._hosts: dict[Wire, tuple[Session, str]] = {}
+        self._hosts: dict[Wire, tuple[Attachment, str]] = {}
         self._last_wanted = anyio.current_time()
-        self._attended: dict[Path, float] = {}
-        """When each project last had a host."""
         self._life = anyio.CancelScope()
 
     async def serve(self, descriptor: int, projects: Sequence[Session]) -> None:
@@ -106,7 +96,7 @@ class Daemon:
         self._runtime.start(lambda: cancel_on_signals(self._life))
         self._runtime.start(self._end_when_unwanted)
         self._runtime.sessions += projects
-        self._runtime.start(self._release_projects)
+        self._runtime.start(lambda: release_projects(self._runtime))
         self._runtime.start(lambda: self._take_up(projects))
         try:
             with self._life:
@@ -142,27 +132,6 @@ class Daemon:
             self._last_wanted = now
         return "idle" if self._on_demand and now - self._last_wanted > IDLE_SECONDS else None
 
-    async def _release_projects(self) -> None:
-        """Let go of a project with no host once it is deleted, or has had none for long.
-
-        Agents work in a new worktree for each task, and one forgotten host keeps us for weeks.
-        """
-        while True:
-            await anyio.sleep(_TICK_SECONDS)
-            now = anyio.current_time()
-            sessions = self._runtime.sessions
-            self._attended |= {session.root: now for session in sessions if session.root}
-            lapsed = [
-                root
-                for root, last in self._attended.items()
-                if last < now and (now - last > IDLE_SECONDS or signature(root) is None)
-            ]
-            for root in lapsed:
-                del self._attended[root]
-                self._runtime.feed.lapse(root)
-            if lapsed:
-                self._runtime.release(self._attended)
-
     def _is_reachable(self) -> bool:
         """With its socket deleted a daemon only keeps the lock from one that would work."""
         now = signature(self._socket)
@@ -184,18 +153,17 @@ class Daemon:
             env, cwd, flags = read_attach_hello(hello)
             session = open_session(env, cwd, **flags)
         except Refusal as refusal:
-            await wire.write_line(REFUSED + " ".join(refusal.message.split()).encode())
+            await wire.write_line(REFUSED + refusal.one_line.encode())
             return
-        await wire.write_line(WELCOME)
-        self._hosts[wire] = (session, timestamp())
-        if session.root:
-            self._attended[session.root] = anyio.current_time()
+        attachment = Attachment(self._runtime, session)
+        self._hosts[wire] = (attachment, timestamp())
         log.debug("attached", root=str(session.root))
         try:
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(_beat, wire)
-                await serve_host(self._runtime, session, wire)
-                tasks.cancel_scope.cancel()
+            with attachment:
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(_beat, wire)
+                    await serve_attached(attachment, wire, WELCOME)
+                    tasks.cancel_scope.cancel()
         finally:
             del self._hosts[wire]
             self._last_wanted = anyio.current_time()
@@ -223,12 +191,12 @@ class Daemon:
             watches=runtime.watches.count,
             hosts=[
                 AttachedHost(
-                    root=session.root and str(session.root),
+                    root=host.session.root and str(host.session.root),
                     client=wire.client,
                     since=since,
                     calls=wire.calls,
                 )
-                for wire, (session, since) in self._hosts.items()
+                for wire, (host, since) in self._hosts.items()
             ],
             sources=sources,
             problems=[

@@ -72,15 +72,18 @@ class Wire:
             self._ended = not chunk
         return self._lines.popleft() if self._lines else None
 
-    async def opens_with_handshake(self) -> bool:
-        """Whether the next message, which is left to be read, is `initialize`."""
+    async def peek_handshake(self) -> dict[str, Any] | None:
+        """The parameters of the next message, which is left to be read, if it is `initialize`."""
         if (line := await self.read_line()) is None:
-            return False
+            return None
         self._lines.appendleft(line)
         try:
-            return getattr(_decode(line), "method", None) == "initialize"
+            message = _decode(line)
         except BrokenFrame:
-            return False
+            return None
+        if isinstance(message, types.JSONRPCRequest) and message.method == "initialize":
+            return message.params or {}
+        return None
 
     async def write_line(self, line: bytes) -> None:
         """A client that has gone is no error: reading will show it."""

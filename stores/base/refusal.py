@@ -22,6 +22,10 @@ class Refusal(Exception):
     def __str__(self) -> str:
         return self.message
 
+    @property
+    def one_line(self) -> str:
+        return " ".join(self.message.split())
+
     def for_now(self) -> Self:
         """Mark a refusal whose cause lies outside the files: a crash, a time limit, a fetch."""
         self.passing = True

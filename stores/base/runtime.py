@@ -70,6 +70,8 @@ class Runtime:
         self.stores: dict[Hashable, Store] = {}
         self.sessions: list[Session] = []
         """The hosts that are attached now, and the projects of `serve --root`."""
+        self.attended: dict[Path, float] = {}
+        """When each project that is being kept last had a host, or was asked about."""
         self._tasks = tasks
 
     def store(self, key: Hashable, make: Callable[[], S]) -> S:
@@ -77,6 +79,10 @@ class Runtime:
         if key not in self.stores:
             self.stores[key] = make()
         return cast(S, self.stores[key])
+
+    def attend(self, project: Path) -> None:
+        """Keep a project's stores as if a host had been attached to it until now."""
+        self.attended[project] = anyio.current_time()
 
     def release(self, projects: Collection[Path]) -> None:
         """Close the stores that none of these projects wants. A later call makes them anew."""

@@ -49,7 +49,7 @@ def test_deleted_worktrees_leave_nothing_behind(sandbox):
 
 def test_a_project_left_for_long_is_let_go_and_its_old_clock_says_so(sandbox):
     with serving(
-        sandbox, "import groundwire.daemon.server.process as p; p.IDLE_SECONDS = 0"
+        sandbox, "import groundwire.daemon.server.retention as r; r.IDLE_SECONDS = 0"
     ) as daemon:
         host = work_in(sandbox, sandbox.project)
         clock = host.ask("changes")["clock"]

@@ -62,6 +62,22 @@ def test_a_named_root_wins_over_the_hosts(tmp_path):
     assert find_root(env, "/", "~") is None
 
 
+def test_a_variable_that_the_host_left_unexpanded_is_no_root(tmp_path):
+    top = tmp_path.resolve()
+    write(top, {"here/package.json": "", "hosts/x": "", "${real}/x": ""})
+    here, env = str(top / "here"), {"CLAUDE_PROJECT_DIR": str(top / "hosts")}
+    assert find_root({}, here, "${workspaceFolder}") == top / "here"
+    assert find_root({"CLAUDE_PROJECT_DIR": "${env:X}/web"}, here, None) == top / "here"
+    assert find_root(env, here, "${workspaceFolder}/web") == top / "hosts"
+    assert find_root({}, here, "../${real}") == top / "${real}"
+
+
+def test_a_package_has_the_compiler_at_its_workspaces_top(tmp_path):
+    top = {"package.json": '{"workspaces": ["*"]}', "node_modules/typescript/package.json": ""}
+    write(tmp_path, top | {"a/package.json": "{}"})
+    assert "typescript" in detect(Reader(), tmp_path / "a")
+
+
 @pytest.mark.parametrize("name", ["GROUNDWIRE_OFFLINE", "GROUNDWIRE_MAX_EDITIONS"])
 def test_a_setting_that_makes_no_sense_is_refused(name):
     with pytest.raises(Refusal, match=name):

@@ -10,9 +10,10 @@ from ...base.refusal import Refusal
 from ...base.runtime import Runtime, Store
 from ...base.stamp import Stamp, timestamp
 from .disk_cache import DiskCache
-from .document import SUFFIXES, find_entry, no_document, parse_anywhere, reading
+from .document import SUFFIXES, no_document, parse_anywhere, reading
 from .edition import Edition, identify
 from .edition_cache import EditionCache
+from .entry import find_entry
 from .git_objects import Commit, read_blobs, read_commit
 from .names import Spec
 

@@ -1,8 +1,7 @@
 """Finding an ecmarkup document among files, and parsing it without holding up other calls."""
 
 import os
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import anyio
@@ -16,32 +15,18 @@ from ..ecmarkup.scan import Piece, Read, bad_source
 from ..ecmarkup.tags import imports_in
 from ..parsing import Parse
 from ..snapshot import Snapshot
+from .entry import ENTRIES, find_entry
 
-# A repository that has two of these builds the later from the earlier.
-ENTRIES = ("spec.emu", "spec.html", "spec/index.emu", "spec/index.html")
-RARER_ENTRIES = ("spec/spec.emu", "spec/spec.html", "src/spec.emu", "src/spec.html", "index.emu")
 SUFFIXES = (".html", ".emu")
 #: How many bytes of clause source can be parsed on the event loop without anyone noticing.
 INLINE_BUDGET = 100_000
 # A worker takes as long to start as to parse about a third of this.
 _BYTES_PER_WORKER = 1_000_000
 
-_ECMARKUP = re.compile(rb"<emu-(?:clause|intro|annex|import)\b", re.IGNORECASE)
-
-
-def find_entry(exists: Callable[[str], object]) -> str | None:
-    """The file that a repository's document begins in."""
-    return next(filter(exists, (*ENTRIES, *RARER_ENTRIES)), None)
-
 
 def no_document(place: object) -> Refusal:
     message = f"{place} has no ecmarkup source: none of {', '.join(ENTRIES)} is there."
     return Refusal("no_document", message)
-
-
-def is_ecmarkup(text: bytes) -> bool:
-    """UTF-16 counts, so that the parser gets to say what is wrong with it."""
-    return _ECMARKUP.search(text.replace(b"\0", b"")) is not None
 
 
 def reachable(entry: str, read: Read) -> dict[str, bytes]:

@@ -21,9 +21,9 @@ from ...vendor.repositories import Slot
 from ..snapshot import Snapshot
 from .checkout import Checkout
 from .commits import Commits
-from .document import ENTRIES
 from .edition import Contents, Edition, EditionSummary, identify
 from .edition_cache import EditionCache
+from .entry import ENTRIES
 from .names import (
     LOCAL,
     SPECS,

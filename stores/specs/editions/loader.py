@@ -16,8 +16,9 @@ from ...base.worktree import depend_on_head
 from ...vendor.edition_names import is_yearly
 from ..snapshot import Snapshot
 from .disk_cache import DiskCache
-from .document import Files, is_ecmarkup, no_document, parse_anywhere, reachable
+from .document import Files, no_document, parse_anywhere, reachable
 from .edition import Contents, Outline
+from .entry import is_ecmarkup
 from .events import CheckoutState
 from .git_objects import Commit, read_commit
 from .names import LOCAL

@@ -14,7 +14,8 @@ import msgspec
 from ....watchers.footprint import Footprint, Reader, read_file
 from ...base.worker import report
 from ..ecmarkup.tags import imports_in
-from ..editions.document import ENTRIES, SUFFIXES, find_entry, reachable
+from ..editions.document import SUFFIXES, reachable
+from ..editions.entry import ENTRIES, find_entry
 from .edits import Edit, compare
 from .log import Blobs, FileChange, Git, LoggedCommit
 from .versions import Sources, Version, outside_clauses
