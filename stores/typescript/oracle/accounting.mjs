@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 
 import { whyUnread } from "./components/unread.mjs";
 import { Gaps } from "./gaps.mjs";
+import { Ungenerated } from "./generators.mjs";
 import { ancestors, isWithin, SCRIPT } from "./paths.mjs";
 
 /**
@@ -28,6 +29,13 @@ export async function gapsOfCheck(workspace, folder, verdicts) {
     for (const [path, cause] of skipped) if (!read.has(path)) gaps.add("skipped", cause, path);
   }
   for (const { skipped } of verdicts.values()) for (const path of skipped.keys()) read.add(path);
+  for (const [project, { checked }] of verdicts) {
+    const ungenerated = new Ungenerated(workspace.disk, project);
+    for (const path of checked) {
+      const cause = inventory.files.has(path) && ungenerated.cause(path);
+      if (cause) gaps.add("file", cause, path);
+    }
+  }
 
   const sources = inventory.sources.filter((path) => isWithin(folder, path));
   const unread = await unreadComponents(workspace, sources);

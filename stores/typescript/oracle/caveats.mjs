@@ -3,6 +3,7 @@ import { dirname, relative } from "node:path";
 
 import { grouped } from "./builds.mjs";
 import { whyUnread } from "./components/unread.mjs";
+import { Ungenerated } from "./generators.mjs";
 import { DECLARATIONS, isWithin, SCRIPT } from "./paths.mjs";
 import { isUnlisted } from "./workspace.mjs";
 
@@ -30,6 +31,8 @@ export async function fileCaveats(workspace, project, path) {
     const options = base ? `the options of ${workspace.shown(base)}` : "default options";
     caveats.push(`No tsconfig lists this file, so it was read with ${options}.`);
   }
+  const waits = new Ungenerated(workspace.disk, project).cause(path);
+  if (waits) caveats.push(`This file is not fully typed: ${waits}.`);
   const imports = [...(workspace.disk.text(path) ?? "").matchAll(SPECIFIER)].map(
     ([, name]) => name,
   );

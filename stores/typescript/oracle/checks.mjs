@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { gapsOfCheck } from "./accounting.mjs";
 import { buildCaveats, checkCaveats, fileCaveats } from "./caveats.mjs";
 import { withoutFalseErrors } from "./components/unread.mjs";
+import { Ungenerated } from "./generators.mjs";
 import { missingLibraryTypes } from "./missing-globals.mjs";
 import { emitsDeclarations, IncrementalCheck } from "./incremental.mjs";
 import { Refusal } from "./refusal.mjs";
@@ -54,12 +55,10 @@ export class Checks {
     return {
       config: workspace.label(project),
       caveats: await this.#caveats(project, path),
-      diagnostics: this.#tidy(withoutFalseErrors(project, workspace.disk, diagnostics)).map(
-        (diagnostic) => ({
-          ...diagnostic,
-          file: undefined,
-        }),
-      ),
+      diagnostics: this.#tidy(this.#genuine(project, diagnostics)).map((diagnostic) => ({
+        ...diagnostic,
+        file: undefined,
+      })),
       config_errors: this.#tidy([...program.configErrors(), ...program.optionErrors()]),
       not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),
     };
@@ -101,7 +100,7 @@ export class Checks {
       verdicts.set(project, verdict);
     }
     const diagnostics = [...verdicts].flatMap(([project, verdict]) =>
-      withoutFalseErrors(project, disk, verdict.diagnostics),
+      this.#genuine(project, verdict.diagnostics),
     );
     // An edit can break what lies outside its project, which a question about that project cannot.
     const folder = named && trial === undefined ? dirname(configs[0]) : root;
@@ -195,6 +194,17 @@ export class Checks {
       new IncrementalCheck(this.workspace.disk);
     checks.set(config, check);
     return check;
+  }
+
+  /**
+   * Without the errors that come of an unread component, or of types that are yet to be generated.
+   * @param {Project} project
+   * @param {Diagnostic[]} diagnostics
+   */
+  #genuine(project, diagnostics) {
+    const { disk } = this.workspace;
+    const ungenerated = new Ungenerated(disk, project);
+    return withoutFalseErrors(project, disk, diagnostics).filter((it) => !ungenerated.explains(it));
   }
 
   /**
