@@ -55,6 +55,8 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
     for kind in kinds:
         if isinstance(kind, inspect.StructType | inspect.CollectionType) and type(value) is str:
             value = _unquoted(value)
+        if isinstance(kind, inspect.StructType):
+            value = _members_as_meant(value, kind)
         must_be_list = type(value) is list or len(kinds) == 1
         if isinstance(kind, inspect.CollectionType) and must_be_list:
             items = cast(list[Any], value) if isinstance(value, list) else [value]
@@ -81,9 +83,17 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
     return value
 
 
+def _members_as_meant(value: Any, kind: inspect.StructType) -> Any:
+    if not isinstance(value, dict):
+        return value
+    members = {field.encode_name: _alternatives(field.type) for field in kind.fields}
+    pairs = cast(dict[str, Any], value).items()
+    return {n: _as_meant(n, v, members.get(n, [])) for n, v in pairs if v is not None}
+
+
 def _unquoted(text: str) -> Any:
     """Some hosts send a list or an object as its JSON text."""
-    if text.startswith(("[", "{")) and len(text) <= MAX_QUERY_CHARACTERS:
+    if text.startswith(("[", "{")):
         try:
             return msgspec.json.decode(text)
         except (msgspec.DecodeError, RecursionError):

@@ -24,6 +24,7 @@ def input_schema(tool: Tool) -> Schema:
 
 def listed_schema(tool: Tool) -> Schema:
     """What a host is shown. An argument of several types is shown as the first that it declares.
+    One may give shorter keywords for this purpose, under `listed` in its `extra_json_schema`.
 
     Vertex rejects a whole request for one `anyOf`, and Gemini for one list of types.
     """
@@ -53,6 +54,7 @@ def _inlined(schema: Schema, definitions: Schema) -> Schema:
 def _pared(schema: Schema) -> Schema:
     if "anyOf" in schema:
         schema = {**schema["anyOf"][0], **schema}
+    schema = {**schema, **schema.get("listed", {})}
     pared = {key: schema[key] for key in _LISTED_KEYWORDS if key in schema}
     if "properties" in pared:
         pared["properties"] = {name: _pared(field) for name, field in pared["properties"].items()}

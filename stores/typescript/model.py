@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from .gaps import Gap
 
-Overlays = Mapping[str, str]
-"""Unsaved text by path. It stands in for those files during one call."""
+Overlays = Mapping[str, str | None]
+"""Unsaved text by path, or None for a deleted file. It holds during one call."""
 NO_TEXT: Overlays = {}
 
 
@@ -84,6 +84,20 @@ class FileCoverage(Qualified, frozen=True):
     """The configs of the other packages that an edit to it can break."""
     not_checked: str | None = None
     """Why the compiler passes over the file's types, if it does."""
+
+
+class Uncovered(Struct, frozen=True):
+    """Why no check covers a file, in the terms of a refusal."""
+
+    file: str
+    reason: str
+    message: str
+    details: dict[str, Any]
+
+
+class Coverages(Struct, frozen=True):
+    covered: list[FileCoverage]
+    refused: list[Uncovered]
 
 
 class CheckedProject(Struct, frozen=True, omit_defaults=True):

@@ -1,12 +1,13 @@
 """The questions that the compiler answers in one request, each with its type."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from .model import (
     NO_TEXT,
     Completions,
+    Coverages,
     Description,
     FileCoverage,
     Origin,
@@ -73,6 +74,12 @@ class Queries:
         """Refuses a file that no check covers, or that the check of `project` does not."""
         params = {"file": file, "project": project}
         return await self._ask("coverage", params, FileCoverage, overlays)
+
+    async def coverages(
+        self, files: Sequence[str], overlays: Overlays = NO_TEXT, *, project: str | None = None
+    ) -> Coverages:
+        params = {"files": files, "project": project}
+        return await self._ask("coverages", params, Coverages, overlays)
 
     async def _ask(self, op: str, params: object, into: Any, overlays: Overlays = NO_TEXT) -> Any:
         texts = {**self.unsaved, **overlays}

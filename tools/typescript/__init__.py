@@ -31,7 +31,7 @@ TOOLSET = Toolset(
         tcg_spec,
     ],
     instructions=(
-        "TypeScript: before saving, pass the new text as `content` to tcg_validate (that file) or "
+        "TypeScript: before saving, pass `edits` to tcg_validate (one file) or "
         "tcg_diagnostics (what breaks elsewhere). After saving, pass tcg_diagnostics its last "
         "`clock` as `since`. Look names up with tcg_type, tcg_complete, tcg_references and "
         "tcg_spec, by `symbol` rather than `position`."

@@ -1,28 +1,20 @@
 """What the oracle's tools have in common: their arguments, and consulting the compiler."""
 
 import contextlib
-import os
 import re
 from collections.abc import Generator
-from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
-from ...stores.base.files import inside
-from ...stores.base.limits import MAX_MESSAGE_BYTES
 from ...stores.base.refusal import Refusal
-from ...stores.base.text import quoted
 from ...stores.typescript.language import require_typescript
 from ...stores.typescript.model import Overlays, Place, Position
 from ...stores.typescript.store import Oracle
-from ...watchers.footprint import MAX_FILE_BYTES, signature
 from ..call import Call
 from ..declaration import Arguments, about
-
-Content = Annotated[
-    Annotated[str, msgspec.Meta(max_length=MAX_MESSAGE_BYTES)] | None, about("Unsaved file text")
-]
+from .edits import Edits, Text, patch_of
+from .paths import file_in_root
 
 
 class Asked(Arguments, frozen=True, kw_only=True):
@@ -40,7 +32,8 @@ class AtPlace(Asked, frozen=True, kw_only=True):
 
 
 class InText(AtPlace, frozen=True, kw_only=True):
-    content: Content = None
+    content: Text | None = None
+    edits: Edits = ()
 
 
 @contextlib.contextmanager
@@ -55,22 +48,8 @@ def consulting(call: Call) -> Generator[Oracle]:
             call.cite(*stamped)
 
 
-def file_in_root(call: Call, given: str) -> str:
-    """A path from the root. Links inside the root are kept, as the compiler keeps them."""
-    root = call.session.project()
-    real = inside(root, given)
-    if (seen := signature(real)) and seen[2] > MAX_FILE_BYTES:
-        message = f"{quoted(given)} is over the limit of 64 MB for a source file."
-        raise Refusal("file_too_large", message)
-    if real.is_dir():
-        raise Refusal("no_such_file", f"{quoted(given)} is a folder. Name a file.")
-    written = Path(os.path.normpath(root / given))
-    keeps_meaning = written != real and written.is_relative_to(root) and written.resolve() == real
-    return (written if keeps_meaning else real).relative_to(root).as_posix()
-
-
-def overlays_of(file: str, content: str | None) -> Overlays:
-    return {} if content is None else {file: content}
+def overlays_of(call: Call, asked: InText) -> Overlays:
+    return patch_of(call, asked.file, asked.content, asked.edits).texts
 
 
 def place_of(call: Call, asked: AtPlace, *, required: bool = True) -> Place:

@@ -89,7 +89,7 @@ async def tcg_type(call: Call, arguments: InText) -> Description:
     """A name's type, documentation, overloads and members."""
     asked = place_of(call, arguments)
     with consulting(call) as oracle:
-        found = await oracle.queries.describe(asked, overlays_of(asked.file, arguments.content))
+        found = await oracle.queries.describe(asked, overlays_of(call, arguments))
     return replace(
         found,
         display=clip(found.display, _LONGEST_TEXT),

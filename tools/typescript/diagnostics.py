@@ -10,19 +10,23 @@ from ...stores.base.text import counted
 from ...stores.typescript.gaps import Gap
 from ...stores.typescript.model import CheckedProject, Diagnostic
 from ...stores.typescript.store import Oracle
-from ...stores.typescript.timeline import Difference, compare, standing
+from ...stores.typescript.timeline import Difference
+from ...stores.typescript.trial import try_patch
 from ..call import Call
 from ..declaration import Answer, about, tool
 from ..text.lines import Line, Lines, Styled, line, warning
-from .arguments import Asked, Content, consulting, file_in_root, overlays_of
+from .arguments import Asked, consulting
+from .edits import Edit, Text, patch_of
 from .errors import Reported, error_lines, reported
 from .gaps import GapSentences, as_sentences, caveat_lines, gap_lines
+from .paths import file_in_root
 
 
 class Diagnose(Asked, frozen=True, kw_only=True):
     since: Annotated[str | None, about("An earlier `clock`")] = None
     file: str | None = None
-    content: Content = None
+    content: Text | None = None
+    edits: tuple[Edit, ...] = ()
     project: Annotated[str | None, about("Another tsconfig")] = None
 
 
@@ -75,22 +79,27 @@ def _headline(answer: Diagnosed, asked: Diagnose, shown: list[Reported], *, comp
 @tool("Check the whole project", text=diagnosed_text)
 async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
     """The project's errors, as tsc reports them; or those new since `since`, or that saving
-    `content` as `file` would cause anywhere."""
+    `edits`, or `content` as `file`, would cause anywhere."""
     if arguments.content is not None and (arguments.file is None or arguments.since is not None):
         raise Refusal("invalid_argument", "`content` goes with `file`, and without `since`.")
+    if arguments.edits and arguments.since is not None:
+        raise Refusal("invalid_argument", "Give `edits` or `since`, not both.")
     file = None if arguments.file is None else file_in_root(call, arguments.file)
-    overlays = overlays_of(file or "", arguments.content)
+    patch = patch_of(call, file, arguments.content, arguments.edits)
+    only = file if arguments.content is None else None
     covered = difference = None
+    unchecked: list[Gap] = []
     with consulting(call) as oracle:
         checker, project = oracle.checker, _project(oracle, arguments.project)
-        if file:
-            covered = await oracle.queries.coverage(file, overlays, project=project)
-            file, project = covered.file, covered.project
-        if covered and overlays:
-            saved, verdict = await checker.try_out(
-                overlays, project=project, dependants=covered.dependants, report=call.progress
-            )
-            difference = compare(saved.diagnostics, standing(verdict, saved.diagnostics))
+        if only:
+            covered = await oracle.queries.coverage(only, patch.texts, project=project)
+            only, project = covered.file, covered.project
+            if covered.not_checked:
+                unchecked = [Gap("skipped", covered.not_checked, [only], 1)]
+        if patch.texts:
+            trial = await try_patch(oracle, patch, project=project, report=call.progress)
+            verdict, difference = trial.verdict, trial.difference
+            unchecked = unchecked if only else trial.unchecked
         else:
             verdict = await checker.check(project=project, report=call.progress)
         clock = call.runtime.feed.clock()
@@ -100,11 +109,9 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
     unknown = arguments.since is not None and difference is None
     if unknown:
         difference = Difference(verdict.diagnostics, [])
-    only = None if overlays else file
-    gaps = [*verdict.stops, *(verdict.gaps if only is None else ())]
-    if file and covered and covered.not_checked:
-        others = [gap for gap in gaps if gap.cause != covered.not_checked or gap.count > 1]
-        gaps = [Gap("skipped", covered.not_checked, [file], 1), *others]
+    told = {name for gap in unchecked for name in gap.names}
+    others = (gap for gap in verdict.gaps if gap.count > len(told) or not told >= {*gap.names})
+    gaps = [*unchecked, *verdict.stops, *(others if only is None else ())]
     errors = reported(
         _of_file(verdict.diagnostics, only), set(difference.appeared) if difference else ()
     )
@@ -118,7 +125,7 @@ async def tcg_diagnostics(call: Call, arguments: Diagnose) -> Diagnosed:
         projects=verdict.projects,
         complete=not gaps,
         not_checked=as_sentences(gaps),
-        caveats=covered.caveats if covered and only else verdict.caveats,
+        caveats=covered.caveats if covered else verdict.caveats,
     )
 
 

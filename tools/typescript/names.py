@@ -58,7 +58,7 @@ def in_scope_text(answer: InScope, _: Scope) -> Lines:
 async def tcg_scope(call: Call, arguments: Scope) -> InScope:
     """The names in scope at a place, or at the file's end, nearest first."""
     asked = place_of(call, arguments, required=False)
-    overlays = overlays_of(asked.file, arguments.content)
+    overlays = overlays_of(call, arguments)
     with consulting(call) as oracle:
         found = await oracle.queries.scope(
             asked, overlays, start=call.page_number * arguments.max, limit=arguments.max
@@ -108,7 +108,7 @@ def _signature(entry: Completion) -> str:
 async def tcg_complete(call: Call, arguments: Complete) -> Completed:
     """What can be written at a position, with types. `symbol: "cart"` lists cart's members."""
     asked = place_of(call, arguments)
-    overlays = overlays_of(asked.file, arguments.content)
+    overlays = overlays_of(call, arguments)
     with consulting(call) as oracle:
         found = await oracle.queries.complete(
             asked,

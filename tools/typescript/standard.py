@@ -77,7 +77,7 @@ async def tcg_spec(call: Call, arguments: InText) -> Standing:
     """The ECMAScript clause of a built-in used in code, its first edition and test262 count."""
     place = place_of(call, arguments)
     with consulting(call) as oracle:
-        origin = await oracle.queries.origin(place, overlays_of(place.file, arguments.content))
+        origin = await oracle.queries.origin(place, overlays_of(call, arguments))
     provider = provider_of(origin)
     if provider != "ecmascript":
         name = clip(name_of(origin), 200)

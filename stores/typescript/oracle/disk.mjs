@@ -11,6 +11,7 @@ import { basename, dirname, extname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 
 import { isLink, LISTED, LOOK } from "./file-system.mjs";
+import { Overlays } from "./overlays.mjs";
 import { commonFolder } from "./paths.mjs";
 import { Simulation } from "./simulation.mjs";
 
@@ -45,8 +46,7 @@ export class Disk {
   #witnessed = new Map();
   /** @type {Set<string>} */
   #examined = new Set();
-  /** @type {Map<string, string>} */
-  #overlays = new Map();
+  #overlays = new Overlays(new Map(), (path) => path);
   /** @type {Map<string, number>} */
   #versions = new Map();
   /** @type {Map<string, Set<string>>} the paths whose text was asked for, by their folded form */
@@ -79,7 +79,7 @@ export class Disk {
 
   /** @param {string} path */
   isUnsaved(path) {
-    return this.#overlays.has(path) && this.#overlays.get(path) !== this.#ask("text", path);
+    return this.isEdited(path);
   }
 
   /** @param {string} path */
@@ -89,7 +89,10 @@ export class Disk {
 
   /** @param {string} path */
   isFile(path) {
-    return this.isSaved(path) || this.#overlays.has(path) || this.#simulation.kind(path) === "file";
+    const [isSaved, unsaved] = [this.isSaved(path), this.#overlays.text(path)];
+    return (
+      (unsaved === undefined ? isSaved : unsaved !== null) || this.#simulation.kind(path) === "file"
+    );
   }
 
   /** @param {string} path */
@@ -102,7 +105,8 @@ export class Disk {
    * @param {string} path
    */
   isEdited(path) {
-    return this.#overlays.has(path) && this.#overlays.get(path) !== this.#ask("text", path);
+    const text = this.#overlays.text(path);
+    return text !== undefined && text !== this.#ask("text", path);
   }
 
   /**
@@ -116,13 +120,14 @@ export class Disk {
   /** @param {string} path */
   isFolder(path) {
     const kind = this.#ask("kind", path) ?? this.#simulation.kind(path);
-    return kind === "folder" || this.#overlaysUnder(path).length > 0;
+    return kind === "folder" || this.#overlays.within(path) !== undefined;
   }
 
   /** @param {string} path */
   real(path) {
-    const simulated = this.#simulation.find(path);
-    return simulated && !this.#ask("kind", path) ? simulated : this.#ask("real", path);
+    const isUnsaved = typeof this.#overlays.text(path) === "string";
+    const shown = isUnsaved ? this.#overlays.key(path) : this.#simulation.find(path);
+    return shown && !this.#ask("kind", path) ? shown : this.#ask("real", path);
   }
 
   /**
@@ -151,16 +156,19 @@ export class Disk {
    */
   list(path) {
     const listing = this.#ask("listing", path);
-    const unsaved = this.#overlaysUnder(path);
+    const unsaved = this.#overlays.within(path);
+    const isGone = (/** @type {string} */ name) => this.#overlays.text(join(path, name)) === null;
     const others = this.#moreExtensions.size > 0 ? this.#ask("others", path).split("/") : [];
     const more = others.filter((name) => this.#moreExtensions.has(extname(name)));
-    if (unsaved.length === 0 && more.length === 0) return listing;
-    const [files, directories] = [
-      new Set([...listing.files, ...more]),
-      new Set(listing.directories),
-    ];
-    for (const [name, ...deeper] of unsaved) (deeper.length > 0 ? directories : files).add(name);
-    return { ...listing, files: [...files].sort(), directories: [...directories].sort() };
+    const hasGone = this.#overlays.texts.size > 0 && listing.files.some(isGone);
+    if (!unsaved && !hasGone && more.length === 0) return listing;
+    const files = new Set([...listing.files, ...more, ...(unsaved?.files ?? [])]);
+    const directories = new Set([...listing.directories, ...(unsaved?.directories ?? [])]);
+    return {
+      ...listing,
+      files: [...files].filter((name) => !isGone(name)).sort(),
+      directories: [...directories].sort(),
+    };
   }
 
   /**
@@ -206,14 +214,16 @@ export class Disk {
 
   /**
    * Let these texts, and no others, stand in for their files.
-   * @param {Map<string, string>} overlays
+   * @param {Map<string, string | null>} overlays null for a file that is deleted
    */
   overlay(overlays) {
-    const previous = this.#overlays;
-    this.#overlays = overlays;
+    const previous = this.#overlays.texts;
+    this.#overlays = new Overlays(overlays, (path) => this.#ask("real", path));
     for (const path of new Set([...previous.keys(), ...overlays.keys()])) {
       const saved = this.#ask("text", path);
-      const [before, after] = [previous.get(path) ?? saved, overlays.get(path) ?? saved];
+      const [before, after] = [previous, overlays].map((texts) =>
+        texts.has(path) ? (texts.get(path) ?? undefined) : saved,
+      );
       if (before === after) continue;
       for (const spelling of new Set([path, ...(this.#read.get(folded(path)) ?? [])]))
         this.#changed("text", spelling, before === undefined || after === undefined);
@@ -264,17 +274,16 @@ export class Disk {
 
   /** @param {string} path */
   #unsimulated(path) {
-    if (!this.#answers.text.has(path) || this.#overlays.has(path)) {
+    const unsaved = this.#overlays.text(path);
+    if (!this.#answers.text.has(path) || unsaved !== undefined) {
       const key = folded(path);
       this.#read.set(key, (this.#read.get(key) ?? new Set()).add(path));
     }
-    for (const [overlaid, text] of this.#overlays) {
+    if (unsaved !== undefined) return unsaved ?? undefined;
+    for (const [overlaid, text] of this.#overlays.texts) {
       const isAlike = overlaid.length === path.length && folded(overlaid) === folded(path);
-      if (
-        overlaid === path ||
-        (isAlike && this.spelt(path, commonFolder([path, overlaid])) === overlaid)
-      )
-        return text;
+      if (isAlike && this.spelt(path, commonFolder([path, overlaid])) === overlaid)
+        return text ?? undefined;
     }
     return this.#ask("text", path);
   }
@@ -347,17 +356,6 @@ export class Disk {
     ) {
       this.reconfigured = this.generation;
     }
-  }
-
-  /**
-   * The unsaved files below a folder, each as the names that lead to it.
-   * @param {string} folder
-   */
-  #overlaysUnder(folder) {
-    const prefix = folder.endsWith("/") ? folder : `${folder}/`;
-    return [...this.#overlays.keys()]
-      .filter((path) => path.startsWith(prefix))
-      .map((path) => path.slice(prefix.length).split("/"));
   }
 }
 

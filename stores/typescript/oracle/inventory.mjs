@@ -2,7 +2,7 @@
  * All that there is: the sources, configs and manifests under the top of the workspace.
  *
  * The daemon lists them by the project's ignore rules, and sends the list when it changes. Files
- * that exist only as one request's unsaved text count too.
+ * that exist only as one request's unsaved text count too, and those that it deletes do not.
  */
 import { basename, dirname, join } from "node:path";
 
@@ -25,7 +25,7 @@ export class Inventory {
   manifests = [];
   /** @type {Set<string>} */
   #saved = new Set();
-  #unsaved = "";
+  #unsaved = "[[],[]]";
 
   /**
    * @param {Disk} disk
@@ -42,11 +42,13 @@ export class Inventory {
    */
   update(listed, overlaid) {
     if (listed) this.#saved = new Set(listed.map((file) => join(this.top, file)));
-    const unsaved = overlaid.filter((path) => !this.disk.isSaved(path));
-    if (!listed && String(unsaved) === this.#unsaved) return;
-    this.#unsaved = String(unsaved);
+    const gone = overlaid.filter((path) => !this.disk.isFile(path));
+    const unsaved = overlaid.filter((path) => !this.disk.isSaved(path) && this.disk.isFile(path));
+    if (!listed && JSON.stringify([unsaved, gone]) === this.#unsaved) return;
+    this.#unsaved = JSON.stringify([unsaved, gone]);
     this.disk.advance({ saved: Boolean(listed) });
     this.files = new Set([...this.#saved, ...unsaved]);
+    for (const path of gone) this.files.delete(path);
     const files = [...this.files];
     this.sources = files.filter((path) => !path.endsWith(".json"));
     this.configFiles = files.filter((path) => CONFIG.test(basename(path)));

@@ -10,6 +10,7 @@
  */
 import { fileCaveats } from "./caveats.mjs";
 import { Checks } from "./checks.mjs";
+import { coverages } from "./coverages.mjs";
 import { extractFacts } from "./facts.mjs";
 import { complete, describe, scope } from "./queries.mjs";
 import { origin } from "./references.mjs";
@@ -32,6 +33,7 @@ const OPERATIONS = {
   validate: (_, params) => checks.validate(params),
   check: (_, params) => checks.check(params),
   coverage: (_, params) => checks.coverage(params),
+  coverages: (_, params) => coverages(checks, params),
   describe: qualified(describe),
   scope: qualified(checkedScope),
   complete: qualified(complete),

@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 
 export const DECLARATIONS = /\.d\.([cm]?ts|[^/]*\.ts)$/;
+export const INSTALLED_PACKAGE = /^.*\/node_modules\/(@[^/]+\/)?[^/]+(?=\/)/s;
 export const JAVASCRIPT = /\.[cm]?jsx?$/;
 export const SCRIPT = /\.[cm]?[jt]sx?$/;
 

@@ -5,13 +5,13 @@
  */
 import { basename, dirname } from "node:path";
 
+import { INSTALLED_PACKAGE } from "./paths.mjs";
+
 /**
  * @typedef {object} Simulated
  * @property {string} [from] the real file from which its text is made
  * @property {(text: string) => string} write makes its text from that of `from`
  */
-
-const INSTALLED_PACKAGE = /^.*\/node_modules\/(@[^/]+\/)?[^/]+(?=\/)/s;
 
 export class Simulation {
   /** @type {Map<string, Simulated>} */

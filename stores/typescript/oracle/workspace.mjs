@@ -43,20 +43,35 @@ export class Workspace {
 
   /**
    * Take in what a request says of the disk.
-   * @param {{root: string, suspects: string[], files?: string[], overlays: Record<string, string>}} request
+   * @param {{root: string, suspects: string[], files?: string[], overlays: Record<string, string | null>}} request
    */
   begin({ root, suspects, files, overlays }) {
     this.root = root;
     this.disk.refresh(suspects);
-    const texts = this.byPath(overlays);
+    this.overlay(this.byPath(overlays), files);
+  }
+
+  /**
+   * @param {Map<string, string | null>} texts null for a file that is deleted
+   * @param {string[]} [files] the workspace's, if they have changed
+   */
+  overlay(texts, files) {
     this.disk.overlay(texts);
     this.inventory.update(files, [...texts.keys()]);
   }
 
-  /** @param {Record<string, string>} texts */
+  /**
+   * @template {string | null} Text
+   * @param {Record<string, Text>} texts
+   */
   byPath(texts) {
     const entries = Object.entries(texts);
-    return new Map(entries.map(([file, text]) => [this.absolute(file), withoutMark(text)]));
+    return new Map(
+      entries.map(([file, text]) => [
+        this.absolute(file),
+        /** @type {Text} */ (text && withoutMark(text)),
+      ]),
+    );
   }
 
   /**

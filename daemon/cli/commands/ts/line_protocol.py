@@ -24,7 +24,7 @@ from .....tools.call import Call
 from .....tools.json_form import as_data
 from .....tools.registry import find_tool
 from .....tools.reply import Reply
-from .....tools.typescript.arguments import file_in_root
+from .....tools.typescript.paths import file_in_root
 from ....settings import open_session
 
 Json = dict[str, Any]

@@ -1,0 +1,75 @@
+"""Checking a patch: which projects it bears on, and how their errors would change."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..base.refusal import Refusal
+from ..base.worker import Progress
+from .gaps import Gap, gathered
+from .model import Coverages, Diagnostic, Uncovered, Verdict
+from .patch import COMPILED, Patch
+from .store import Oracle
+from .timeline import Difference, compare, standing
+
+
+class Trial(Struct, frozen=True):
+    verdict: Verdict
+    """With the patch."""
+    difference: Difference
+    unchecked: list[Gap]
+    """The patch's own files whose types no check covers."""
+
+
+async def try_patch(
+    oracle: Oracle,
+    patch: Patch,
+    *,
+    project: str | None = None,
+    must_be_covered: bool = True,
+    report: Progress | None = None,
+) -> Trial:
+    """The check takes in each file's project, and the packages that depend on its package."""
+    found = await _coverages(oracle, patch, project)
+    if must_be_covered and found.refused and not found.covered:
+        first = found.refused[0]
+        raise Refusal(first.reason, first.message, **first.details)
+    projects = list(dict.fromkeys(each.project for each in found.covered))
+    main = projects[0] if len(projects) == 1 else project
+    dependants = [config for each in found.covered for config in each.dependants]
+    others = [it for it in dict.fromkeys([*projects, *dependants]) if it and it != main]
+    saved, verdict = await oracle.checker.try_out(
+        patch.texts, project=main, dependants=others, report=report
+    )
+    before = carried_along(saved.diagnostics, patch)
+    skipped = (
+        Gap("skipped", it.not_checked, [it.file], 1) for it in found.covered if it.not_checked
+    )
+    unchecked = gathered([*skipped, *map(_gap, found.refused)])
+    return Trial(verdict, compare(before, standing(verdict, before)), unchecked)
+
+
+def carried_along(errors: Sequence[Diagnostic], patch: Patch) -> list[Diagnostic]:
+    """The saved files' errors, under the paths that the patch gives those files."""
+    moved = {origin: file for file, origin in patch.origins.items()}
+    return [replace(error, file=moved.get(error.file or "", error.file)) for error in errors]
+
+
+async def _coverages(oracle: Oracle, patch: Patch, project: str | None) -> Coverages:
+    """A file that goes is asked about as it is saved."""
+    gone = [
+        file
+        for file, text in patch.texts.items()
+        if text is None and COMPILED.search(file) and (oracle.root / file).is_file()
+    ]
+    written = [file for file, text in patch.texts.items() if text is not None]
+    were = await oracle.queries.coverages(gone, project=project) if gone else Coverages([], [])
+    will_be = await oracle.queries.coverages(written, patch.texts, project=project)
+    covered = [replace(each, not_checked=None) for each in were.covered]
+    return Coverages([*covered, *will_be.covered], will_be.refused)
+
+
+def _gap(refused: Uncovered) -> Gap:
+    cause = refused.message.removeprefix(f"{refused.file} was not checked: ").removesuffix(".")
+    return Gap("file", cause, [refused.file], 1)
