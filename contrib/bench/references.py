@@ -65,10 +65,11 @@ def ask_the_service(root: Path, spots: list[Spot]) -> list[Expected]:
         return [Expected(shown(it), sorted(map(shown, server.references(it)))) for it in spots]
 
 
-def judge(client: Client, expected: Expected) -> tuple[str, list[Spot]]:
-    """The outcome at one name, and the places that we miss. A refusal misses them all."""
+def judge(client: Client, expected: Expected) -> tuple[str, list[Spot], set[str]]:
+    """The outcome at one name, the places that we miss, and why we say that we may. A refusal
+    misses them all."""
     if not expected.found:
-        return NOTHING, []
+        return NOTHING, [], set()
     file, line, character = expected.asked
     asked = {"file": file, "position": f"{line}:{character}"}
     pages = [client.call("tcg_references", asked)[0]]
@@ -81,8 +82,9 @@ def judge(client: Client, expected: Expected) -> tuple[str, list[Spot]]:
     }
     missed = [it for it in expected.found if it not in ours and not _LIBRARY.search(it.file)]
     if pages[0].get("complete", True):
-        return (MISSES if missed else HOLDS), missed
-    return (MISSES_INCOMPLETE if missed else HOLDS_INCOMPLETE), missed
+        return (MISSES if missed else HOLDS), missed, set()
+    causes = set(pages[0]["not_searched"].values())
+    return (MISSES_INCOMPLETE if missed else HOLDS_INCOMPLETE), missed, causes
 
 
 @click.command()
@@ -97,7 +99,7 @@ def judge(client: Client, expected: Expected) -> tuple[str, list[Spot]]:
 )
 def main(project: Path, compiler: str, names: int, seed: int, answers: Path | None) -> None:
     """Compare on a copy of PROJECT, whose packages are installed."""
-    outcomes = Counter[str]()
+    outcomes, causes = Counter[str](), Counter[str]()
     with (
         tempfile.TemporaryDirectory(prefix="groundwire-references-") as scratch,
         stopping(Bench(Path(scratch).resolve(), {})) as bench,
@@ -114,8 +116,9 @@ def main(project: Path, compiler: str, names: int, seed: int, answers: Path | No
                 answers.write_bytes(msgspec.json.encode(sample))
         with bench.ours(root) as client:
             for expected in sample:
-                outcome, missed = judge(client, expected)
+                outcome, missed, why = judge(client, expected)
                 outcomes[outcome] += 1
+                causes.update(why)
                 if missed:
                     click.echo(f"{_written(expected.asked)} {outcome}")
                     some = ", ".join(map(_written, missed[:3]))
@@ -124,6 +127,8 @@ def main(project: Path, compiler: str, names: int, seed: int, answers: Path | No
     click.echo(f"{len(sample)} names, at which the service finds {places:,} places")
     for outcome in (HOLDS, HOLDS_INCOMPLETE, MISSES_INCOMPLETE, MISSES, NOTHING):
         click.echo(f"{outcomes[outcome]:5} {outcome}")
+    for cause, count in causes.most_common():
+        click.echo(f"{count:5} incomplete: {cause}")
     incomplete = outcomes[HOLDS_INCOMPLETE] + outcomes[MISSES_INCOMPLETE]
     passed = (
         outcomes[HOLDS] and not outcomes[MISSES] and incomplete <= _MOST_INCOMPLETE * len(sample)

@@ -1,51 +1,66 @@
 """Searching every project of a workspace for a symbol's uses, all from one state of the disk."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base.refusal import Refusal
 from ..base.text import counted
 from ..base.worker import Progress
 from .child import OracleChild
 from .foreign import ForeignCode, module_name
-from .gaps import gathered
+from .gaps import Gap, gathered
 from .model import NO_TEXT, Definition, Excerpt, Place, References, Uses
 from .supervisor import Supervisor
 
 
+class Found(NamedTuple):
+    uses: list[Excerpt]
+    gaps: list[Gap]
+
+
+Remember = Callable[[Hashable, Callable[[], Awaitable[Found | None]]], Awaitable[Found | None]]
+"""Does the work unless it was lately done for the key. Each page of an answer asks again."""
+
+
 async def find_references(
-    supervisor: Supervisor, root: Path, place: Place, report: Progress | None = None
+    supervisor: Supervisor, root: Path, place: Place, remember: Remember, report: Progress
 ) -> References:
+    async def attempt(child: OracleChild) -> References | None:
+        definition, saved = await child.ask(root, "define", {"place": place}, NO_TEXT, Definition)
+        key = ("references", child.pid, saved, place)
+        found = await remember(key, lambda: _search(child, root, definition, saved, report))
+        if found is None:
+            return None
+        foreign = await child.inventory.unsearched(root, _foreign_use(definition, found.uses))
+        return References(definition, found.uses, gathered([*found.gaps, *foreign]))
+
     for _ in range(3):
-        if found := await supervisor.call(lambda child: _search(child, root, place, report)):
-            return found
+        if references := await supervisor.call(attempt):
+            return references
     message = "Files kept changing while their projects were searched. Ask again."
     raise Refusal("still_changing", message).for_now()
 
 
 async def _search(
-    child: OracleChild, root: Path, place: Place, report: Progress | None
-) -> References | None:
+    child: OracleChild, root: Path, definition: Definition, saved: int, report: Progress
+) -> Found | None:
     """None where the disk changed on the way."""
-    definition, saved = await child.ask(root, "define", {"place": place}, NO_TEXT, Definition)
     declared = [(d.file, d.line, d.character) for d in definition.definitions]
     sought = {"name": _word_for(definition), "declared_in": {file for file, _, _ in declared}}
     uses: dict[tuple[str, int, int], Excerpt] = {}
     gaps = list(definition.gaps)
     state = definition.state
     while state:
-        if report:
-            report(f"searching the projects: {counted(len(uses), 'mention')} so far", None, None)
+        report(f"searching the projects: {counted(len(uses), 'mention')} so far", None, None)
         found, _ = await child.ask(root, "uses", {"state": state, **sought}, NO_TEXT, Uses)
         uses |= {(use.file, use.line, use.character): use for use in found.uses}
         gaps += found.gaps
         state = found.state
         if child.saved != saved:
             return None
-    ordered = [uses[at] for at in sorted(uses.keys() - declared)]
-    gaps += await child.inventory.unsearched(root, _foreign_use(definition, ordered))
-    return References(definition, ordered, gathered(gaps))
+    return Found([uses[at] for at in sorted(uses.keys() - declared)], gaps)
 
 
 def _word_for(definition: Definition) -> str:

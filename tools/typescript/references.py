@@ -75,7 +75,9 @@ async def tcg_references(call: Call, arguments: AtPlace) -> Referenced:
     """A name's definition, with its source, and all its uses."""
     asked = place_of(call, arguments)
     with consulting(call) as oracle:
-        found = await find_references(oracle.supervisor, oracle.root, asked, call.progress)
+        found = await find_references(
+            oracle.supervisor, oracle.root, asked, call.remember, call.progress
+        )
     return Referenced(
         name=clip(found.definition.name, _LONGEST_NAME),
         kind=found.definition.kind,
