@@ -1,6 +1,6 @@
 /** The operations that ask about one place: its type, what is in scope there, and what fits there. */
 import { describeComponent } from "./components/props.mjs";
-import { isVerbatim } from "./components/written.mjs";
+import { dottedPath, isVerbatim } from "./components/written.mjs";
 import { isMadeUp, typedNode } from "./components/symbols.mjs";
 import { detailsOf } from "./details.mjs";
 import { describeExpression, display } from "./display.mjs";
@@ -173,7 +173,8 @@ function offer(program, tree, place, prefix) {
   if (symbol === undefined) return offeredAt(locate(program, tree, place));
   const owner = symbol.replace(/[?!]?\.$/, "");
   const name = findName(program, tree, { ...place, symbol: owner });
-  const beside = owner === symbol && qualifierOf(program.syntax, name) && offeredAt(startOf(name));
+  const isMember = qualifierOf(program.syntax, name) && dottedPath(name)?.length !== 1;
+  const beside = owner === symbol && isMember && offeredAt(startOf(name));
   if (beside && beside.offered.some((it) => it.name.startsWith(prefix))) return beside;
   return { location: name, offered: membersOf(program, name) };
 }

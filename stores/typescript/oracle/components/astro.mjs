@@ -19,7 +19,10 @@ import { embeddedPath } from "./written.mjs";
 const ERROR = 1;
 /** The components of other frameworks that a page can hold. */
 const ISLANDS = [".svelte", ".vue"];
-const GENERATED_MODULE = /["']astro:(content|env\/\w+|actions|db)["']/;
+const GENERATED_MODULE = /["']astro:(content|env\/\w+|actions|db)["']/g;
+const CONTENT_CONFIG = /\/content[./]config\.m?[jt]s$/;
+const CONFIGS = ["js", "mjs", "ts", "mts"].map((extension) => `astro.config.${extension}`);
+const UNSYNCED = "the types that Astro generates are missing or older: run `npx astro sync`";
 
 /**
  * @param {Setting} setting
@@ -86,11 +89,7 @@ export function loadAstro({ syntax, disk, home, config, parsed }) {
     options,
     globals: host.getScriptFileNames(),
     ignores: (path) => path.includes("/node_modules/"),
-    caveat(path) {
-      if (!GENERATED_MODULE.test(disk.text(path) ?? "")) return undefined;
-      if (disk.isFile(join(dirname(config), ".astro/types.d.ts"))) return undefined;
-      return "it needs the types that Astro generates: run `npx astro sync`";
-    },
+    caveat: (path) => (needsSync(disk, dirname(config), path) ? UNSYNCED : undefined),
     translate(path, text) {
       const uri = { path, fsPath: path };
       const plugin = plugins.find((candidate) => candidate.getLanguageId(uri));
@@ -124,6 +123,24 @@ export function loadAstro({ syntax, disk, home, config, parsed }) {
       };
     },
   };
+}
+
+/**
+ * Whether a file rests on types that `astro check` would write anew. Those of content follow a
+ * schema as it is edited, but not which collections there are.
+ * @param {Setting["disk"]} disk
+ * @param {string} root
+ * @param {string} path
+ */
+function needsSync(disk, root, path) {
+  const modules = [...(disk.text(path) ?? "").matchAll(GENERATED_MODULE)].map(([, name]) => name);
+  if (modules.length === 0) return false;
+  const types = disk.stats(join(root, ".astro/types.d.ts"));
+  const sources = [
+    ...(CONTENT_CONFIG.test(path) ? [path] : []),
+    ...(modules.some((name) => name !== "content") ? CONFIGS.map((name) => join(root, name)) : []),
+  ];
+  return !types || sources.some((source) => (disk.stats(source)?.modified ?? 0) > types.modified);
 }
 
 /**

@@ -1,4 +1,5 @@
 /** Which frameworks a project uses, and the checker of each or the reason that there is none. */
+import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
 import { Refusal } from "../refusal.mjs";
@@ -24,8 +25,8 @@ import { componentService } from "./service.mjs";
 export class Checkers {
   /** @type {Map<string, Setup>} */
   #setups = new Map();
-  /** @type {Map<string, string | undefined>} the manifests of the packages that were loaded */
-  #manifests = new Map();
+  /** @type {Map<string, string | undefined>} the files that vouch for what Node has loaded */
+  #loadedFiles = new Map();
   /** @type {WeakSet<ts.Program>} */
   #searched = new WeakSet();
 
@@ -165,6 +166,11 @@ export class Checkers {
     [home, ...folders].forEach((folder) => this.#confirm(join(folder, "package.json")));
     setup.loaded.set(framework, this.#dialect(framework, home, config, parsed));
     setup.translations.clear();
+    // A tsconfig can name plugins of the project's own, which the checker has now loaded.
+    const own = Object.keys(createRequire(config).cache).filter(
+      (path) => !path.includes("/node_modules/"),
+    );
+    for (const path of own) if (this.disk.hasSettings(path)) this.#confirm(path);
   }
 
   /**
@@ -189,12 +195,12 @@ export class Checkers {
 
   /**
    * Node cannot unload a module, so only a new process can follow an upgrade.
-   * @param {string} manifest
+   * @param {string} path
    */
-  #confirm(manifest) {
-    const text = this.disk.text(manifest);
-    if (this.#manifests.has(manifest) && this.#manifests.get(manifest) !== text)
-      throw new Refusal("compiler_changed", `The package in ${dirname(manifest)} was replaced.`);
-    this.#manifests.set(manifest, text);
+  #confirm(path) {
+    const text = this.disk.text(path);
+    if (this.#loadedFiles.has(path) && this.#loadedFiles.get(path) !== text)
+      throw new Refusal("compiler_changed", `${path} was replaced.`);
+    this.#loadedFiles.set(path, text);
   }
 }

@@ -77,6 +77,27 @@ def test_vue_compiler_options_are_followed(vue):
     assert vue.errors() == [(*vue.at("src/page.md", "x }}"), 2339)]
 
 
+def test_a_vue_plugin_of_the_projects_own_is_loaded_again_when_it_changes(vue):
+    plugin = """\
+module.exports = ({ modules }) => ({
+  version: 2.2,
+  compileSFCTemplate: (lang, text, options) =>
+    lang === "shout" ? modules["@vue/compiler-dom"].compile(text.CASE(), options) : undefined,
+});
+"""
+    vue.write(
+        {
+            "tsconfig.json": tsconfig(OPTIONS, vueCompilerOptions={"plugins": ["./shout.cjs"]}),
+            "shout.cjs": plugin.replace("CASE", "toLowerCase"),
+            "src/Loud.vue": '<script setup lang="ts">const n = 1;</script>\n'
+            '<template lang="shout">{{ N }}</template>',
+        }
+    )
+    assert vue.errors() == []
+    vue.write({"shout.cjs": plugin.replace("CASE", "toUpperCase")})
+    assert [file for file, _ in vue.broken()] == ["src/Loud.vue"]
+
+
 def test_vue_components_that_are_only_imported_are_checked(vue):
     vue.write({"tsconfig.json": tsconfig(OPTIONS, include=["src/*.ts"]), "src/main.ts": ""})
     vue.edit(vue.tag, '(total, "€")', "(total)")
@@ -241,6 +262,13 @@ def test_an_astro_island_is_no_error_and_is_itself_named(astro):
     assert "svelte-check is not installed" in str(answer["not_checked"])
 
 
-def test_astro_says_when_its_types_have_not_been_generated(astro):
-    astro.write({"src/posts.ts": 'export { getCollection } from "astro:content";\n'})
-    assert "npx astro sync" in str(astro.ask("tcg_diagnostics")["not_checked"])
+def test_astro_says_when_its_generated_types_are_missing_or_old(astro):
+    def asks_for_sync():
+        return "npx astro sync" in str(astro.ask("tcg_diagnostics"))
+
+    astro.write({"src/content.config.ts": 'export { defineCollection } from "astro:content";\n'})
+    assert asks_for_sync()
+    astro.write({".astro/types.d.ts": ""})
+    assert not asks_for_sync()
+    astro.edit("src/content.config.ts", "defineCollection", "reference")
+    assert asks_for_sync()
