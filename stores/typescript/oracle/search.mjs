@@ -1,21 +1,19 @@
-/** Which projects a search for references covers, and what it may have missed in each. */
+/** Which projects a search for references covers, and in which order. */
 import { resolve } from "node:path";
 
 import { unreadComponents } from "./accounting.mjs";
+import { findBlindSpots } from "./blind-spots.mjs";
 import { SLICE_MS } from "./checks.mjs";
 import { Gaps } from "./gaps.mjs";
-import { isInstalled, isWithin } from "./paths.mjs";
 import { define, uses } from "./references.mjs";
 import { Refusal } from "./refusal.mjs";
 import { maySpell } from "./spellings.mjs";
 
 /**
- * @import * as ts from "typescript"
- * @import { Program } from "./adapter.js"
  * @import { Builds } from "./builds.mjs"
  * @import { Place } from "./places.mjs"
  * @import { Anchor } from "./references.mjs"
- * @import { Project, Workspace } from "./workspace.mjs"
+ * @import { Workspace } from "./workspace.mjs"
  *
  * @typedef {object} SearchState What one slice of a search hands to the next, through the daemon.
  * @property {Anchor[]} anchors
@@ -25,13 +23,8 @@ import { maySpell } from "./spellings.mjs";
  * @property {string | undefined} next
  */
 
-const WORD = /[\p{ID_Continue}$]+/gu;
-
 const OVERSIZED = "past the 20 MB that is read outside a tsconfig; list it in one, or ignore it";
 const TOO_DEEP = "one of these nests too deeply for the compiler; ignore that one";
-const UNRESOLVED = "an import that may bring it in does not resolve; install it, or mend `paths`";
-const UNTRACED =
-  "this build could not be traced; name its source in a `source` condition of `exports`";
 
 /**
  * A name's declarations, with every project of the workspace as the places to search.
@@ -107,10 +100,11 @@ export async function search(workspace, { state, name, declared_in }) {
       if (project.roots.size > 0) {
         const more = uses(workspace, project.compiler.open(config), [...anchors.values()]);
         found.push(more.uses);
-        findBlindSpots(workspace, builds, project, { name, declaring, foundIn }, gaps);
+        words = words && more.words && [...new Set([...words, ...more.words])];
+        const sought = { name, isNameless: !words, declaring, foundIn };
+        findBlindSpots(workspace, builds, project, sought, gaps);
         for (const anchor of more.anchors) anchors.set(keyOf(anchor), anchor);
         for (const { file } of more.uses) foundIn.add(resolve(workspace.root, file));
-        words = words && more.words && [...new Set([...words, ...more.words])];
       }
     } catch (error) {
       noteFailure(workspace, builds, config, error, gaps);
@@ -172,70 +166,4 @@ function twinsOf(workspace, builds, anchor) {
   return [source, ...stubs.map(([built]) => built)]
     .filter((twin) => twin !== path)
     .map((twin) => ({ ...anchor, file: workspace.shown(twin) }));
-}
-
-/**
- * Where a project may use a declaration without the compiler linking the two.
- * @param {Workspace} workspace
- * @param {Builds} builds
- * @param {Project} project
- * @param {{name: string, declaring: string[], foundIn: Set<string>}} sought the files that declare
- *   it, and those in which other projects have found it
- * @param {Gaps} gaps
- */
-function findBlindSpots(workspace, builds, project, { name, declaring, foundIn }, gaps) {
-  const { disk, inventory, top } = workspace;
-  const program = project.compiler.open(project.config);
-  const own = declaring.filter((path) => isWithin(top, path) && !isInstalled(top, path));
-  const owners = new Set(own.map((path) => builds.packages.of(path)));
-  const names = [...owners].filter(({ manifest }) => manifest.name).map((owner) => owner.name);
-  const copies = names.map((it) => `/node_modules/${it}/`);
-  const user = builds.packages.of(project.config);
-  for (const [path, cause] of program.components?.partial() ?? [])
-    if (inventory.files.has(path)) gaps.add("file", cause, path);
-  for (const path of program.files()) {
-    if (inventory.files.has(path) && !builds.isOutput(path)) {
-      const text = disk.text(path) ?? "";
-      const mentions = [name, ...names].some((word) => text.includes(word));
-      // A file that is only imported here may resolve its own imports in the project that lists it.
-      const isSettled = foundIn.has(path) && !project.roots.has(path);
-      if (mentions && !isSettled && importsBlindly(program, path, name, names))
-        gaps.add("file", UNRESOLVED, path);
-    } else if (builds.isUntraced(path) && owners.has(builds.packages.of(path))) {
-      gaps.add("file", UNTRACED, path);
-    } else if (!owners.has(user) && copies.some((copy) => path.includes(copy))) {
-      gaps.add(
-        "package",
-        `it has an installed copy of ${names.join(", ")}, not a link to the workspace's`,
-        `${user.folder}/package.json`,
-      );
-    }
-  }
-}
-
-/**
- * Whether a file takes the name, or passes on all of its package, from a module that is not found.
- * @param {Program} program
- * @param {string} path
- * @param {string} name
- * @param {string[]} packages
- */
-function importsBlindly(program, path, name, packages) {
-  const tree = program.tree(path);
-  if (!tree) return false;
-  /** @type {ts.StringLiteral[]} */
-  const specifiers = Reflect.get(tree, "imports") ?? [];
-  return specifiers.some((specifier) => {
-    if (specifier.pos < 0) return false;
-    const statement = tree.statements.find(({ end }) => end >= specifier.end);
-    const start = Math.max(statement?.getStart(tree) ?? 0, specifier.pos - 2000);
-    /** @type {string[]} */
-    const words = tree.text.slice(start, specifier.pos).match(WORD) ?? [];
-    const isOfPackage = packages.some((it) => `${specifier.text}/`.startsWith(`${it}/`));
-    const mayBring =
-      (isOfPackage && /^export\s*\*/.test(tree.text.slice(start, specifier.pos))) ||
-      words.includes(name) ||
-      words.slice(-3).some((word) => tree.text.includes(`${word}.${name}`));
-    return mayBring && !program.checker.getSymbolAtLocation(specifier);
-  });
 }

@@ -127,6 +127,22 @@ def test_an_import_of_the_name_that_does_not_resolve_makes_the_search_incomplete
     assert list(search(project)["not_searched"]) == ["src/a.ts", "src/b.ts"]
 
 
+def test_an_import_that_does_not_resolve_need_not_spell_the_name_to_hide_a_use(project):
+    hiding = {
+        "src/all.ts": 'export * from "@/net";\n',
+        "src/any.ts": 'import other from "@/net/ping.js";\nother();\n',
+        "src/late.ts": 'import("~/net/ping").then((all) => all["ping"]());\n',
+        "tool.cjs": 'require("@/net/ping").ping();\n',
+    }
+    files = {
+        "src/net/ping.ts": "export function ping() {}\nexport default ping;\n",
+        "src/idle.ts": 'export * from "absent";\nimport("@/pong");\nlet ping;\n',
+    }
+    project.become({**files, **hiding})
+    answer = project.ask("tcg_references", file="src/net/ping.ts", symbol="ping")
+    assert sorted(answer["not_searched"]) == list(hiding)
+
+
 def test_javascript_with_no_config_has_every_tool(project):
     files = {
         "tsconfig.json": None,

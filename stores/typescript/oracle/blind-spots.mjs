@@ -1,0 +1,115 @@
+/** Where a project may use a declaration without the compiler linking the two. */
+import { dirname, relative } from "node:path";
+
+import { isInstalled, isWithin, stemOf } from "./paths.mjs";
+
+/**
+ * @import * as ts from "typescript"
+ * @import { Program } from "./adapter.js"
+ * @import { Builds } from "./builds.mjs"
+ * @import { Gaps } from "./gaps.mjs"
+ * @import { Project, Workspace } from "./workspace.mjs"
+ *
+ * @typedef {object} Sought
+ * @property {string} name
+ * @property {boolean} isNameless whether an importer can give it any name
+ * @property {string[]} declaring the files that declare it
+ * @property {Set<string>} foundIn the files in which other projects have found it
+ *
+ * @typedef {object} Routes How an import that leads to it may be written.
+ * @property {string[]} packages the start of its path
+ * @property {string[]} modules the end, where it leads straight there
+ * @property {string[]} folders the end, where it leads through an index
+ */
+
+const WORD = /[\p{ID_Continue}$]+/gu;
+const EXPORTS_ALL = /\bexport\s*(type\s*)?\*/;
+const IS_CALL = /\b(require|import)\s*\(\s*$/;
+
+const UNRESOLVED = "an import that may bring it in does not resolve; install it, or mend `paths`";
+const UNTRACED =
+  "this build could not be traced; name its source in a `source` condition of `exports`";
+
+/**
+ * @param {Workspace} workspace
+ * @param {Builds} builds
+ * @param {Project} project
+ * @param {Sought} sought
+ * @param {Gaps} gaps
+ */
+export function findBlindSpots(workspace, builds, project, sought, gaps) {
+  const { disk, inventory, top } = workspace;
+  const program = project.compiler.open(project.config);
+  const own = sought.declaring.filter((path) => isWithin(top, path) && !isInstalled(top, path));
+  const owners = new Set(own.map((path) => builds.packages.of(path)));
+  const routes = {
+    packages: [...owners].filter(({ manifest }) => manifest.name).map((owner) => owner.name),
+    modules: own.map(lastName),
+    folders: own.flatMap((path) => relative(top, dirname(path)).split("/")).filter(Boolean),
+  };
+  const telling = [sought.name, ...(sought.isNameless ? routes.modules : [])];
+  const copies = routes.packages.map((it) => `/node_modules/${it}/`);
+  const user = builds.packages.of(project.config);
+  for (const [path, cause] of program.components?.partial() ?? [])
+    if (inventory.files.has(path)) gaps.add("file", cause, path);
+  for (const path of program.files()) {
+    if (inventory.files.has(path) && !builds.isOutput(path)) {
+      // A file that is only imported here may resolve its own imports in the project that lists it.
+      if (sought.foundIn.has(path) && !project.roots.has(path)) continue;
+      const text = disk.text(path) ?? "";
+      const isSuspect = telling.some((word) => text.includes(word)) || EXPORTS_ALL.test(text);
+      if (isSuspect && importsBlindly(program, path, sought, routes))
+        gaps.add("file", UNRESOLVED, path);
+    } else if (builds.isUntraced(path) && owners.has(builds.packages.of(path))) {
+      gaps.add("file", UNTRACED, path);
+    } else if (!owners.has(user) && copies.some((copy) => path.includes(copy))) {
+      gaps.add(
+        "package",
+        `it has an installed copy of ${routes.packages.join(", ")}, not a link to the workspace's`,
+        `${user.folder}/package.json`,
+      );
+    }
+  }
+}
+
+/**
+ * Whether a file may take it, or pass it on, from a module that is not found.
+ * @param {Program} program
+ * @param {string} path
+ * @param {Sought} sought
+ * @param {Routes} routes
+ */
+function importsBlindly(program, path, { name, isNameless }, { packages, modules, folders }) {
+  const tree = program.tree(path);
+  if (!tree) return false;
+  /** @type {ts.StringLiteral[]} */
+  const specifiers = Reflect.get(tree, "imports") ?? [];
+  return specifiers.some((specifier) => {
+    if (specifier.pos < 0) return false;
+    const statement = tree.statements.find(({ end }) => end >= specifier.end);
+    const start = Math.max(statement?.getStart(tree) ?? 0, specifier.pos - 2000);
+    const before = tree.text.slice(start, specifier.pos);
+    /** @type {string[]} */
+    const words = before.match(WORD) ?? [];
+    const end = lastName(specifier.text);
+    const leadsThere =
+      packages.some((it) => `${specifier.text}/`.startsWith(`${it}/`)) ||
+      [...modules, ...folders].includes(end);
+    const takesAll = EXPORTS_ALL.test(before) || (IS_CALL.test(before) && tree.text.includes(name));
+    const mayBring =
+      (leadsThere && takesAll) ||
+      (isNameless && modules.includes(end)) ||
+      words.includes(name) ||
+      words.slice(-3).some((word) => tree.text.includes(`${word}.${name}`));
+    return mayBring && !program.checker.getSymbolAtLocation(specifier);
+  });
+}
+
+/**
+ * What an import of a module ends in, by any alias.
+ * @param {string} path
+ */
+function lastName(path) {
+  const module = stemOf(path).replace(/\/index$/, "");
+  return module.slice(module.lastIndexOf("/") + 1);
+}
