@@ -18,7 +18,7 @@ from .model import Changes, Entry, State
 from .terms import COLUMNS, terms_of
 
 # Part of the file's name. Raise it when the schema, `Entry` or the terms change.
-VERSION = 3
+VERSION = 4
 
 # It is a cache: a power cut may lose the last update, which the next scan makes again.
 _PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 0;"

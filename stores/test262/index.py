@@ -30,6 +30,8 @@ class Search(msgspec.Struct, frozen=True, kw_only=True):
     esids: tuple[str, ...] = ()
     """The ids of one clause. A test matches by any of them, or by `esid_prefix`."""
     esid_prefix: str = ""
+    folders: tuple[str, ...] = ()
+    """Those of the clause's built-in. Their own tests match too, whatever their esid."""
     tags: tuple[tuple[terms.Kind, str], ...] = ()
     path: str = ""
 
@@ -75,10 +77,11 @@ class Index:
         """How many tests name one of these ids exactly."""
         return self._count(any_of(tag("esid", esid) for esid in esids), _EVERY_ID)
 
-    def values(self, kind: terms.Kind) -> list[str]:
+    def values(self, kind: terms.Kind, prefix: str = "") -> list[str]:
         """Every feature, say, that some test has. They are in lower case."""
         query = "SELECT term FROM vocabulary WHERE term BETWEEN ? AND ?"
-        return [terms.value_of(term) for (term,) in self._sql.execute(query, within(tag(kind)))]
+        rows = self._sql.execute(query, within(tag(kind, prefix)))
+        return [terms.value_of(term) for (term,) in rows]
 
     def has(self, kind: terms.Kind, *values: str) -> bool:
         """Whether some test has one of these."""
@@ -146,7 +149,10 @@ def _plan(search: Search) -> tuple[str, str | None, list[str]]:
     named = [tag("esid", esid) for esid in search.esids]
     begun = [tag("esid", search.esid_prefix) + "*"] if search.esid_prefix else []
     exact = [any_of(named)] if named else []
-    inexact = [any_of(named + begun)] if named or begun else []
+    filed = [tag("folder", folder) for folder in search.folders]
+    inexact = [any_of(named + filed + begun)] if named or begun else []
+    tiers = [exact] if exact else []
+    tiers += [[any_of(filed)], inexact] if filed else [inexact]
 
     best_words: list[list[str]] = []
     if loose:
@@ -160,7 +166,7 @@ def _plan(search: Search) -> tuple[str, str | None, list[str]]:
     match = all_of([*loose, *filters, *inexact] or [_EVERY_TEST])
     ranks = [
         all_of([*words, *filters, *esids])
-        for esids in ([exact, inexact] if exact else [inexact])
+        for esids in tiers
         for words in (*best_words, loose)
         if (words, esids) != (loose, inexact)
     ]

@@ -5,6 +5,8 @@ import msgspec
 from .front_matter import MalformedFrontMatter, Negative, parse_front_matter
 
 TESTS_FOLDER = "test"
+#: Beneath these, a folder has the name of the built-in that it tests.
+BUILT_IN_FOLDERS = ("test/built-ins/", "test/annexB/built-ins/", "test/intl402/")
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -7,6 +7,7 @@ import msgspec
 from ..base.refusal import Refusal
 from ..base.text import clip, nearest, quoted
 from . import paths
+from .built_ins import folders_of
 from .index import Index, Search
 from .model import Entry
 from .terms import Kind
@@ -54,6 +55,10 @@ def with_clause_ids(search: Search, ids: Sequence[str]) -> Search:
     return search
 
 
+def with_folders(index: Index, search: Search, built_in: str) -> Search:
+    return msgspec.structs.replace(search, folders=folders_of(index, built_in))
+
+
 def unreadable(index: Index) -> UnreadableTests | None:
     if not index.has("unreadable", ""):
         return None
@@ -70,7 +75,7 @@ def why_none(index: Index, search: Search, likely_ids: Callable[[str], Sequence[
             return f"No test has the {kind} {quoted(value)}. Try: {clip(likely, 400)}."
     if not index.has_path(search.path):
         return f"No test's path starts with {quoted(search.path)}."
-    if search.esids and not index.has("esid", *search.esids):
+    if search.esids and not search.folders and not index.has("esid", *search.esids):
         if likely := ", ".join(likely_ids(search.esid_prefix)[:6]):
             return f"`esid` names no one clause. Try: {likely}."
         return "Many tests have no esid, or an outdated one: try the clause's name as `query`."

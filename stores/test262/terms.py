@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from .model import Entry
+from .model import BUILT_IN_FOLDERS, Entry
 
-Kind = Literal["esid", "feature", "flag", "include", "negative", "unreadable"]
+Kind = Literal["esid", "feature", "flag", "folder", "include", "negative", "unreadable"]
 
 COLUMNS = ("path", "prose", "humps", "tags")
 
@@ -73,6 +73,9 @@ def _humps(word: str) -> str:
 
 
 def _tags(entry: Entry) -> Iterable[str]:
+    folder = entry.path.rpartition("/")[0] + "/"
+    if folder.startswith(BUILT_IN_FOLDERS):
+        yield tag("folder", folder)
     if entry.esid:
         yield tag("esid", entry.esid.removeprefix("#"))
     yield from (tag("feature", feature) for feature in entry.features)

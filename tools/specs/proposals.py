@@ -25,6 +25,8 @@ class ProposalRow(Proposal, frozen=True):
     """Pass it to the other tools to read the proposal's text."""
     fetch_command: str | None = None
     """What makes that text an edition."""
+    no_text: str | None = None
+    """Why there is neither, where its repository has been fetched."""
 
 
 class ListProposals(Arguments, frozen=True):
@@ -111,6 +113,7 @@ def proposal_text(answer: OneProposal, _: GetProposal) -> Lines:
         ("Rationale", row.rationale),
         ("Its text is the edition", row.edition),
         ("To read its text, run", row.fetch_command),
+        ("No text", row.no_text),
     ):
         if value:
             yield line(Styled(f"{label}: ", "label"), value)
@@ -161,17 +164,27 @@ async def _open(call: Call, *, fetch: bool = True) -> Loaded:
     return loaded
 
 
-async def _editions(call: Call) -> dict[str, str]:
-    return {name.lower(): name for name in await library(call).proposal_editions()}
+async def _editions(call: Call) -> dict[str, str | None]:
+    """The proposals' repositories that are here, each with its edition if it has a text."""
+    sources = library(call)
+    return {
+        name.lower(): None if await sources.lacks_text(name) else name
+        for name in await sources.proposal_editions()
+    }
 
 
-def _row(proposal: Proposal, editions: dict[str, str]) -> ProposalRow:
+def _row(proposal: Proposal, editions: dict[str, str | None]) -> ProposalRow:
     folders = (name.lower() for name in (*proposal.repositories, f"proposal-{proposal.slug}"))
-    edition = next((editions[folder] for folder in folders if folder in editions), None)
-    fetchable = None if edition else proposal.tc39_repository
+    here = [folder for folder in folders if folder in editions]
+    edition = next(filter(None, map(editions.get, here)), None)
+    fetchable = None if here else proposal.tc39_repository
+    no_text = None
+    if here and not edition:
+        no_text = f"The default branch of {here[0]} has no ecmarkup source. Its README may link it."
     return ProposalRow(
         *msgspec.structs.astuple(proposal),
         last_meeting=max((meeting.date for meeting in proposal.meeting_notes), default=None),
         edition=edition,
         fetch_command=fetchable and f"groundwire fetch {fetchable}",
+        no_text=no_text,
     )

@@ -11,11 +11,12 @@ import msgspec
 from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import counted
+from ...stores.specs.ecmarkup.header import name_in
 from ...stores.specs.editions.names import SPECS
 from ...stores.specs.snapshot import Snapshot
 from ...stores.test262 import queries
 from ...stores.test262.front_matter import FrontMatter, MalformedFrontMatter, parse_front_matter
-from ...stores.test262.index import Found, Index
+from ...stores.test262.index import Found, Index, Search
 from ...stores.test262.model import Entry
 from ...stores.test262.queries import UnreadableTests
 from ...stores.test262.suite import Suite
@@ -60,6 +61,8 @@ class TestHits(Answer, frozen=True, kw_only=True):
     total: int
     exact_total: int | None = None
     """The hits whose esid is the clause's own, not a longer id that starts with it."""
+    by_folder: bool = False
+    """Whether the tests in the built-in's folder are hits too, whatever their esid."""
     hits: Page[TestHit]
     unreadable: UnreadableTests | None = None
     """Tests whose front matter does not parse, and which no search but by path can find."""
@@ -69,11 +72,12 @@ class TestHits(Answer, frozen=True, kw_only=True):
 def hits_text(answer: TestHits, _: SearchTests) -> Lines:
     clause = answer.clause
     exact = answer.exact_total
-    longer = f"the first {exact:,} by that id, the rest by longer ones" if exact else None
+    others = "by the built-in's folder or longer ids" if answer.by_folder else "by longer ids"
+    how = f"the first {exact:,} by that id, the rest {others}" if exact else f"all {others}"
     yield line(
         extent(answer.hits, "test"),
         clause and f" for #{clause.id}",
-        aside("all by longer ids" if exact == 0 else longer) if exact != answer.total else None,
+        aside(how) if exact not in (None, answer.total) else None,
     )
     yield from warnings([answer.hint])
     if unreadable := answer.unreadable:
@@ -118,14 +122,15 @@ async def test262_search(call: Call, arguments: SearchTests) -> TestHits:
     suite = await Suite.open(library(call).locator)
     lookup = await _look_up(call, asked.esid_prefix)
     clause = lookup.clause
-    search = queries.with_clause_ids(asked, (clause.id, *clause.oldids) if clause else ())
+    by_id = queries.with_clause_ids(asked, (clause.id, *clause.oldids) if clause else ())
 
-    def ask(index: Index) -> tuple[Found, UnreadableTests | None, str | None]:
+    def ask(index: Index) -> tuple[Search, Found, UnreadableTests | None, str | None]:
+        search = queries.with_folders(index, by_id, lookup.built_in)
         found = index.search(search, call.page_number * arguments.limit, arguments.limit)
         why_none = None if found.total else queries.why_none(index, search, lookup.likely_ids)
-        return found, queries.unreadable(index), why_none
+        return search, found, queries.unreadable(index), why_none
 
-    (found, unreadable, why_none), stamp = await suite.query(ask, call.progress)
+    (search, found, unreadable, why_none), stamp = await suite.query(ask, call.progress)
     call.cite(stamp, found.state.generation)
     commit = found.state.commit
     return TestHits(
@@ -136,6 +141,7 @@ async def test262_search(call: Call, arguments: SearchTests) -> TestHits:
         clause=clause,
         total=found.total,
         exact_total=found.exact,
+        by_folder=bool(search.folders),
         hits=call.page(range(found.total), arguments.limit).holding(
             TestHit(*msgspec.structs.astuple(entry), url=suite.url_of(commit, entry.path))
             for entry in found.entries
@@ -149,6 +155,8 @@ class _Lookup(msgspec.Struct):
     """What the specs make of an esid."""
 
     clause: TestedClause | None = None
+    built_in: str = ""
+    """The name under which its tests may be filed."""
     searched: list[Snapshot] = []
     """Those that have no such clause."""
     unread: list[str] = []
@@ -160,7 +168,7 @@ class _Lookup(msgspec.Struct):
 
 
 async def _look_up(call: Call, name: str) -> _Lookup:
-    lookup = _Lookup()
+    lookup = _Lookup(built_in=name.removeprefix("sec-"))
     # A production has tests of its own, which are not those of the clause that defines it.
     for spec in SPECS if name and not name.startswith("prod-") else ():
         try:
@@ -169,9 +177,9 @@ async def _look_up(call: Call, name: str) -> _Lookup:
             lookup.unread.append(f"ECMA-{spec}'s old ids were not checked: {refusal}")
             continue
         if found := snapshot.find(name):
-            return _Lookup(
-                TestedClause(spec=spec, id=found.id, title=found.title, oldids=found.oldids)
-            )
+            clause = TestedClause(spec=spec, id=found.id, title=found.title, oldids=found.oldids)
+            # The operation `Set` has nothing to do with the folder of that name.
+            return _Lookup(clause, "" if found.aoid else name_in(found.title))
         lookup.searched.append(snapshot)
     return lookup
 

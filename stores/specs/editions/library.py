@@ -98,6 +98,12 @@ class Library:
             names += exports.manifest.items if exports.manifest else ()
         return sorted(set(filter(is_proposal, names)))
 
+    async def lacks_text(self, proposal: str) -> bool:
+        """Whether a proposal is checked out, and has no ecmarkup source. This parses nothing."""
+        if Slot(proposal) not in (await self.locator.inventory()).slots:
+            return False
+        return not (await self._checkout(Slot(proposal)).current(self._session.env)).paths
+
     async def slots(self) -> list[Slot]:
         """Every edition and proposal that is known of."""
         editions = [slot_of(spec, name) for spec in SPECS for name in await self.editions(spec)]

@@ -185,3 +185,17 @@ async def test_every_row_of_the_real_repository_is_there_and_clean(inline, share
         assert found["proposal"]["slug"] == row["slug"]
     temporal = await inline.ask("proposal_get", name="proposal-temporal")
     assert temporal["proposal"]["fetch_command"] == "groundwire fetch proposal-temporal"
+
+
+async def test_a_repository_with_no_text_is_neither_offered_nor_an_edition(
+    inline, sandbox, checkout
+):
+    async def row():
+        return (await inline.ask("proposal_get", name="upsert"))["proposal"]
+
+    assert "fetch_command" in await row()
+    write(sandbox.vendor, {"proposal-getorinsert/README.md": "The text is a pull request."})
+    assert (await row()).keys() & {"fetch_command", "edition", "no_text"} == {"no_text"}
+    assert "has no ecmarkup source" in await inline.text("proposal_get", name="upsert")
+    write(sandbox.vendor, {"proposal-getorinsert/spec.emu": SPEC})
+    assert (await row())["edition"] == "proposal-getorinsert"

@@ -347,3 +347,42 @@ async def test_a_first_search_fetches_the_suite_and_concurrent_ones_share_the_bu
 
 async def test_offline_with_no_suite_names_the_remedy(inline):
     assert "fetch test262" in (await inline.refused("test262_search", query="x"))["message"]
+
+
+async def test_a_built_in_has_the_tests_of_its_folder_whatever_their_esid(inline, sandbox):
+    titles = {
+        "sec-map.prototype.get": "Map.prototype.get ( _key_ )",
+        "sec-size": "get Map.prototype.size",
+        "sec-map-iterable": "Map ( [ _iterable_ ] )",
+        "sec-iterate": "%TypedArray%.prototype [ %Symbol.iterator% ] ( )",
+        "sec-format": "Intl.ListFormat.prototype.format ( _list_ )",
+    }
+    spec = "".join(f'<emu-clause id="{k}"><h1>{v}</h1></emu-clause>' for k, v in titles.items())
+    spec += '<emu-clause id="sec-op" aoid="Set"><h1>Set ( _O_ )</h1></emu-clause>'
+    esids = {
+        "built-ins/Map/prototype/get/a-misfiled": "sec-mapprototype.get",
+        "built-ins/Map/prototype/get/deep/nested": "pending",
+        "built-ins/Map/prototype/get/exact": "sec-map.prototype.get",
+        "built-ins/Map/prototype/getOr/neighbour": "pending",
+        "built-ins/Map/prototype/size/size": "pending",
+        "built-ins/Map/constructs": "pending",
+        "built-ins/Set/constructs-a-set": "pending",
+        "built-ins/TypedArray/prototype/Symbol.iterator/iterates": "pending",
+        "annexB/built-ins/Map/prototype/get/legacy": "pending",
+        "intl402/ListFormat/prototype/format/formats": "pending",
+    }
+    write(sandbox.vendor, {"ecma262-es2025/spec.html": spec})
+    tests = {f"test/{path}.js": script(f"esid: {esid}") for path, esid in esids.items()}
+    write(sandbox.vendor / "test262", tests)
+    for esid, expected in {
+        "Map.prototype.get": ["exact", "legacy", "a-misfiled", "nested"],
+        "sec-size": ["size"],
+        "sec-map-iterable": ["constructs"],
+        "sec-iterate": ["iterates"],
+        "sec-format": ["formats"],
+        "sec-op": [],
+        "Map.prototype.getOr": ["neighbour"],
+    }.items():
+        assert names(await inline.ask("test262_search", esid=esid)) == expected, esid
+    text = await inline.text("test262_search", esid="Map.prototype.get")
+    assert "the first 1 by that id, the rest by the built-in's folder" in text
