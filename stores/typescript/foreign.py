@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..base.text import decode
 
@@ -19,12 +20,20 @@ _IN_MARKDOWN = re.compile(
 )
 _SCRIPT = re.compile(r"<script\b[^<>]*>(.*?)(?:</script|\Z)", re.DOTALL | re.IGNORECASE)
 _HANDLER = re.compile(r"\son[a-z]+\s*=\s*(?:\"[^\"]*\"|'[^']*')", re.IGNORECASE)
+# How a template reads a member: `{{ a }}`, `[b]="c"`, `@if (d) {`, and `<my-tag e="">`.
+_BINDING = re.compile(
+    r"\{\{[^{}]*|<%[^%]*|\s[\[(*][\w.()\[\]@%-]*\s*=\s*(?:\"[^\"]*\"|'[^']*')"
+    r"|@(?:if|else if|for|switch|case|defer|let)\b[^{@]*|<\w+-[^<>]*"
+)
+_RUNS_ON_NODE = re.compile(rb"#!.*\b(node|tsx|bun|deno|zx)\b")
 
 
 class ForeignCode(Struct, frozen=True):
     words: frozenset[str] = frozenset()
     modules: frozenset[str] = frozenset()
     """The last name in the path of each import, without its extension."""
+    members: frozenset[str] = frozenset()
+    """The words of a template's bindings, which need no import to read any object's member."""
     unreadable: bool = False
 
 
@@ -50,18 +59,32 @@ def _markdown(data: bytes) -> ForeignCode:
 
 def _page(data: bytes) -> ForeignCode:
     text = decode(data)
-    return _code("\n".join([*_SCRIPT.findall(text), *_HANDLER.findall(text)]))
+    code = _code("\n".join([*_SCRIPT.findall(text), *_HANDLER.findall(text)]))
+    return replace(code, members=frozenset(_WORD.findall(" ".join(_BINDING.findall(text)))))
+
+
+def _command(data: bytes) -> ForeignCode:
+    """A file with no extension, such as `bin/www`."""
+    return _whole(data) if _RUNS_ON_NODE.match(data) else ForeignCode()
 
 
 _PARSERS: dict[str, Callable[[bytes], ForeignCode]] = {
     **dict.fromkeys((".mdx", ".svx"), _markdown),
-    **dict.fromkeys((".html", ".htm"), _page),
+    **dict.fromkeys((".html", ".htm", ".hbs", ".ejs", ".njk"), _page),
     **dict.fromkeys((".gts", ".gjs", ".marko", ".riot", ".civet", ".coffee", ".imba"), _whole),
 }
-FOREIGN = tuple(_PARSERS)
+_FOREIGN = tuple(_PARSERS)
 #: A page is seldom code, and nobody expects its types to be checked.
 CHECKABLE = frozenset(suffix for suffix, parse in _PARSERS.items() if parse is not _page)
 
 
+def is_foreign(file: str) -> bool:
+    return file.endswith(_FOREIGN) or has_no_extension(file)
+
+
+def has_no_extension(file: str) -> bool:
+    return "." not in file.rpartition("/")[2]
+
+
 def parser_for(file: str) -> Callable[[bytes], ForeignCode]:
-    return _PARSERS[f".{file.rpartition('.')[2]}"]
+    return _command if has_no_extension(file) else _PARSERS[f".{file.rpartition('.')[2]}"]

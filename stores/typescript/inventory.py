@@ -17,7 +17,7 @@ from ...watchers.footprint import Reader
 from ...watchers.live import Published
 from ..base.project_files import ProjectFiles, read_project_files
 from ..base.runtime import Runtime
-from .foreign import CHECKABLE, FOREIGN, ForeignCode, parser_for
+from .foreign import CHECKABLE, ForeignCode, has_no_extension, is_foreign, parser_for
 from .gaps import Gap, gathered
 
 _READABLE = re.compile(
@@ -25,6 +25,8 @@ _READABLE = re.compile(
 )
 # A name that is not UTF-8 reaches Python with lone surrogates.
 _UNSPELLABLE = re.compile(r"[\\\ud800-\udfff]")
+# A larger file with no extension is a binary or data, and no script that somebody wrote.
+_COMMAND_BYTES = 2**20
 
 
 class Sources(Struct, frozen=True):
@@ -117,8 +119,13 @@ class Inventory:
         def read() -> dict[str, ForeignCode]:
             found: dict[str, ForeignCode] = {}
             for file in self._foreign_files:
-                found[file] = ForeignCode(unreadable=True)
+                found[file] = ForeignCode(unreadable=not has_no_extension(file))
                 with contextlib.suppress(OSError):
+                    if (
+                        has_no_extension(file)
+                        and (self._top / file).stat().st_size > _COMMAND_BYTES
+                    ):
+                        continue
                     found[file] = reader.derive(self._top / file, parser_for(file))
             return found
 
@@ -136,7 +143,7 @@ def _sort_out(listed: ProjectFiles) -> Sources:
     readable = [file for file in listed.files if _READABLE.search(file)]
     return Sources(
         readable=tuple(file for file in readable if not _UNSPELLABLE.search(file)),
-        foreign=tuple(file for file in listed.files if file.endswith(FOREIGN)),
+        foreign=tuple(filter(is_foreign, listed.files)),
         unspellable=tuple(filter(_UNSPELLABLE.search, readable)),
         unreadable_folders=listed.unreadable,
         ignored=frozenset(listed.ignored),

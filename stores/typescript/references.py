@@ -14,6 +14,8 @@ from .gaps import Gap, gathered
 from .model import NO_TEXT, Definition, Excerpt, Place, References, Uses
 from .supervisor import Supervisor
 
+_MEMBERS = {"property", "method", "getter", "setter", "enum member"}
+
 
 class Found(NamedTuple):
     uses: list[Excerpt]
@@ -81,6 +83,8 @@ def _foreign_use(definition: Definition, uses: Sequence[Excerpt]) -> Callable[[F
 
     def may_use(code: ForeignCode) -> bool:
         if code.unreadable or not defaults.isdisjoint(code.modules):
+            return True
+        if definition.kind in _MEMBERS and word in code.members:
             return True
         return bool(definition.is_global or code.modules) and not words.isdisjoint(code.words)
 

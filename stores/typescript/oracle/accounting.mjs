@@ -1,5 +1,5 @@
 /** What a check did not read, by subtraction: every source that there is, less those it checked. */
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 
 import { whyUnread } from "./components/unread.mjs";
 import { Gaps } from "./gaps.mjs";
@@ -50,8 +50,11 @@ export async function gapsOfCheck(workspace, folder, verdicts) {
     if (projects.some((project) => project.config === config)) continue;
     const own = [...(builds.configs.get(config)?.roots ?? [])].filter((path) => left.has(path));
     const isVariant = projects.some((project) => dirname(project.config) === dirname(config));
-    const isNamed = isWithin(folder, config) && !isVariant;
-    if (isNamed || own.some((path) => !listed.has(path))) gaps.add("project", ELSEWHERE, config);
+    const fresh = own.filter((path) => !listed.has(path));
+    if (!isWithin(folder, config)) {
+      const cause = `only in ${relative(workspace.root, config)}; pass that as \`project\``;
+      for (const path of fresh) gaps.add("file", cause, path);
+    } else if (!isVariant || fresh.length > 0) gaps.add("project", ELSEWHERE, config);
     for (const path of own) listed.add(path);
   }
   for (const path of left) if (!listed.has(path)) gaps.add("file", UNLISTED, path);

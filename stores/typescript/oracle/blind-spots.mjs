@@ -25,7 +25,12 @@ import { isInstalled, isWithin, stemOf } from "./paths.mjs";
 const WORD = /[\p{ID_Continue}$]+/gu;
 const EXPORTS_ALL = /\bexport\s*(type\s*)?\*/;
 const IS_CALL = /\b(require|import)\s*\(\s*$/;
+const MEMBERS = ["property", "method", "getter", "setter", "enum member"];
+const ANGULAR_BINDINGS =
+  /\btemplate\s*:\s*(?:`[^`]*`|"[^"]*"|'[^']*')|\bhost\s*:\s*\{(?:[^{}]|\{[^{}]*\})*/g;
 
+const BOUND =
+  "it is named in an Angular template, which the compiler cannot read; look there by text";
 const UNRESOLVED = "an import that may bring it in does not resolve; install it, or mend `paths`";
 const UNTRACED =
   "this build could not be traced; name its source in a `source` condition of `exports`";
@@ -73,6 +78,22 @@ export function findBlindSpots(workspace, builds, project, sought, gaps) {
 }
 
 /**
+ * The templates that Angular components hold as strings. The daemon reads those that are files.
+ * @param {Workspace} workspace
+ * @param {{name: string, kind: string}} sought
+ * @param {Gaps} gaps
+ */
+export function findInlineTemplates({ disk, inventory }, { name, kind }, gaps) {
+  const isAngular = (/** @type {string} */ path) => disk.text(path)?.includes("@angular/core");
+  if (!MEMBERS.includes(kind) || !inventory.manifests.some(isAngular)) return;
+  for (const path of inventory.sources.filter((it) => it.endsWith(".ts") && isAngular(it))) {
+    /** @type {string[]} */
+    const words = disk.text(path)?.match(ANGULAR_BINDINGS)?.join(" ").match(WORD) ?? [];
+    if (words.includes(name)) gaps.add("file", BOUND, path);
+  }
+}
+
+/**
  * Whether a file may take it, or pass it on, from a module that is not found.
  * @param {Program} program
  * @param {string} path
@@ -101,8 +122,20 @@ function importsBlindly(program, path, { name, isNameless }, { packages, modules
       (isNameless && modules.includes(end)) ||
       words.includes(name) ||
       words.slice(-3).some((word) => tree.text.includes(`${word}.${name}`));
-    return mayBring && !program.checker.getSymbolAtLocation(specifier);
+    return mayBring && !resolves(program, specifier);
   });
+}
+
+/**
+ * TypeScript 7 gives the path in a `require` a symbol only where the call initialises a variable.
+ * @param {Program} program
+ * @param {ts.StringLiteral} specifier
+ */
+function resolves({ checker, syntax }, specifier) {
+  if (checker.getSymbolAtLocation(specifier)) return true;
+  const call = specifier.parent;
+  if (!syntax.isCallExpression(call) || !syntax.isIdentifier(call.expression)) return false;
+  return !(checker.getTypeAtLocation(call).flags & syntax.TypeFlags.Any);
 }
 
 /**

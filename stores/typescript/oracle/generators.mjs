@@ -21,13 +21,15 @@ import { findPackage } from "./components/packages.mjs";
  * @property {(disk: Disk, home: string, held: readonly string[]) => (path: string) => boolean} waiting
  *   given the folder of a config and the files of its program, whether one of them lacks its types
  * @property {(error: Diagnostic) => boolean} explains an error in a file that waits
- * @property {RegExp} output the generated files that import each route, deleted or not
+ * @property {(disk: Disk, file: string, error: Diagnostic) => boolean} isLeftOver whether an error
+ *   is in generated code, and about a route that has been deleted since
  */
 
 const NO_MODULE = [2307, 2882];
 /** Next validates no private folder, parallel route or intercepting route. */
 const NEXT_ROUTE = /^(src\/)?app\/((?![_@]|\(\.)[^/]+\/)*(page|layout|route)\.tsx?$/;
 const NEXT_VALIDATOR = /\/types\/validator\.ts$/;
+const NEXT_OUTPUT = /\/\.next\/(dev\/)?types\/|\/next-env\.d\.ts$/;
 const NEXT_GLOBAL = /\b(PageProps|LayoutProps|RouteContext)</;
 const NEXT_ASSET = /\.(png|jpe?g|svg|gif|webp|avif|ico|bmp|s?css|sass)["']/;
 const ROUTE_MODULE = /["']\.\/(\+types\/[^"'\n]+?)(\.[jt]s)?["']/;
@@ -40,13 +42,7 @@ const GENERATORS = [
     command: "npx next typegen",
     waiting(disk, home, held) {
       const validators = held.filter((path) => NEXT_VALIDATOR.test(path));
-      const validated = new Set(
-        validators.flatMap((path) =>
-          [...(disk.text(path) ?? "").matchAll(/^\/\/ Validate (.+)/gm)].map(([, route]) =>
-            resolve(dirname(path), route),
-          ),
-        ),
-      );
+      const validated = new Set(validators.flatMap((it) => validatedBy(it, disk.text(it) ?? "")));
       const hasAmbient = disk.isFile(join(home, "next-env.d.ts"));
       return (path) =>
         (NEXT_ROUTE.test(relative(home, path)) && !validated.has(path)) ||
@@ -56,8 +52,15 @@ const GENERATORS = [
     explains: ({ code, message, source = "" }) =>
       NO_MODULE.includes(code)
         ? NEXT_ASSET.test(message)
-        : [2304, 2344, 2552].includes(code) && NEXT_GLOBAL.test(source),
-    output: /\/\.next\/(dev\/)?types\/|\/next-env\.d\.ts$/,
+        : ([2304, 2344, 2552].includes(code) && NEXT_GLOBAL.test(source)) ||
+          // The `params` of a route that the generated types do not know.
+          ([2339, 18046].includes(code) && message.endsWith("type 'unknown'.")),
+    isLeftOver(disk, file, { code, line }) {
+      if (!NEXT_VALIDATOR.test(file)) return NEXT_OUTPUT.test(file) && NO_MODULE.includes(code);
+      const above = (disk.text(file) ?? "").split("\n").slice(0, line).join("\n");
+      const route = validatedBy(file, above).at(-1);
+      return route !== undefined && !disk.isFile(route);
+    },
   },
   {
     name: "@react-router/dev",
@@ -69,7 +72,7 @@ const GENERATORS = [
       return types !== undefined && !disk.isFile(join(folder, `${types}.ts`));
     },
     explains: ({ code, message }) => NO_MODULE.includes(code) && ROUTE_MODULE.test(message),
-    output: /\/\.react-router\/types\//,
+    isLeftOver: (_, file, { code }) => file.includes("/.react-router/") && NO_MODULE.includes(code),
   },
 ];
 
@@ -81,10 +84,13 @@ export class Ungenerated {
    */
   constructor(disk, { config, compiler, roots }) {
     const home = dirname(config);
-    this.generators = GENERATORS.filter((it) => roots.size > 0 && isUsed(disk, home, it)).map((it) => ({
-      ...it,
-      waits: it.waiting(disk, home, compiler.open(config).files()),
-    }));
+    this.disk = disk;
+    this.generators = GENERATORS.filter((it) => roots.size > 0 && isUsed(disk, home, it)).map(
+      (it) => ({
+        ...it,
+        waits: it.waiting(disk, home, compiler.open(config).files()),
+      }),
+    );
   }
 
   /**
@@ -98,10 +104,10 @@ export class Ungenerated {
 
   /** @param {Diagnostic} error */
   explains(error) {
-    const { file, code } = error;
+    const { file } = error;
     return this.generators.some(
-      ({ waits, explains, output }) =>
-        file && (output.test(file) ? NO_MODULE.includes(code) : waits(file) && explains(error)),
+      ({ waits, explains, isLeftOver }) =>
+        file && (isLeftOver(this.disk, file, error) || (waits(file) && explains(error))),
     );
   }
 }
@@ -119,4 +125,14 @@ function isUsed(disk, home, { name, since }) {
   const text = installed && disk.text(join(installed, "package.json"));
   const version = /"version"\s*:\s*"([^"]+)"/.exec(text ?? "")?.[1];
   return version !== undefined && version.localeCompare(since, "en", { numeric: true }) >= 0;
+}
+
+/**
+ * The route files that some text of Next's validator checks, in order.
+ * @param {string} validator
+ * @param {string} text
+ */
+function validatedBy(validator, text) {
+  const headings = [...text.matchAll(/^\/\/ Validate (.+)/gm)];
+  return headings.map(([, route]) => resolve(dirname(validator), route));
 }

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 
 import { unreadComponents } from "./accounting.mjs";
-import { findBlindSpots } from "./blind-spots.mjs";
+import { findBlindSpots, findInlineTemplates } from "./blind-spots.mjs";
 import { SLICE_MS } from "./checks.mjs";
 import { Gaps } from "./gaps.mjs";
 import { define, uses } from "./references.mjs";
@@ -41,6 +41,7 @@ export async function planSearch(workspace, request) {
   const gaps = new Gaps();
   for (const [path, cause] of await unreadComponents(workspace, inventory.sources))
     gaps.add("file", cause, path);
+  findInlineTemplates(workspace, found, gaps);
   const sourceOf = (/** @type {string} */ file) =>
     workspace.shown(builds.sources.get(workspace.absolute(file)) ?? workspace.absolute(file));
   const modules = /** @type {Anchor[]} */ (found.anchors).filter((anchor) => anchor.is_module);

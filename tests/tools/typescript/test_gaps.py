@@ -117,6 +117,31 @@ def test_code_of_another_format_matters_to_a_search_only_if_it_names_the_symbol(
     assert list(search(project)["not_searched"]) == ["docs/a.mdx", "index.html"]
 
 
+def test_a_command_with_no_extension_is_named_if_it_may_use_the_symbol(project):
+    commands = {
+        "bin/www": f"#!/usr/bin/env node\n{caller('../src/ping.js')}",
+        "bin/other": "#!/usr/bin/env node\nrequire('fs');\n",
+        "NOTES": caller("./src/ping.js"),
+    }
+    project.become({**PING, **commands})
+    assert list(search(project)["not_searched"]) == ["bin/www"]
+
+
+def test_a_template_that_binds_a_member_makes_its_search_incomplete(project):
+    members = ["total", "pay", "open", "label", "inline", "busy", "idle"]
+    component = (
+        'import { Component } from "@angular/core";\n'
+        "@Component({ template: `<b>{{ inline }}</b>`, host: { '[class.a]': 'busy' } })\n"
+        f"export class Cart {{ {' '.join(f'{member} = 1;' for member in members)} }}\n"
+    )
+    page = '{{ total }} <a (click)="pay()">idle</a> @if (open) { <app-tag label="a" /> }'
+    manifest = '{"dependencies": {"@angular/core": "*"}}'
+    project.become({"package.json": manifest, "src/cart.ts": component, "src/cart.html": page})
+    answers = [project.ask("tcg_references", file="src/cart.ts", symbol=it) for it in members]
+    named = [list(answer.get("not_searched", ())) for answer in answers]
+    assert named == [["src/cart.html"]] * 4 + [["src/cart.ts"]] * 2 + [[]]
+
+
 def test_an_import_of_the_name_that_does_not_resolve_makes_the_search_incomplete(project):
     files = {
         "src/a.ts": caller("@/ping"),

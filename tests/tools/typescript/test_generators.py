@@ -37,7 +37,7 @@ def test_next_routes_before_and_after_their_types_are_generated(project):
     generated = {
         "next-env.d.ts": 'declare module "*.png";\n',
         ".next/types/routes.d.ts": ROUTES,
-        ".next/types/validator.ts": validator("layout", "deleted/page"),
+        ".next/types/validator.ts": validator("layout", "deleted/page") + "nope;\n",
     }
     project.write({**generated, "app/logo.ts": None})
     assert (project.broken(), waiting()) == ([], "")

@@ -175,6 +175,9 @@ def test_a_call_from_inside_one_package_knows_of_the_workspace(project, daemon):
     project.write({f"{MONEY}/src/index.ts": BROKEN})
     assert inside.ask("tcg_diagnostics", project="../web")["total"] == 1
     assert inside.refused("tcg_diagnostics", project="../../..")["reason"] == "outside_root"
+    project.write({"tsconfig.json": tsconfig(include=["packages"]), f"{MONEY}/build.ts": ""})
+    (gap,) = inside.ask("tcg_diagnostics")["not_checked"]
+    assert gap.startswith("build.ts: only in ../../tsconfig.json")
 
 
 def test_uses_that_cannot_be_linked_to_the_source_make_the_search_incomplete(project):
