@@ -11,7 +11,7 @@ OPENING = """\
 # Tool reference
 
 `make reference` writes this page from the tools' declarations. [Answers](answers.md) describes what
-all tools share: freshness, failures and `cursor`. Required arguments are in bold."""
+all tools share: freshness, failures, `cursor` and `root`. Required arguments are in bold."""
 
 
 def reference() -> str:
@@ -46,7 +46,7 @@ def _tool(tool: Tool) -> str:
             field.get("description", ""),
         ]
         for name, field in schema["properties"].items()
-        if name != "cursor"
+        if name not in ("root", "cursor")
     ]
     writes = " *May write in the project.*" if tool.writes else ""
     table = _table(["Argument", "Type", "Default", "Meaning"], rows) if rows else "No arguments."

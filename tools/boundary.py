@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import structlog
 from msgspec.structs import replace
 
 from ..stores.base.page import continues
@@ -16,16 +15,15 @@ from ..stores.base.refusal import Refusal
 from ..stores.base.settings import Form
 from ..stores.base.stamp import timestamp
 from ..stores.base.text import clip
-from ..watchers.flight import sole
 from . import json_form
 from .arguments import read_arguments
 from .call import Call
 from .declaration import Arguments, Red, Tool
+from .failures import as_refusal
 from .memory import Memory
 from .reply import Cursor, Failure, Outcome, Paging, Reply, question_seal, revision_seal
 from .text import form as text_form
-
-log = structlog.get_logger()
+from .worktrees import enter_worktree, worktree_read
 
 # In JSON, a caller who says how many items to give gets that many, however long the answer.
 _LIMITS = ("limit", "max")
@@ -52,27 +50,19 @@ async def run(tool: Tool, call: Call, arguments: Arguments) -> Reply:
         red: Red[Any] = answer  # pyright: ignore[reportUnknownVariableType]
         failure, answer = Failure(red.reason, clip(red.message, 1200)), red.answer
     lines = functools.partial(tool.text, answer, arguments)
-    return Reply(answer=answer, failure=failure, stamps=call.stamps, lines=lines)
+    return Reply(
+        answer=answer,
+        failure=failure,
+        stamps=call.stamps,
+        worktree=worktree_read(call),
+        lines=lines,
+    )
 
 
 def refuse(call: Call, refusal: Refusal) -> Outcome:
     failure = Failure(refusal.reason, clip(refusal.message, 1200), refusal.details)
-    return _once(call, Reply(failure=failure, stamps=call.stamps), question_seal(None))
-
-
-def as_refusal(error: Exception, doing: str) -> Refusal:
-    error = sole(error)
-    if isinstance(error, Refusal):
-        return error
-    if isinstance(error, OSError):
-        place = f"{error.filename}: " if error.filename else ""
-        return Refusal("file_error", clip(f"{place}{error.strerror or error}.", 500))
-    log.error("call failed", doing=doing, exc_info=error)
-    return Refusal(
-        "internal_error",
-        f"groundwire failed in {doing}: {clip(repr(error), 300)}. "
-        "That is a bug, and `groundwire logs` has its traceback.",
-    )
+    reply = Reply(failure=failure, stamps=call.stamps, worktree=worktree_read(call))
+    return _once(call, reply, question_seal(None))
 
 
 async def _answer(tool: Tool, call: Call, given: dict[str, Any]) -> Outcome:
@@ -84,11 +74,12 @@ async def _answer(tool: Tool, call: Call, given: dict[str, Any]) -> Outcome:
     if cursor and not tool.repeatable:
         raise Refusal("cursor_expired", "That answer is no longer kept. Ask without `cursor`.")
 
+    moved_to = await enter_worktree(tool, call, given)
     whole = any(given.get(name) is not None for name in _LIMITS)
     if form != "json":
         given = {**tool.text_defaults, **{n: v for n, v in given.items() if v is not None}}
     arguments = read_arguments(tool.name, tool.arguments, given)
-    question = question_seal((form, arguments))
+    question = question_seal((form, arguments, moved_to))
     if cursor:
         if cursor.question != question:
             raise Refusal("invalid_cursor", "Pass `cursor` with the arguments of the first page.")

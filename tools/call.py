@@ -8,12 +8,13 @@ from ..stores.base.runtime import Runtime
 from ..stores.base.settings import Session
 from ..stores.base.stamp import Stamp
 from .memory import Memory, Remembered
+from .reply import Worktree
 
 T = TypeVar("T")
 
 
 class Call:
-    __slots__ = ("doing", "page_number", "runtime", "session", "stamps", "versions")
+    __slots__ = ("doing", "page_number", "runtime", "session", "stamps", "versions", "worktree")
 
     def __init__(self, runtime: Runtime, session: Session, page_number: int = 0) -> None:
         self.runtime = runtime
@@ -23,6 +24,7 @@ class Call:
         self.stamps: list[Stamp] = []
         self.versions: list[Hashable] = []
         self.doing: str | None = None
+        self.worktree: Worktree | None = None
 
     def cite(self, stamp: Stamp, version: str | int) -> None:
         """Record a source that the answer, or the failure, rests on.

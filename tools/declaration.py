@@ -71,6 +71,8 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True):
     """Whether what it writes can replace something that the user recorded."""
     repeatable: bool
     """Whether a cursor may run it again. If not, a long answer is kept for its later parts."""
+    takes_root: bool = False
+    """Whether it reads the project, and so takes `root`. The registry sets it, by toolset."""
 
 
 def tool(

@@ -11,8 +11,8 @@ from ..stores.base.source import NotCovered
 from ..watchers.flight import Bell
 from ..watchers.footprint import Reader
 from ..watchers.live import Published
-from .boundary import as_refusal
 from .call import Call
+from .failures import as_refusal
 from .registry import detect, toolset
 
 Names = tuple[str, ...]

@@ -28,16 +28,17 @@ _MOST_NESTED = 16
 def render(reply: Reply, paging: Paging) -> list[Outcome]:
     failed = reply.failure is not None
     verdict, answer = _verdict(reply), _answer(reply)
-    whole = _outcome(verdict | answer | verdict | _ending(reply.stamps, paging.after(0, 1)), failed)
+    ending = _ending(reply, reply.stamps, paging.after(0, 1))
+    whole = _outcome(verdict | answer | verdict | ending, failed)
     if paging.whole or len(whole.text.encode()) <= MAX_ANSWER_BYTES:
         return [whole]
-    frame = size(_encodable(verdict | _ending(paging.later_stamps, paging.first)))
+    frame = size(_encodable(verdict | _ending(reply, paging.later_stamps, paging.first)))
     room = MAX_ANSWER_BYTES - min(frame, MAX_ANSWER_BYTES // 2) - _SPARE_BYTES
     parts = paginate(_encodable({n: v for n, v in answer.items() if n not in verdict}), room)
     if failed or paging.once:
         parts[0]["truncated"] = True
     endings = [
-        _ending(paging.later_stamps if at else reply.stamps, paging.after(at, len(parts)))
+        _ending(reply, paging.later_stamps if at else reply.stamps, paging.after(at, len(parts)))
         for at in range(len(parts))
     ]
     return [
@@ -47,7 +48,8 @@ def render(reply: Reply, paging: Paging) -> list[Outcome]:
 
 def document(reply: Reply) -> str:
     """The whole reply, however long."""
-    return _outcome(_verdict(reply) | _answer(reply) | _ending(reply.stamps, None), False).text
+    ending = _ending(reply, reply.stamps, None)
+    return _outcome(_verdict(reply) | _answer(reply) | ending, False).text
 
 
 def as_data(value: object) -> Any:
@@ -72,8 +74,10 @@ def _answer(reply: Reply) -> Json:
     return as_data(reply.answer or (reply.failure.details if reply.failure else {}))
 
 
-def _ending(stamps: Sequence[Stamp], cursor: Cursor | None) -> Json:
+def _ending(reply: Reply, stamps: Sequence[Stamp], cursor: Cursor | None) -> Json:
     ending: Json = {"freshness": as_data(stamps)} if stamps else {}
+    if reply.worktree:
+        ending["worktree"] = as_data(reply.worktree)
     if cursor:
         ending["next_cursor"] = str(cursor)
     return ending

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import nearest, quoted
 from ..stores.base.workspace import packages, visible, workspace_top
@@ -49,6 +51,7 @@ _SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
 }
 # `init` adopts the discipline, so it must be there before the discipline is.
 _BRINGS = {"typescript": "adoption", "discipline": "adoption"}
+_OF_THE_PROJECT = (*_SIGNS, *_BRINGS.values(), "changes")
 
 
 def is_tsconfig(name: str) -> bool:
@@ -83,7 +86,9 @@ def _ordered(names: list[str]) -> tuple[str, ...]:
 @functools.cache
 def toolset(name: str) -> "Toolset":
     module, attribute = TOOLSETS[name].split(":")
-    return getattr(importlib.import_module(f".{module}", __package__), attribute)
+    declared: Toolset = getattr(importlib.import_module(f".{module}", __package__), attribute)
+    takes_root = name in _OF_THE_PROJECT
+    return replace(declared, tools=[replace(t, takes_root=takes_root) for t in declared.tools])
 
 
 @functools.cache

@@ -22,12 +22,24 @@ class Failure(msgspec.Struct, frozen=True):
     details: Mapping[str, Any] = {}
 
 
+class Worktree(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Where an answer was read, in a repository that has several worktrees."""
+
+    root: str
+    others: Sequence[str]
+    """The first few."""
+    others_total: int
+    hint: str | None = None
+    """For a caller who has not asked for another than the host's own."""
+
+
 class Reply(msgspec.Struct, frozen=True, kw_only=True):
     """A success has an answer, a refusal has a failure, and a red verdict has both."""
 
     answer: msgspec.Struct | None = None
     failure: Failure | None = None
     stamps: Sequence[Stamp] = ()
+    worktree: Worktree | None = None
     lines: Callable[[], Iterable[Line]] = tuple
     """Gives the answer's text."""
 

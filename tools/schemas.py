@@ -18,6 +18,8 @@ def input_schema(tool: Tool) -> Schema:
     (top,), definitions = msgspec.json.schema_components([tool.arguments], ref_template="{name}")
     schema = _inlined(top, definitions)
     schema.pop("description", None)
+    if tool.takes_root:
+        schema["properties"]["root"] = {"type": "string", "description": "Git worktree"}
     schema["properties"]["cursor"] = {"type": "string"}
     return schema
 

@@ -13,9 +13,10 @@ from mcp.shared.exceptions import MCPError
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import clip, quoted
-from ...tools.boundary import as_refusal, invoke, refuse
+from ...tools.boundary import invoke, refuse
 from ...tools.call import Call
 from ...tools.declaration import Prompt, Resources, Tool, Toolset
+from ...tools.failures import as_refusal
 from ...tools.following import listed
 from ...tools.json_form import document
 from ...tools.registry import TOOLSETS, find_tool, toolset
@@ -220,6 +221,8 @@ def _described(name: str) -> list[types.Tool]:
             annotations=types.ToolAnnotations(
                 read_only_hint=not tool.writes,
                 destructive_hint=tool.destructive if tool.writes else None,
+                # Unless told so, Codex asks for approval of each call that is not read-only.
+                open_world_hint=False if tool.writes else None,
             ),
         )
         for tool in toolset(name).tools

@@ -16,7 +16,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 from mcp.shared.subscriptions import ResourceUpdated, ToolsListChanged
 
-from ...tools.boundary import as_refusal
+from ...tools.failures import as_refusal
 from ...tools.following import Detection, Names, follow, listed
 from ...tools.json_form import document
 from ...tools.reply import Reply

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, cast
 
 import msgspec
@@ -10,7 +11,7 @@ import msgspec
 from ...stores.base.limits import MAX_TEXT_BYTES
 from ...stores.base.stamp import Stamp
 from ..json_form import as_data
-from ..reply import Failure, Outcome, Paging, Reply
+from ..reply import Failure, Outcome, Paging, Reply, Worktree
 from .lines import Line, Lines, Styled, fields, line, under
 from .pages import text_pages
 
@@ -25,7 +26,7 @@ _OBVIOUS_ORIGINS = ("compiler", "files")
 
 
 def render(reply: Reply, paging: Paging) -> list[Outcome]:
-    first, later = _frame(reply.stamps), _frame(paging.later_stamps)
+    first, later = (_frame(each, reply.worktree) for each in (reply.stamps, paging.later_stamps))
     framing = max(len("\n\n".join(frame).encode()) for frame in (first, later))
     pages = text_pages(_body(reply), MAX_TEXT_BYTES - framing - _CURSOR_BYTES)
     outcomes: list[Outcome] = []
@@ -87,9 +88,23 @@ def _state(stamp: Stamp) -> str:
     return f"{'edited ' if stamp.dirty else ''}{stamp.state}{age}"
 
 
-def _frame(stamps: Sequence[Stamp]) -> tuple[str, str]:
+def _frame(stamps: Sequence[Stamp], worktree: Worktree | None) -> tuple[str, str]:
     """What goes above and below a page."""
-    return _bounded(stale_notes(stamps)), _bounded(fresh_notes(stamps))
+    return _bounded(stale_notes(stamps)), _bounded(
+        chain(_worktree_note(worktree), fresh_notes(stamps))
+    )
+
+
+def _worktree_note(worktree: Worktree | None) -> Lines:
+    if worktree is None:
+        return
+    if worktree.hint is None:
+        yield line(f"[worktree {worktree.root}]")
+    elif worktree.others_total == 1:
+        yield line(f"[worktree {worktree.root}; for the other, pass root {worktree.others[0]}]")
+    else:
+        others = f"one of the {worktree.others_total:,} others"
+        yield line(f"[worktree {worktree.root}; for {others}, pass its path as root]")
 
 
 def _bounded(notes: Lines) -> str:

@@ -19,8 +19,9 @@ from .....stores.discipline.enrichment import placement_among
 from .....stores.discipline.project import Project
 from .....stores.typescript.store import Oracle
 from .....tools.arguments import read_arguments
-from .....tools.boundary import as_refusal, run
+from .....tools.boundary import run
 from .....tools.call import Call
+from .....tools.failures import as_refusal
 from .....tools.json_form import as_data
 from .....tools.registry import find_tool
 from .....tools.reply import Reply
