@@ -14,6 +14,7 @@ from ..base.text import decode
 
 _WORD = re.compile(r"[\w$]+")
 _IMPORTS = re.compile(r"\b(?:import|from|require)\s*\(?\s*[\"']([^\"'\n]+)[\"']")
+_DECLARED = re.compile(r"\b(?:function|class|const|let|var|type|interface|enum)[\s*]+([\w$]+)")
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 _IN_MARKDOWN = re.compile(
     r"^[ \t]*(?:import|export|<script)\b.*?(?=\n\n|\Z)|<\w[^<>]*|\{[^{}]*", re.MULTILINE | re.DOTALL
@@ -34,6 +35,7 @@ class ForeignCode(Struct, frozen=True):
     """The last name in the path of each import, without its extension."""
     members: frozenset[str] = frozenset()
     """The words of a template's bindings, which need no import to read any object's member."""
+    declared: frozenset[str] = frozenset()
     unreadable: bool = False
 
 
@@ -45,7 +47,9 @@ def module_name(path: str) -> str:
 
 def _code(text: str) -> ForeignCode:
     modules = frozenset(map(module_name, _IMPORTS.findall(text)))
-    return ForeignCode(frozenset(_WORD.findall(text)), modules)
+    return ForeignCode(
+        frozenset(_WORD.findall(text)), modules, declared=frozenset(_DECLARED.findall(text))
+    )
 
 
 def _whole(data: bytes) -> ForeignCode:

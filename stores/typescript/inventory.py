@@ -79,16 +79,19 @@ class Inventory:
         )
         return gathered([*formats, *self._unreachable(root, folder)])
 
-    async def unsearched(self, root: Path, uses: Callable[[ForeignCode], bool]) -> list[Gap]:
+    async def unsearched(
+        self, root: Path, uses: Callable[[ForeignCode], bool], folder: Path | None = None
+    ) -> list[Gap]:
         """What is beyond any search and may hold a use, as `uses` judges of foreign code."""
+        folder = folder or self._top
         if self._foreign_files != (files := self._latest().foreign):
             self._foreign_files = files
             self._foreign.invalidate()
         foreign = (await self._foreign.current()).value if files else {}
         cause = "it is named in code of a format that the compiler cannot read; look there by text"
-        named = self._shown(root, [file for file, code in foreign.items() if uses(code)], self._top)
+        named = self._shown(root, [file for file, code in foreign.items() if uses(code)], folder)
         mentions = (Gap("file", cause, [name], 1) for name in named)
-        return gathered([*mentions, *self._unreachable(root, self._top)])
+        return gathered([*mentions, *self._unreachable(root, folder)])
 
     def _latest(self) -> Sources:
         assert self._sources.published

@@ -11,6 +11,7 @@ from ..base.stamp import Stamp, timestamp
 from ..base.worker import Progress
 from ..base.workspace import workspace_top
 from .checker import Checker
+from .navigation import Navigator
 from .node import node_of
 from .queries import Queries
 from .supervisor import Supervisor
@@ -41,6 +42,7 @@ class Oracle(Source):
         self.root = root
         self.supervisor = supervisor
         self.queries = Queries(supervisor, root)
+        self.navigator = Navigator(supervisor, root)
         self.checker = Checker(supervisor, root, self)
         self._followed_after: int | None = None
         """How often the compiler had been released when following began."""

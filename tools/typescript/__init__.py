@@ -9,6 +9,7 @@ from ..call import Call
 from ..declaration import Toolset
 from .description import tcg_type
 from .diagnostics import tcg_diagnostics
+from .find import tcg_find
 from .names import tcg_complete, tcg_scope
 from .references import tcg_references
 from .standard import tcg_spec
@@ -24,6 +25,7 @@ TOOLSET = Toolset(
     tools=[
         tcg_validate,
         tcg_diagnostics,
+        tcg_find,
         tcg_type,
         tcg_complete,
         tcg_scope,

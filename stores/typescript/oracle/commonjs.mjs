@@ -53,7 +53,7 @@ export function boundByLoading(syntax, { parent }) {
  * @param {Syntax} syntax
  * @param {ts.Node | undefined} node
  */
-function isLoading(syntax, node) {
+export function isLoading(syntax, node) {
   const call = node && syntax.isAwaitExpression(node) ? node.expression : node;
   if (!call || !syntax.isCallExpression(call)) return false;
   return ["require", "import"].includes(call.expression.getText());

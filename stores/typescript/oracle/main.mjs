@@ -12,6 +12,9 @@ import { fileCaveats } from "./caveats.mjs";
 import { Checks } from "./checks.mjs";
 import { coverages } from "./coverages.mjs";
 import { extractFacts } from "./facts.mjs";
+import { moduleMap } from "./navigation/module-map.mjs";
+import { packageApi } from "./navigation/package-api.mjs";
+import { findSymbols, outline, placeOfSymbol } from "./navigation/symbol-search.mjs";
 import { complete, describe, scope } from "./queries.mjs";
 import { origin } from "./references.mjs";
 import { Refusal } from "./refusal.mjs";
@@ -40,6 +43,11 @@ const OPERATIONS = {
   origin: qualified(origin),
   define: planSearch,
   uses: search,
+  findSymbols,
+  placeOfSymbol,
+  outline,
+  moduleMap,
+  packageApi,
 };
 
 /**

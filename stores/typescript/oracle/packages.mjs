@@ -33,7 +33,7 @@ export class Packages {
     /** @type {Map<unknown, Package[]>} */
     const byName = new Map();
     for (const path of manifests) {
-      const [folder, manifest] = [dirname(path), parsed(disk.text(path))];
+      const [folder, manifest] = [dirname(path), parsedManifest(disk.text(path))];
       // A package.json that only sets the module format of a folder makes no package of it.
       if (Object.keys(manifest).every((key) => key === "type")) continue;
       const name = typeof manifest.name === "string" ? manifest.name : basename(folder);
@@ -99,7 +99,7 @@ export function reach(starts, edges) {
  * @param {string | undefined} text
  * @returns {Record<string, unknown>}
  */
-function parsed(text) {
+export function parsedManifest(text) {
   try {
     return { ...JSON.parse(text ?? "{}") };
   } catch (error) {

@@ -130,7 +130,7 @@ function gather(builds) {
  * @param {Compiler} compiler
  * @param {Config["options"] | undefined} inherited
  */
-function lenientOptions({ version }, inherited) {
+export function lenientOptions({ version }, inherited) {
   const [major, minor] = version.split(".").map(Number);
   return {
     ...(!inherited && { target: "esnext", strict: false, types: major > 5 ? ["*"] : undefined }),
