@@ -108,13 +108,15 @@ async def test_a_failure_says_what_to_do_next(inline):
     @tool("Miss", text=words_text)
     async def miss(call: Call, arguments: Asked) -> Words:
         boots = [{"id": "b1", "live": False}]
-        raise Refusal("no_such", "There is none.", suggestions=["x", "y"], boots=boots, hint=None)
+        more = {"boots": boots, "hint": None, "known": Page.of("abc", 2)}
+        raise Refusal("no_such", "There is none.", suggestions=["x", "y"], **more)
 
     assert (await inline.text(miss)).split("\n") == [
         "There is none.",
         "Did you mean: x, y",
         "boots:",
         "  id=b1 live=false",
+        "known (2 of 3): a, b",
     ]
 
 

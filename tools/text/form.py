@@ -9,6 +9,7 @@ from typing import Any, cast
 import msgspec
 
 from ...stores.base.limits import MAX_TEXT_BYTES
+from ...stores.base.page import Page
 from ...stores.base.stamp import Stamp
 from ..json_form import as_data
 from ..reply import Failure, Outcome, Paging, Reply, Worktree
@@ -124,13 +125,22 @@ def failure_lines(failure: Failure) -> Lines:
     first, *others = failure.message.split("\n")
     yield line(Styled(first, "error"))
     yield from (line(other, depth=1) for other in others)
-    for name, value in as_data(failure.details).items():
-        if name == "suggestions":
-            yield from [line("Did you mean: ", Styled(fields(value), "name"))] if value else ()
-        elif _is_table(value):
-            yield from under(line(f"{name}:"), (line(fields(row)) for row in value))
-        elif text := value is not None and fields(value):
-            yield line(f"{name}: {text}")
+    for name, detail in failure.details.items():
+        yield from _detail_lines(name, detail)
+
+
+def _detail_lines(name: str, detail: object) -> Lines:
+    if isinstance(detail, Page):
+        page = cast(Page[object], detail)
+        name += f" ({len(page):,} of {page.total:,})" if len(page) < page.total else ""
+        detail = page.items
+    value = as_data(detail)
+    if name == "suggestions":
+        yield from [line("Did you mean: ", Styled(fields(value), "name"))] if value else ()
+    elif _is_table(value):
+        yield from under(line(f"{name}:"), (line(fields(row)) for row in value))
+    elif text := value is not None and fields(value):
+        yield line(f"{name}: {text}")
 
 
 def _is_table(value: Any) -> bool:
