@@ -57,9 +57,8 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
             value = _unquoted(value)
         if isinstance(kind, inspect.StructType):
             value = _members_as_meant(value, kind)
-        must_be_list = type(value) is list or len(kinds) == 1
-        if isinstance(kind, inspect.CollectionType) and must_be_list:
-            items = cast(list[Any], value) if isinstance(value, list) else [value]
+        items = _as_items(value, wrap=len(kinds) == 1)
+        if isinstance(kind, inspect.CollectionType) and items is not None:
             if len(items) > MAX_LIST_ITEMS:
                 message = f"`{name}` has {len(items):,} items. The limit is {MAX_LIST_ITEMS}."
                 raise Refusal("argument_too_long", message)
@@ -81,6 +80,13 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
             if type(value) is str and not value.isascii():
                 return value.encode(errors="replace").decode()  # JSON allows lone surrogates.
     return value
+
+
+def _as_items(value: Any, *, wrap: bool) -> list[Any] | None:
+    """Where only a list will do, one item may stand for it."""
+    if isinstance(value, list):
+        return cast(list[Any], value)
+    return [value] if wrap else None
 
 
 def _members_as_meant(value: Any, kind: inspect.StructType) -> Any:

@@ -243,4 +243,5 @@ async def test_depth_names_the_elementary_operations_and_reads_the_rest(real):
     read = [clause["meta"]["aoid"] for clause in answer["clauses"][1:]]
     assert read == ["ArraySpeciesCreate", "FlattenIntoArray"]
     assert {"ToObject", "Get", "𝔽"} <= {row["name"] for row in answer["elementary"]}
-    assert [row["name"] for row in answer["deeper"]] == ["IsArray", "GetFunctionRealm"]
+    deeper = "IsArray ArrayCreate IsConstructor GetFunctionRealm Construct HasProperty"
+    assert [row["name"] for row in answer["deeper"]] == deeper.split()
