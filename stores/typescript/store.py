@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ...watchers.footprint import Footprint, Reader
+from ..base.node import node_of
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session
 from ..base.source import NotCovered, Source
@@ -12,7 +13,6 @@ from ..base.worker import Progress
 from ..base.workspace import workspace_top
 from .checker import Checker
 from .navigation import Navigator
-from .node import node_of
 from .queries import Queries
 from .supervisor import Supervisor
 

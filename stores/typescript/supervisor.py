@@ -12,11 +12,11 @@ from typing import TypeVar
 import anyio
 
 from ...watchers.flight import Bell
+from ..base.node import Node
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime, Store
 from ..base.stamp import Stamp, timestamp
 from .child import Crashed, OracleChild
-from .node import Node
 
 IDLE_SECONDS = 15 * 60
 

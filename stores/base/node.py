@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from ..base.refusal import Refusal
+from .refusal import Refusal
 
 # What changes how Node or the native compiler runs, or which Node a version manager's shim picks.
 _PREFIXES = ("NODE_", "UV_", "LD_", "DYLD_", "OPENSSL_", "ASDF_NODEJS_", "MISE_NODE_", "NODENV_")
