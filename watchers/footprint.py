@@ -221,6 +221,13 @@ class Footprint:
         """The directories in which a change would show as a file event."""
         return {*map(os.path.dirname, (*self.contents, *self.presences)), *self.listings}
 
+    def occupied(self) -> set[str]:
+        """Those of its directories in which something was found, and not only looked for."""
+        read = (path for path, mark in self.contents.items() if mark.seen)
+        found = (path for path, mark in self.presences.items() if mark.kind)
+        listed = (path for path, mark in self.listings.items() if mark.seen)
+        return {*map(os.path.dirname, (*read, *found)), *listed}
+
     def modified(self) -> float:
         """When the newest of the files was written, in seconds since the epoch, or else now."""
         times = [mark.seen[3] for mark in self.contents.values() if mark.seen]

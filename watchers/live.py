@@ -118,8 +118,8 @@ class Live(Generic[T]):
                     patrol = max(least, (time.thread_time() - began) / share)
                     if self._watched is not self._last_try:
                         self._watched = self._last_try
-                        directories = self._watched.directories()
-                        watches.want(self._hint, list(filter(watchable, directories)))
+                        directories = list(filter(watchable, self._watched.directories()))
+                        watches.want(self._hint, directories, self._watched.occupied)
             finally:
                 watches.want(self._hint, ())
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection
 import anyio
 import structlog
 
+from . import platforms
 from .flight import Bell, sole
 
 log = structlog.get_logger()
@@ -19,18 +20,24 @@ _QUIET_MS = 40
 _LONGEST_BURST_MS = 200
 _READY_MS = 1000
 _RETRY_SECONDS = 5
+_POLL_MS = 2000
+_FURTHER = "further folders"
 
 Listener = Callable[[set[str] | None], None]
 """Takes the paths that changed, or None where anything may have."""
 
 
 class Watches:
-    """All the watches of a process. Single directories share one watcher, and its two threads."""
+    """All the watches of a process. Single directories share one watcher, and its two threads.
+
+    It watches each directory apart, or on macOS the few roots that hold them all.
+    """
 
     def __init__(self) -> None:
         self.failures: dict[str, str] = {}
         """Why each broken watcher is broken, by what it watches."""
         self._wanted: dict[Callable[[], None], frozenset[str]] = {}
+        self._occupied: dict[Callable[[], None], frozenset[str]] = {}
         self._watched: frozenset[str] = frozenset()
         self._outdated = anyio.CancelScope()
         self._asked = Bell()
@@ -39,28 +46,40 @@ class Watches:
     def count(self) -> int:
         return len(self._watched)
 
-    def want(self, hint: Callable[[], None], directories: Collection[str]) -> None:
+    def want(
+        self,
+        hint: Callable[[], None],
+        directories: Collection[str],
+        occupied: Callable[[], Collection[str]] = tuple,
+    ) -> None:
         """Call `hint` after events directly in `directories`, in place of those it last wanted.
 
-        A directory that does not exist is awaited at its nearest ancestor that does.
+        A directory that does not exist is awaited at its nearest ancestor that does. `occupied`
+        gives those in which something was found, and not only looked for.
         """
-        if directories:
-            self._wanted[hint] = _nearest_existing(directories)
-        else:
+        if not directories:
             self._wanted.pop(hint, None)
-        if self._union() != self._watched:
+            self._occupied.pop(hint, None)
+        elif platforms.RECURSIVE:
+            self._wanted[hint] = platforms.real_paths(_nearest_existing(directories))
+            self._occupied[hint] = platforms.real_paths({*occupied()}.intersection(directories))
+        else:
+            self._wanted[hint] = _nearest_existing(directories)
+        if self._to_watch() != self._watched:
             self._outdated.cancel()
             self._asked.ring()
 
     async def run(self) -> None:
         while True:
-            while not self._wanted:
-                self._watched = frozenset()
+            self._watched = self._to_watch()
+            if not self._watched:
                 await self._asked.wait()
-            self._watched = self._union()
+                continue
             with anyio.CancelScope() as self._outdated:
                 existing = set(_nearest_existing(self._watched))
-                await self._watch("directories", existing, self._hint, recursive=False)
+                await self._watch(
+                    "directories", existing, self._hint, recursive=platforms.RECURSIVE
+                )
 
     async def tree(self, root: str, listener: Listener) -> None:
         """Tell `listener` of events anywhere under `root`, until cancelled."""
@@ -70,8 +89,17 @@ class Watches:
         finally:
             self.failures.pop(root, None)
 
-    def _union(self) -> frozenset[str]:
-        return frozenset[str]().union(*self._wanted.values())
+    def _to_watch(self) -> frozenset[str]:
+        wanted = frozenset[str]().union(*self._wanted.values())
+        if not platforms.RECURSIVE:
+            return wanted
+        occupied = frozenset[str]().union(*self._occupied.values())
+        # The folder above a root that has gone would be too much to watch.
+        roots = list(filter(os.path.isdir, platforms.covering_roots(wanted, occupied)))
+        self.failures.pop(_FURTHER, None)
+        if len(roots) > (most := platforms.most_roots()):
+            self.failures[_FURTHER] = f"there are {len(roots):,} roots, and room for {most}"
+        return frozenset(roots[:most])
 
     def _hint(self, paths: set[str] | None) -> None:
         touched = None if paths is None else paths | set(map(os.path.dirname, paths))
@@ -118,6 +146,8 @@ class Watches:
             rust_timeout=_READY_MS,
             yield_on_timeout=True,
             stop_event=stop,
+            force_polling=platforms.needs_polling(roots),
+            poll_delay_ms=_POLL_MS,
         ):
             if not ready:
                 # The first yield is the only sign that watching has begun.

@@ -8,6 +8,7 @@ import anyio
 
 from ...stores.base.runtime import open_runtime
 from ...tools.call import Call
+from ..descriptors import allow_descriptors
 from ..logs import log_to_stderr
 from ..relay.launch import working_directory
 from ..settings import open_session
@@ -20,6 +21,7 @@ def run_in_process(
 ) -> T:
     """Every child process has ended by the time this returns."""
     log_to_stderr()
+    allow_descriptors()
     session = open_session(os.environ, working_directory(), root)
 
     async def main() -> T:

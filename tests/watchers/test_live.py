@@ -6,7 +6,7 @@ import anyio
 import pytest
 import watchfiles
 from groundwire.stores.base.refusal import Refusal
-from groundwire.watchers import footprint
+from groundwire.watchers import footprint, platforms
 from groundwire.watchers.footprint import Reader
 from support import write
 
@@ -178,7 +178,9 @@ async def test_a_passing_failure_is_tried_again(inline):
     assert (await live.current()).value == "fine"
 
 
-async def test_events_reload_in_the_background(inline, folder, monkeypatch):
+@pytest.mark.parametrize("recursive", [False, True])
+async def test_events_reload_in_the_background(inline, folder, monkeypatch, recursive):
+    monkeypatch.setattr(platforms, "RECURSIVE", recursive)
     monkeypatch.setattr("groundwire.watchers.live._PATROL", (600, 1))
     live = inline.runtime.live(folder.load)
     await live.current()
@@ -242,7 +244,8 @@ def test_a_pipe_and_an_oversized_file_are_refused_at_once(tmp_path):
         Reader().read(tmp_path / "huge")
 
 
-async def test_what_a_reader_takes_on_after_its_load_is_watched_too(inline, folder):
+async def test_what_a_reader_takes_on_after_its_load_is_watched_too(inline, folder, monkeypatch):
+    monkeypatch.setattr(platforms, "RECURSIVE", False)
     readers = []
 
     async def load(reader, _):
