@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
+from ..stores.base.node_installs import path_with_node
 from ..stores.base.refusal import Refusal
 from ..stores.base.settings import Form, Session, Settings
 from ..stores.base.text import quoted
@@ -52,7 +53,7 @@ def open_session(
         settings=read_settings(env, cwd),
         root=found,
         root_link=None if link == found else link,
-        env=dict(env),
+        env={**env, "PATH": path_with_node(env, found)},
         toolsets=choose(tools.split(",")) if tools else None,
         form=_form(form),
     )

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from .node_installs import path_with_node
 from .refusal import Refusal
 
 # What changes how Node or the native compiler runs, or which Node a version manager's shim picks.
@@ -26,7 +27,7 @@ def node_of(env: Mapping[str, str]) -> Node:
 
 
 def find_node(env: Mapping[str, str]) -> str:
-    if node := shutil.which("node", path=env.get("PATH", os.defpath)):
+    if node := shutil.which("node", path=path_with_node(env)):
         return os.path.abspath(node)
     raise Refusal(
         "no_node",
