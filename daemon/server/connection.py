@@ -10,6 +10,7 @@ from ...tools.following import listed
 from ...tools.registry import toolset
 from ..instructions import must_ask_for_roots
 from .attachment import Attachment
+from .fixed_list import FixedList
 from .handlers import build_server
 from .notifications import Notifier
 from .roots import Roots
@@ -35,7 +36,10 @@ async def serve_attached(attachment: Attachment, wire: Wire, welcome: bytes | No
         tasks.start_soon(notifier.follow_resources)
         handshake = await wire.peek_handshake()
         asks_for_roots = must_ask_for_roots(attachment.session, handshake)
-        server = await build_server(attachment, wire.add_structured, asks_for_roots=asks_for_roots)
+        fixed_list = FixedList(attachment, wire, names)
+        server = await build_server(
+            attachment, wire.add_structured, fixed_list, asks_for_roots=asks_for_roots
+        )
         notifier.join(server, Roots(attachment, server).ask if asks_for_roots else None)
         # The loop that tells the eras apart passes every message through one more task.
         loop = serve_dual_era_loop if handshake is None else serve_loop

@@ -26,6 +26,7 @@ from .. import VERSION
 from ..instructions import instructions
 from ..paths import was_upgraded
 from .attachment import Attachment
+from .fixed_list import FixedList
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
@@ -46,10 +47,14 @@ Structured = Callable[[types.RequestId, str], None]
 
 
 async def build_server(
-    attachment: Attachment, structured: Structured | None = None, *, asks_for_roots: bool = False
+    attachment: Attachment,
+    structured: Structured | None = None,
+    fixed_list: FixedList | None = None,
+    *,
+    asks_for_roots: bool = False,
 ) -> Server[Any]:
     """A transport that writes `structuredContent` itself spares the SDK three walks over it."""
-    session, handlers = attachment.session, Handlers(attachment, structured)
+    session, handlers = attachment.session, Handlers(attachment, structured, fixed_list)
     workflows = [each.instructions for each in await handlers.toolsets()]
     server = Server(
         "groundwire",
@@ -69,8 +74,14 @@ async def build_server(
 
 
 class Handlers:
-    def __init__(self, attachment: Attachment, structured: Structured | None = None) -> None:
+    def __init__(
+        self,
+        attachment: Attachment,
+        structured: Structured | None = None,
+        fixed_list: FixedList | None = None,
+    ) -> None:
         self._structured = structured
+        self._fixed_list = fixed_list
         self._call = attachment.call
         self._settled = attachment.settled
         # A tool that is not listed may still be called: it says best what the project lacks.
@@ -101,7 +112,10 @@ class Handlers:
                 outcome = await invoke(tool, call, params.arguments)
             else:
                 outcome = await _with_progress(context, tool, call, params.arguments)
-        content = [{"type": "text", "text": outcome.text}]
+        text = outcome.text
+        if self._fixed_list:
+            text = await self._fixed_list.with_news(text)
+        content = [{"type": "text", "text": text}]
         result = {"content": content, "isError": outcome.failed, "resultType": "complete"}
         if outcome.data is None:
             return result
