@@ -12,7 +12,11 @@
 """
 
 import json
+from collections.abc import Callable
 from typing import Any, cast
+
+ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
+SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 
 _RESTORED = "groundwire-restored:"
 _INTERNAL_ERROR = -32603
@@ -23,6 +27,8 @@ Frame = dict[str, Any]
 class Conversation:
     def __init__(self) -> None:
         self.subscriptions: dict[str, None] = {}
+        self.acknowledged: dict[str | int, Callable[[], bytes]] = {}
+        """The streams that the relay acknowledged, each with what replaces the daemon's word."""
         self._awaited: dict[str | int, tuple[str, Frame]] = {}
         self._handshake: Frame | None = None
         self._restoring = 0
@@ -30,13 +36,14 @@ class Conversation:
     @property
     def restoring(self) -> bool:
         """Whether answers are due that the host must not see."""
-        return self._restoring > 0
+        return self._restoring > 0 or bool(self.acknowledged)
 
     def host_sent(self, line: bytes) -> None:
         frame = as_object(parse(line))
         method, params = frame.get("method"), as_object(frame.get("params"))
         if method == "notifications/cancelled" and is_id(params.get("requestId")):
             self._awaited.pop(params["requestId"], None)
+            self.acknowledged.pop(params["requestId"], None)
         elif isinstance(method, str) and is_id(frame.get("id")):
             self._awaited[frame["id"]] = (method, {} if method == "tools/call" else params)
 
@@ -58,6 +65,8 @@ class Conversation:
         """Errors for every request in flight."""
         error = {"code": _INTERNAL_ERROR, "message": message}
         awaited, self._awaited, self._restoring = self._awaited, {}, 0
+        for request in awaited:
+            self.acknowledged.pop(request, None)
         return b"".join(encode(id=request, error=error) for request in awaited)
 
     def restore(self) -> bytes:
@@ -85,7 +94,11 @@ class Conversation:
 
     def instead_of(self, line: bytes) -> bytes | None:
         """What the host gets in place of an answer to ourselves; None for any other line."""
-        request = as_object(parse(line)).get("id")
+        frame = as_object(parse(line))
+        if frame.get("method") == ACKNOWLEDGED:
+            replace = self.acknowledged.pop(frame["params"]["_meta"][SUBSCRIPTION], None)
+            return replace() if replace else None
+        request = frame.get("id")
         if not isinstance(request, str) or not request.startswith(_RESTORED):
             return None
         self._restoring -= 1

@@ -16,7 +16,7 @@ from ...tools.registry import detect
 from ...watchers.footprint import Reader
 from ..instructions import instructions, must_ask_for_roots
 from ..settings import open_session
-from .conversation import Frame, as_object, encode, is_id, parse
+from .conversation import ACKNOWLEDGED, SUBSCRIPTION, Frame, as_object, encode, is_id
 
 MANIFEST = os.path.join(os.path.dirname(__file__), "manifest.json")
 GREETINGS = ("initialize", "server/discover")
@@ -30,6 +30,7 @@ LISTS = {
 _REVISION = "io.modelcontextprotocol/protocolVersion"
 _CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
 _CLIENT = "io.modelcontextprotocol/clientInfo"
+_LIST_FLAGS = {"toolsListChanged", "promptsListChanged", "resourcesListChanged"}
 
 
 class StandIn:
@@ -48,8 +49,7 @@ class StandIn:
         except Refusal as refusal:
             self.refusal = refusal.one_line
 
-    def answer(self, line: bytes) -> bytes | None:
-        frame = as_object(parse(line))
+    def answer(self, frame: Frame) -> bytes | None:
         if frame and "id" not in frame:
             return None
         try:
@@ -62,16 +62,39 @@ class StandIn:
         self.opening = self.opening or frame
         return encode(id=frame["id"], result=result)
 
-    def corrections(self) -> bytes:
+    def acknowledgement(self, request: Frame) -> bytes | None:
+        """For a subscription to the lists' changes, which a host awaits before it asks for them."""
+        if request.get("method") != "subscriptions/listen" or not _is_request(request):
+            return None
+        params = request.get("params", {})
+        meta, flags = params.get("_meta", {}), as_object(params.get("notifications"))
+        is_usual = (
+            params.keys() == {"_meta", "notifications"}
+            and self._results is not None
+            and self._results is self._enveloped(meta)
+            and 0 < len(flags.keys() & _LIST_FLAGS) == len(flags)
+            and all(flag is True for flag in flags.values())
+        )
+        stream = {"_meta": {SUBSCRIPTION: request["id"]}, "notifications": flags}
+        return encode(method=ACKNOWLEDGED, params=stream) if is_usual else None
+
+    def corrections(self, subscription: Frame | None = None) -> bytes:
         """Notices of what changed before the daemon began to follow the project.
 
-        A revision with no handshake has them only on a subscription, which is the daemon's.
+        A revision with no handshake has them only on a subscription that asked for them.
         """
+        kinds, params = ["tools", "prompts"], {}
+        if subscription:
+            flags = subscription["params"]["notifications"]
+            kinds = [kind for kind in kinds if f"{kind}ListChanged" in flags]
+            params = {"_meta": {SUBSCRIPTION: subscription["id"]}}
+        elif not self._shook_hands:
+            return b""
         with contextlib.suppress(Exception):  # A needless notice does no harm.
-            if not self._shook_hands or not self._told or self._told == {self._toolsets()}:
+            if not self._told or self._told == {self._toolsets()}:
                 return b""
-        notices = (f"notifications/{kind}/list_changed" for kind in ("tools", "prompts"))
-        return b"".join(encode(method=notice, params={}) for notice in notices)
+        notices = (f"notifications/{kind}/list_changed" for kind in kinds)
+        return b"".join(encode(method=notice, params=params) for notice in notices)
 
     @property
     def _shook_hands(self) -> bool:
@@ -86,14 +109,15 @@ class StandIn:
             return None
         if self._shook_hands:
             results = None if _REVISION in meta else self._results
-        elif self._results != {} and _is_envelope(meta):
-            results = self._manifest["enveloped"].get(meta[_REVISION])
         else:
-            results = None
+            results = None if self._results == {} else self._enveloped(meta)
         if not results or method not in results:
             return None
         self._results = results
         return results[method] | self._contents(method)
+
+    def _enveloped(self, meta: Frame) -> dict[str, Frame] | None:
+        return self._manifest["enveloped"].get(meta[_REVISION]) if _is_envelope(meta) else None
 
     def _shake_hands(self, params: Frame) -> Frame | None:
         revision, revisions = params.get("protocolVersion"), self._manifest["handshake"]
@@ -135,7 +159,8 @@ def _is_request(frame: Frame) -> bool:
 
 def _is_envelope(meta: Frame) -> bool:
     is_named = _CLIENT not in meta or _is_client(meta[_CLIENT])
-    return isinstance(meta.get(_REVISION), str) and is_named and _is_able(meta.get(_CAPABILITIES))
+    is_sound = isinstance(meta.get(_REVISION), str) and is_id(meta.get("progressToken", 0))
+    return is_sound and is_named and _is_able(meta.get(_CAPABILITIES))
 
 
 def _is_client(info: Any) -> bool:

@@ -11,9 +11,9 @@ import select
 import sys
 import time
 
-from ..paths import home_of, was_upgraded
+from ..paths import home_of, run_folder, was_upgraded
 from .frames import REFUSED, WELCOME, Lines, attach_hello
-from .launch import Socket, connect, working_directory
+from .launch import Socket, connect, dial, working_directory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,9 @@ class _Relay:
         self.status = 0
         self._home = home
         self._hello = hello
-        self._link: _Link | None = _Link(connect(home), hello)
+        running = dial(run_folder(home))
+        self._patience = _WELCOME_SECONDS if running else 0
+        self._link: _Link | None = _Link(running or connect(home), hello)
         self._host_lines = Lines()
         self._host_open = True
         self._to_host = bytearray()
@@ -103,7 +105,7 @@ class _Relay:
         """A daemon that is starting, busy, frozen or broken must not keep a host waiting."""
         self._flush()
         link = self._link
-        if link and select.select([link.socket], (), (), _WELCOME_SECONDS)[0]:
+        if link and select.select([link.socket], (), (), self._patience)[0]:
             self._read_daemon(link)
             if link.welcomed or self._refusal:
                 return
@@ -164,8 +166,14 @@ class _Relay:
         stand_in = self._stand_in
         if stand_in is None:
             return False
-        had_opened = stand_in.opening is not None
-        answer = stand_in.answer(line)
+        from .conversation import as_object, parse
+
+        frame, had_opened = as_object(parse(line)), stand_in.opening is not None
+        if acknowledgement := stand_in.acknowledgement(frame):
+            self._to_host += acknowledgement
+            self._settled().acknowledged[frame["id"]] = lambda: stand_in.corrections(frame)
+            return False  # The stream itself is the daemon's.
+        answer = stand_in.answer(frame)
         self._to_host += answer or b""
         if stand_in.opening and not had_opened:
             opening = self._settled().opened_with(stand_in.opening)

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import anyio
 import mcp_types as types
 import msgspec
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
@@ -27,9 +26,9 @@ from ..instructions import instructions
 from ..paths import was_upgraded
 from .attachment import Attachment
 from .fixed_list import FixedList
+from .roots import Context, RootsInCalls
 
 T = TypeVar("T")
-Context = ServerRequestContext[Any, Any]
 
 _JSON = "application/json"
 _RESOURCE_NOT_FOUND = -32002
@@ -82,6 +81,7 @@ class Handlers:
     ) -> None:
         self._structured = structured
         self._fixed_list = fixed_list
+        self._roots = RootsInCalls(attachment)
         self._call = attachment.call
         self._settled = attachment.settled
         # A tool that is not listed may still be called: it says best what the project lacks.
@@ -98,16 +98,18 @@ class Handlers:
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
-    ) -> dict[str, Any]:
+    ) -> dict[str, Any] | types.InputRequiredResult:
         await self._settled()
-        call = self._call()
         try:
             if was_upgraded():
                 raise Refusal("upgraded", _UPGRADED)
             tool = find_tool(params.name, self._callable)
         except Refusal as refusal:
-            outcome = refuse(call, refusal)
+            outcome = refuse(self._call(), refusal)
         else:
+            if question := self._roots.question(context, params, needs_project=tool.takes_root):
+                return question
+            call = self._call()
             if (context.meta or {}).get("progress_token") is None:
                 outcome = await invoke(tool, call, params.arguments)
             else:

@@ -14,14 +14,15 @@ from mcp.server.lowlevel import Server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
-from mcp.shared.subscriptions import ResourceUpdated, ToolsListChanged
+from mcp.shared.subscriptions import PromptsListChanged, ResourceUpdated, ToolsListChanged
 
 from ...tools.failures import as_refusal
 from ...tools.following import Detection, Names, follow, listed
 from ...tools.json_form import document
 from ...tools.reply import Reply
 from .attachment import Attachment
-from .handlers import Context, Handlers
+from .handlers import Handlers
+from .roots import Context
 from .wire import Wire
 
 _MOST_SUBSCRIPTIONS = 1000
@@ -68,6 +69,7 @@ class Notifier:
                 continue
             names = now
             await self._bus.publish(ToolsListChanged())
+            await self._bus.publish(PromptsListChanged())
             if self._greeted:
                 await self._notify("notifications/tools/list_changed")
                 await self._notify("notifications/prompts/list_changed")

@@ -1,6 +1,7 @@
 """Asking a host for its folders, where it started us outside a project.
 
-Only the revisions with a handshake let a server ask.
+With a handshake it is asked at once. From revision 2026-07-28 a server can ask only in reply to a
+call, so there the project's tools are listed after the first.
 """
 
 import os
@@ -11,19 +12,24 @@ from urllib.parse import unquote_to_bytes, urlsplit
 import anyio
 import mcp_types as types
 import structlog
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from ..settings import project_around
 from .attachment import Attachment
-from .handlers import Context
 
 log = structlog.get_logger()
 
+Context = ServerRequestContext[Any, Any]
+
+_KEY = "roots"
+
 
 class Roots:
-    """The host's project is the first of its folders that is one, or lies in one."""
+    """Asks after the handshake, and whenever the host says that its folders have changed."""
 
     def __init__(self, attachment: Attachment, server: Server[Any]) -> None:
         self._attachment = attachment
@@ -45,11 +51,44 @@ class Roots:
             log.warning("the host named no roots", cause=repr(error))
             root = attachment.session.root
         else:
-            folders = filter(None, (_folder(str(each.uri)) for each in answer.roots))
-            projects = (project_around(folder, attachment.session.env) for folder in folders)
-            root = next(filter(None, projects), None)
+            root = _project(attachment, answer)
         if turn == self._asked:
             attachment.move_to(root)
+
+
+class RootsInCalls:
+    """Asks in reply to the first call, and to each call that needs the project still missing."""
+
+    def __init__(self, attachment: Attachment) -> None:
+        self._attachment = attachment
+        self._has_asked = False
+
+    def question(
+        self, context: Context, params: types.CallToolRequestParams, *, needs_project: bool
+    ) -> types.InputRequiredResult | None:
+        """None where the call can go ahead. The host repeats it with its answer."""
+        attachment = self._attachment
+        if attachment.session.root or attachment.session.public:
+            return None
+        if params.input_responses is not None or params.request_state is not None:
+            answer = (params.input_responses or {}).get(_KEY)
+            if isinstance(answer, types.ListRootsResult):
+                attachment.move_to(_project(attachment, answer))
+            return None
+        able = context.session.client_capabilities
+        can_ask = able and able.roots and context.protocol_version in MODERN_PROTOCOL_VERSIONS
+        if not can_ask or (self._has_asked and not needs_project):
+            return None
+        self._has_asked = True
+        request = types.ListRootsRequest()
+        return types.InputRequiredResult(input_requests={_KEY: request}, request_state=_KEY)
+
+
+def _project(attachment: Attachment, answer: types.ListRootsResult) -> Path | None:
+    """The first of a host's folders that is a project, or lies in one."""
+    folders = filter(None, (_folder(str(each.uri)) for each in answer.roots))
+    projects = (project_around(folder, attachment.session.env) for folder in folders)
+    return next(filter(None, projects), None)
 
 
 def _folder(uri: str) -> Path | None:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import eventually, write
-from support.host import LEGACY, Sandbox
+from support.host import LEGACY, MODERN, Sandbox
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +75,27 @@ def test_a_host_that_answers_late_is_served_meanwhile_and_then_told(box):
     name(host, box.folder / "my app")
     host.notification("notifications/tools/list_changed")
     eventually(lambda: "tcg_validate" in host.tools())
+
+
+def test_with_no_handshake_the_host_is_asked_in_reply_to_a_call(box):
+    host = box.attach(root="/", protocol=MODERN)
+    assert host.refused("floor")["reason"] == "no_project"  # It has offered no roots yet.
+
+    def call(tool, *folders, **state):
+        able = {"io.modelcontextprotocol/clientCapabilities": {"roots": {}}}
+        answer = {"roots": {"roots": [{"uri": folder.as_uri()} for folder in folders]}}
+        retry = {"inputResponses": answer, **state} if state else {}
+        return host.request("tools/call", name=tool, _meta=able, **retry)
+
+    asked = call("spec_about")
+    assert asked["inputRequests"] == {"roots": {"method": "roots/list"}}
+    state = {"requestState": asked["requestState"]}
+    assert not call("spec_about", box.folder / "notes", **state)["isError"]
+    assert call("spec_about")["resultType"] == "complete"
+    assert call("changes")["resultType"] == "input_required"
+    assert not call("changes", box.folder / "gated", **state)["isError"]
+    assert call("changes")["resultType"] == "complete"
+    assert "floor" in host.tools()
 
 
 def test_a_host_with_a_project_is_not_asked(box):

@@ -95,7 +95,7 @@ def test_its_answers_are_the_daemons(running, stand_in, revision, form):
     for choice in choices:
         flags, requests = choice | {"form": form}, opening(revision)
         early = stand_in(flags)
-        answers = [json.loads(early.answer(line)) for line in lines_of(requests)]
+        answers = [json.loads(early.answer(json.loads(line))) for line in lines_of(requests)]
         assert ("welcome", answers) == asked(running, flags, requests), flags
 
 
@@ -128,15 +128,38 @@ ENVELOPED = ("tools/list", {"_meta": ENVELOPE})
 )
 def test_what_is_unusual_is_left_to_the_daemon(running, stand_in, requests, answered):
     early = stand_in({"root": "typed"})
-    answers = [early.answer(line) for line in lines_of(requests)]
+    answers = [early.answer(json.loads(line)) for line in lines_of(requests)]
     assert "".join("y" if answer else "n" for answer in answers) == answered
     for ours, theirs in zip(answers, asked(running, {"root": "typed"}, requests)[1], strict=True):
         assert ours is None or json.loads(ours) == theirs
 
 
+LISTEN = {"notifications": {"toolsListChanged": True, "resourcesListChanged": True}}
+
+
+@pytest.mark.parametrize(
+    ("params", "is_usual"),
+    [
+        (LISTEN, True),
+        ({"notifications": {"promptsListChanged": False}}, False),
+        ({"notifications": {"resourceSubscriptions": ["spec://262/main/sec-x"]}}, False),
+        ({"notifications": []}, False),
+        (LISTEN | {"_meta": ENVELOPE | {REVISION: "2099-01-01"}}, False),
+    ],
+)
+def test_a_subscription_to_the_lists_is_acknowledged(running, stand_in, params, is_usual):
+    requests = [ENVELOPED, ("subscriptions/listen", {"_meta": ENVELOPE} | params)]
+    early, (first, listen) = stand_in({"root": "typed"}), map(json.loads, lines_of(requests))
+    assert early.acknowledgement(listen) is None
+    early.answer(first)
+    ours = early.acknowledgement(listen)
+    assert bool(ours) == is_usual
+    assert not ours or json.loads(ours) == asked(running, {"root": "typed"}, requests)[1][1]
+
+
 def test_lists_that_depend_on_the_hosts_roots_are_left_to_the_daemon(running, stand_in):
     requests = [("initialize", HELLO | {"capabilities": ABLE}), LIST]
-    greeting, listing = map(stand_in({"root": "/"}).answer, lines_of(requests))
+    greeting, listing = map(stand_in({"root": "/"}).answer, map(json.loads, lines_of(requests)))
     assert ([json.loads(greeting)], listing) == (
         asked(running, {"root": "/"}, requests[:1])[1],
         None,
@@ -178,12 +201,16 @@ def test_the_daemon_takes_over_and_a_list_that_changed_meanwhile_is_corrected(sa
     try:
         host = sandbox.attach(env={"PYTHONPATH": str(sandbox.folder / "held")})
         modern = sandbox.attach(protocol=MODERN)
-        assert "tcg_validate" not in host.tools()
+        stream = modern.send("subscriptions/listen", **LISTEN)
+        modern.notification("notifications/subscriptions/acknowledged")
+        assert "tcg_validate" not in host.tools() + modern.tools()
         write(sandbox.project, {"tsconfig.json": "{}"})
     finally:
         gate.touch()
     host.notification("notifications/tools/list_changed")
     host.notification("notifications/prompts/list_changed")
+    notice = modern.notification("notifications/tools/list_changed")
+    assert list(notice["params"]["_meta"].values()) == [stream]
     assert "tcg_validate" in host.tools()
     assert "handshake" in modern.response(modern.send("initialize", **HELLO))["error"]["message"]
     assert (host.ask("changes")["events"], modern.ask("changes")["events"]) == ([], [])
