@@ -37,6 +37,8 @@ class Inspection(msgspec.Struct, frozen=True, kw_only=True):
     tool: str
     """The tool that lists them."""
     arguments: Mapping[str, str] = {}
+    folder_argument: str | None = None
+    """The argument that names `folder` to that tool, where it is not the root."""
     takes_clock: bool = False
     """Whether that tool's `since` narrows it to the new ones."""
     masks: frozenset[str] = frozenset()

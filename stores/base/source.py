@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from .events import Event, Scope
 from .problems import Inspection
@@ -16,8 +17,9 @@ NotCovered = Mapping[str, str]
 class Source(Store, ABC):
     """A host sees the events of exactly those sources that its toolsets name for it."""
 
-    #: The kinds of its events that the hook passes on: failures that `inspect` cannot see.
-    failure_events: tuple[str, ...] = ()
+    #: Failures that `inspect` cannot see, which the hook takes from the feed: each kind of event,
+    #: with the tool that explains it.
+    failure_events: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime

@@ -12,6 +12,7 @@ from msgspec import Struct
 from ...watchers.footprint import Reader
 from ...watchers.live import Live, Published
 from ..base.events import Event
+from ..base.problems import Inspection
 from ..base.runtime import Runtime, SourceStatus
 from ..base.source import NotCovered, Source
 from ..base.stamp import Stamp, timestamp
@@ -19,11 +20,13 @@ from ..base.text import counted
 from ..base.worker import Progress
 from ..typescript.store import Oracle
 from .conform.context import RuleContext, read_context
+from .conform.inspection import inspect_findings
 from .conform.ratchet import DEFAULT_BASELINE, file_of, parse_baseline
 from .conform.scope import ConformScope, read_scope
 from .conform.survey import survey_conform
 from .events import SUBJECT, conform_change, specmap_change
 from .extraction import Extractor, Survey
+from .policy import CONFORM_POLICY
 from .specmap.survey import survey_specmap
 from .tree import Tree
 
@@ -95,6 +98,7 @@ class Discipline(Source):
             lambda reader, _: _load_rulebook(self.tree(reader)),
             watchable=None,
         )
+        self._inspected: tuple[object, Inspection] | None = None
 
     def tree(self, reader: Reader) -> Tree:
         return Tree(self.root, reader, self.env)
@@ -115,6 +119,17 @@ class Discipline(Source):
         for live in started:
             await live.current()
         return {} if len(started) == len(self.surveys) else {SUBJECT: _NOT_STARTED}
+
+    async def inspect(self, progress: Progress) -> Sequence[Inspection]:
+        if not (self.root / CONFORM_POLICY).exists():
+            return ()
+        survey, rulebook = await self.conform.current(), await self.rulebook()
+        basis = (survey.version, rulebook.accepted)
+        if self._inspected is None or self._inspected[0] != basis:
+            accepted = frozenset[str]().union(*rulebook.accepted.values())
+            inspect = partial(inspect_findings, self.root, survey.value.findings, accepted)
+            self._inspected = (basis, await anyio.to_thread.run_sync(inspect))
+        return [self._inspected[1]]
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
         return any(map(self.root.is_relative_to, projects))

@@ -31,7 +31,7 @@ from ..base.settings import Session, Settings
 from ..base.source import NotCovered, Source
 from ..base.stamp import Stamp, timestamp
 from ..base.worker import Progress
-from .events import events_between
+from .events import FAILURES, events_between
 from .files.liveness import Liveness
 from .files.records import TICK_SECONDS
 from .files.substrate import SubstrateReader
@@ -52,6 +52,8 @@ _USE_NOTED_SECONDS = 3600
 
 
 class App(Source):
+    failure_events = FAILURES
+
     def __init__(self, runtime: Runtime, home: Path, folder: Path, recording: bool) -> None:
         super().__init__(runtime)
         self.folder = folder
@@ -223,6 +225,8 @@ class App(Source):
 
 class _Alias(Source):
     """An app under another subject, with a scope of its own for the events that bear that one."""
+
+    failure_events = FAILURES
 
     def __init__(self, app: App, subject: str) -> None:
         super().__init__(app.runtime)

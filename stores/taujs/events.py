@@ -19,6 +19,16 @@ from .queries.requests import aborted_after_ms
 from .queries.traffic import Traffic
 from .view import SUBJECT, View
 
+#: Slowness is not among them: a dev server's first request is always slow.
+FAILURES = {
+    "request_failed": "taujs_diagnose",
+    "request_degraded": "taujs_diagnose",
+    "request_aborted": "taujs_diagnose",
+    "requests_failed": "taujs_doctor",
+    "stopped": "taujs_diagnose",
+    "graph_unreadable": "taujs_doctor",
+}
+
 _MOST_REQUESTS = 10
 _MOST_ROWS = 12
 _SIGNS = {"added": "+", "removed": "-"}

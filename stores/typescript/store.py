@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...watchers.footprint import Footprint, Reader
 from ..base.node import node_of
+from ..base.problems import Inspection
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session
 from ..base.source import NotCovered, Source
@@ -12,6 +13,7 @@ from ..base.stamp import Stamp, timestamp
 from ..base.worker import Progress
 from ..base.workspace import workspace_top
 from .checker import Checker
+from .inspection import inspect_types
 from .navigation import Navigator
 from .queries import Queries
 from .supervisor import Supervisor
@@ -73,6 +75,11 @@ class Oracle(Source):
         verdict = await self.checker.check(report=progress)
         gaps = [*verdict.stops, *verdict.gaps]
         return {f"typescript/{name}": gap.sentence for gap in gaps for name in gap.names[:1]}
+
+    async def inspect(self, progress: Progress) -> Sequence[Inspection]:
+        inspection = await inspect_types(self.checker, self.root, progress)
+        self.follow()
+        return [inspection]
 
     def status(self) -> Sequence[SourceStatus]:
         supervisor = self.supervisor

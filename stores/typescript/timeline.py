@@ -1,11 +1,12 @@
 """How a project's errors have come and gone: which are new since a clock, and the feed's events."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 
 import msgspec
 
 from ..base.events import Event
+from ..base.problems import pair
 from ..base.source import Source
 from ..base.text import clip, counted
 from .model import Diagnostic, Verdict
@@ -27,18 +28,12 @@ class Difference(msgspec.Struct, frozen=True):
 
 
 def compare(before: Sequence[Diagnostic], after: Sequence[Diagnostic]) -> Difference:
-    cleared, appeared = list(before), list(after)
-    for likeness in _LIKENESSES:
-        unpaired: defaultdict[Hashable, deque[Diagnostic]] = defaultdict(deque)
-        for error in cleared:
-            unpaired[likeness(error)].append(error)
-        appeared = [
-            error
-            for error in appeared
-            if not ((alike := unpaired[likeness(error)]) and alike.popleft())
-        ]
-        cleared = [error for alike in unpaired.values() for error in alike]
-    return Difference(appeared, cleared)
+    partners = pair(before, after, _LIKENESSES)
+    kept = set(partners.values())
+    return Difference(
+        [error for at, error in enumerate(after) if at not in partners],
+        [error for at, error in enumerate(before) if at not in kept],
+    )
 
 
 def standing(verdict: Verdict, earlier: Sequence[Diagnostic]) -> list[Diagnostic]:
@@ -59,6 +54,11 @@ class Timeline:
         self._subject = subject
         self._last_complete: list[Diagnostic] = []
         self._states: deque[tuple[int, list[Diagnostic]]] = deque(maxlen=_KEPT)
+
+    @property
+    def errors(self) -> Sequence[Diagnostic]:
+        """Those that stood at the latest verdict, hidden ones included."""
+        return self._states[-1][1] if self._states else ()
 
     def record(self, verdict: Verdict, seconds: float) -> None:
         """Take in a later verdict, and tell the feed how it differs."""

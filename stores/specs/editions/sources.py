@@ -1,10 +1,14 @@
 """The documents that a process follows: those of a vendor folder, and a project's own."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from msgspec.structs import replace
 
+from ...base.problems import Inspection, Problem
+from ...base.refusal import Refusal
 from ...base.runtime import Runtime, SourceStatus
 from ...base.settings import Session
 from ...base.source import NotCovered, Source
@@ -29,6 +33,8 @@ class _Documents(Source):
 
 class VendorDocuments(_Documents):
     """The editions and proposals that are checked out in one vendor folder."""
+
+    failure_events: ClassVar = {"parse_failed": "spec_about"}
 
     def __init__(self, runtime: Runtime, folder: Path) -> None:
         super().__init__(runtime)
@@ -86,6 +92,28 @@ class ProjectDocument(_Documents):
         await self.checkout.current(self._env)
         return {}
 
+    async def inspect(self, progress: Progress) -> Sequence[Inspection]:
+        """Why the document does not parse, if it does not. This loads it."""
+        if not (await self.checkout.current(self._env)).paths:
+            return ()
+        try:
+            fault = (await self.checkout.open(self._env))[1].problem
+        except Refusal as refusal:
+            if refusal.passing:
+                raise
+            fault = refusal
+        if isinstance(fault, Refusal) and fault.reason == "no_document":
+            return ()
+        inspection = Inspection(
+            noun="spec parse error",
+            folder=self.checkout.folder,
+            problems=[_problem(fault)] if fault else [],
+            tool="clause_list",
+            arguments={"edition": LOCAL},
+            masks=frozenset(["the spec: it does not parse."] if fault else ()),
+        )
+        return [inspection]
+
     def status(self) -> list[SourceStatus]:
         return [row] if (row := self.checkout.status()) else []
 
@@ -94,3 +122,11 @@ class ProjectDocument(_Documents):
 
     async def close(self) -> None:
         self.checkout.close()
+
+
+def _problem(fault: Exception) -> Problem:
+    place = fault.details if isinstance(fault, Refusal) else {}
+    file, line = place.get("file"), place.get("line", 0)
+    why = str(fault).removeprefix(f"{file}:{line}: ")
+    # It may name other lines, which move.
+    return Problem(file=file, line=line, message=why, code="", identity=re.sub(r"\d+", "", why))
