@@ -1,8 +1,8 @@
-"""JSON with comments: reading it, and setting one value while every other character stays."""
+"""JSON with comments: reading it, and editing one value while every other character stays."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -16,7 +16,12 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _REST_OF_LINE = re.compile(r"(?:[ \t]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
+_LINE_END = re.compile(r"[ \t]*\r?\n")
 _INDENT = re.compile(r"""^[ \t]+(?=")""", re.MULTILINE)
+
+
+Key = str | int
+"""An object's key, or an array's index."""
 
 
 class _Node(msgspec.Struct, frozen=True):
@@ -24,11 +29,11 @@ class _Node(msgspec.Struct, frozen=True):
     start: int
     end: int
     members: tuple["_Member", ...] = ()
-    """An object's members, in order and with any repeated key kept."""
+    """An object's or an array's, in order and with any repeated key kept."""
 
 
 class _Member(msgspec.Struct, frozen=True):
-    key: str
+    key: Key
     start: int
     node: _Node
     comma_end: int | None
@@ -94,12 +99,14 @@ class _Parser:
         while not (closing := self._take(closer)):
             if members and members[-1].comma_end is None:
                 raise self._expected(f", or {closer}")
-            key = self._key() if closer == "}" else _Node("", start, start)
+            key = self._key() if closer == "}" else None
             node = self._value(depth + 1)
+            key = key or _Node(len(members), node.start, node.start)
             comma = self._take(",")
             members.append(_Member(key.value, key.start, node, comma.end() if comma else None))
         if closer == "]":
-            return _Node([member.node.value for member in members], start, closing.end())
+            items = [member.node.value for member in members]
+            return _Node(items, start, closing.end(), tuple(members))
         value = {member.key: member.node.value for member in members}
         return _Node(value, start, closing.end(), tuple(members))
 
@@ -110,8 +117,11 @@ def loads(text: str) -> Any:
     return document.value if document else {}
 
 
-def assign(text: str, path: Sequence[str], value: object) -> str:
-    """Give `text` with `value` at `path`, making the objects on the way where they are missing."""
+def assign(text: str, path: Sequence[Key], value: object) -> str:
+    """Give `text` with `value` at `path`, making the containers on the way where they are missing.
+
+    An index past the end of an array appends to it.
+    """
     newline = "\r\n" if "\r\n" in text else "\n"
     node = _Parser(text).document()
     if node is None:
@@ -119,25 +129,55 @@ def assign(text: str, path: Sequence[str], value: object) -> str:
         return assign(comments + "{}" + newline, path, value)
 
     for depth, key in enumerate(path):
-        found = [member for member in node.members if member.key == key]
-        if len(found) > 1:
-            raise json.JSONDecodeError(f'"{key}" is repeated', text, found[1].start)
-        if not found:
+        member = _member(text, node, key)
+        if member is None:
             for inner in reversed(path[depth + 1 :]):
-                value = {inner: value}
+                value = [value] if isinstance(inner, int) else {inner: value}
             return _append(text, node, key, value, newline)
-        node = found[0].node
+        node = member.node
     return text[: node.start] + json.dumps(value, ensure_ascii=False) + text[node.end :]
 
 
-def _append(text: str, parent: _Node, key: str, value: object, newline: str) -> str:
+def remove(text: str, path: Sequence[Key]) -> str:
+    """Give `text` without the value at `path`, nor the containers that held nothing else."""
+    parent = node = _Parser(text).document()
+    member = None
+    for key in path:
+        if node is None or (member := _member(text, node, key)) is None:
+            return text
+        parent, node = node, member.node
+    if parent is None or member is None:
+        return text
+
+    start, end = member.start, member.comma_end or member.node.end
+    head, between = text[:start].rstrip(" \t"), text[member.node.end : end].removesuffix(",")
+    tail = between.strip(" \t") + text[end:]
+    if head.endswith("\n") and _LINE_END.match(tail):
+        head = head.removesuffix("\n").removesuffix("\r")
+    elif head.endswith("\n") or (member.comma_end and not _LINE_END.match(tail)):
+        head, tail = text[:start], tail.lstrip(" \t")
+    if member.comma_end is None and parent.members[1:] and (at := parent.members[-2].comma_end):
+        head = head[: at - 1] + head[at:]
+    shorter = head + tail
+    inside = shorter[parent.start + 1 : parent.end - 1 - (len(text) - len(shorter))]
+    return shorter if inside.strip() else remove(shorter, path[:-1])
+
+
+def _member(text: str, parent: _Node, key: Key) -> _Member | None:
+    found = [member for member in parent.members if member.key == key]
+    if len(found) > 1:
+        raise json.JSONDecodeError(f'"{key}" is repeated', text, found[1].start)
+    return found[0] if found else None
+
+
+def _append(text: str, parent: _Node, key: Key, value: object, newline: str) -> str:
     """Add a last member, after any comment that shares a line with the one before it."""
     last = parent.members[-1] if parent.members else None
     unit = found[0] if (found := _INDENT.search(text)) else "  "
     outer = _indent_at(text, parent.start)
     own_line = last and "\n" in text[parent.start : last.start]
     indent = _indent_at(text, last.start) if last and own_line else outer + unit
-    member = f"{json.dumps(key)}: {_render(value, indent, unit, newline)}"
+    member = _label(key) + _render(value, indent, unit, newline)
 
     anchor = (last.comma_end or last.node.end) if last else parent.start + 1
     rest = _REST_OF_LINE.match(text, anchor)
@@ -161,12 +201,22 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+def _label(key: Key) -> str:
+    return "" if isinstance(key, int) else f"{json.dumps(key)}: "
+
+
 def _render(value: object, indent: str, unit: str, newline: str) -> str:
-    """Write objects a member a line, and arrays on one line, as hosts' own examples do."""
-    if not isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False)
-    members = (
-        f"{indent}{unit}{json.dumps(key)}: {_render(inner, indent + unit, unit, newline)}"
-        for key, inner in msgspec.convert(value, dict[str, Any]).items()
+    """Write a member a line, but arrays of scalars on one line, as hosts' own examples do."""
+    flat = json.dumps(value, ensure_ascii=False)
+    members: Iterable[tuple[Key, object]]
+    if flat.startswith("{"):
+        members = msgspec.convert(value, dict[str, Any]).items()
+    elif flat.startswith("[{"):
+        members = enumerate(msgspec.convert(value, list[Any]))
+    else:
+        return flat
+    rows = (
+        indent + unit + _label(key) + _render(inner, indent + unit, unit, newline)
+        for key, inner in members
     )
-    return f"{{{newline}{(',' + newline).join(members)}{newline}{indent}}}"
+    return flat[0] + newline + f",{newline}".join(rows) + newline + indent + flat[-1]

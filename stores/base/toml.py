@@ -1,5 +1,6 @@
 """Editing a user's TOML so that its comments, layout and line endings survive."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -29,6 +30,22 @@ def assign(text: str, path: Sequence[str], value: object) -> str:
         table[path[-1]] = _inline(value) if isinstance(table, InlineTable) else value
 
     return edited(text, edit)
+
+
+def remove(text: str, path: Sequence[str]) -> str:
+    """Give `text` without the table at `path`, and without the blank line that set it apart."""
+    # tomlkit would take along the comments that stand above the next table.
+    name = r"\s*\.\s*".join(rf"""["']?{re.escape(key)}["']?""" for key in path)
+    skipped, filled = r"[ \t]*(?:#.*)?\r?\n", r"[ \t]*[^\s#\[].*\n?"
+    section = rf"^(?:\r?\n)?[ \t]*\[\s*{name}\s*[.\]].*\n?(?:(?:{skipped})*+{filled})*"
+    shorter, count = re.subn(section, "", text, flags=re.MULTILINE)
+
+    def edit(table: Table) -> None:
+        for key in path[:-1]:
+            table = table[key]
+        del table[path[-1]]
+
+    return shorter if count else edited(text, edit)
 
 
 def append(table: Table, key: str, value: str | dict[str, str]) -> None:

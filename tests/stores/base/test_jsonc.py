@@ -41,6 +41,18 @@ def test_adding_a_value_only_inserts(document, value, data):
     assert all(character in remaining for character in text)
 
 
+@given(st.lists(VALUES, min_size=2, max_size=4), st.data())
+def test_removing_a_value_only_deletes_and_keeps_the_others(items, data):
+    text = f'{{"list": {spell(items, data.draw)}}}'
+    at = data.draw(st.integers(0, len(items) - 1))
+
+    edited = jsonc.remove(text, ["list", at])
+
+    assert jsonc.loads(edited) == {"list": items[:at] + items[at + 1 :]}
+    remaining = iter(text)
+    assert all(character in remaining for character in edited)
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [
