@@ -1,8 +1,14 @@
-"""The `groundwire` command. The relay is dispatched here, before the command-line library loads."""
+"""The `groundwire` command. The relay and the hook start here, before the command line loads."""
 
 import sys
 
-_FLAGS = {"--root": "root", "--path": "root", "--tools": "tools", "--format": "form"}
+_FLAGS = {
+    "--root": "root",
+    "--path": "root",
+    "--default-root": "default_root",
+    "--tools": "tools",
+    "--format": "form",
+}
 
 
 def main() -> None:
@@ -11,6 +17,10 @@ def main() -> None:
         from .relay.stdio import relay
 
         relay(options)
+    elif len(sys.argv) == 3 and sys.argv[1] == "hook" and not sys.argv[2].startswith("-"):
+        from .hook.client import hook
+
+        hook(sys.argv[2])
     else:
         from .cli.main import groundwire
 

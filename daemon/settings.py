@@ -46,7 +46,11 @@ def open_session(
     root: str | None = None,
     tools: str | None = None,
     form: str = "json",
+    default_root: str | None = None,
 ) -> Session:
+    is_nowhere = Path(os.path.realpath(cwd)) in _too_wide(env, cwd)
+    if default_root and is_nowhere and os.path.isdir(absolute(default_root, env, cwd)):
+        root = _named_root(env, cwd, root) or default_root
     found, named = find_root(env, cwd, root), _named_root(env, cwd, root)
     link = Path(cwd, expand_home(named, env)) if found and named else None
     return Session(

@@ -15,6 +15,8 @@ from .. import VERSION
 COMMANDS = {
     "mcp": "serve",
     "install": "install",
+    "uninstall": "install",
+    "hook": "hook",
     "show": "specs",
     "search": "specs",
     "diff": "specs",

@@ -143,10 +143,19 @@ class Daemon:
             verb, _, payload = (await wire.read_line() or b"").partition(b" ")
             if verb == b"attach":
                 await self._attach(wire, payload)
+            elif verb == b"hook":
+                await self._answer_hook(wire, payload)
             elif verb == b"status":
                 await wire.write_line(msgspec.json.encode(self._report()))
         except Exception:
             log.exception("connection failed")
+
+    async def _answer_hook(self, wire: Wire, hello: bytes) -> None:
+        from ..hook.service import answer_hook  # No host's handshake should wait for the import.
+
+        self._last_wanted = anyio.current_time()
+        if message := await wire.read_line():
+            await wire.write_line(await answer_hook(self._runtime, hello, message))
 
     async def _attach(self, wire: Wire, hello: bytes) -> None:
         try:

@@ -17,6 +17,7 @@ _TAKEOVER_SECONDS = 30
 
 @click.command()
 @root_option
+@click.option("--default-root", metavar="DIR", help="The project, when started in ~ or /.")
 @click.option("--tools", metavar="A,B", help="The toolsets to list, instead of those detected.")
 @format_option
 @click.option("--no-daemon", is_flag=True, help="Serve from this process, for CI and containers.")

@@ -16,6 +16,8 @@ class Root(enum.Enum):
     """The host starts it elsewhere, but expands a variable in its arguments."""
     SPELLED_OUT = enum.auto()
     """The host starts it elsewhere, so the entry must spell out one project."""
+    USUALLY_FOUND = enum.auto()
+    """Some versions start it in the project. The entry names one for the others."""
 
 
 class UserFile(msgspec.Struct, frozen=True):
@@ -25,11 +27,13 @@ class UserFile(msgspec.Struct, frozen=True):
     folder: str
     moved_by: str | None = None
     macos_folder: str | None = None
+    home_moved_by: str | None = None
 
     def locate(self, home: Path, platform: str, environment: Mapping[str, str]) -> Path:
         if platform == "darwin" and self.macos_folder:
             return home / self.macos_folder / self.name
-        moved = environment.get(self.moved_by) if self.moved_by else None
+        home = Path(environment.get(self.home_moved_by or "") or home).absolute()
+        moved = environment.get(self.moved_by or "")
         return (Path(moved).absolute() if moved else home / self.folder) / self.name
 
 
@@ -47,6 +51,17 @@ class Host(msgspec.Struct, frozen=True, kw_only=True):
 def _application_file(name: str, macos_folder: str = "Library/Application Support") -> UserFile:
     return UserFile(name, ".config", "XDG_CONFIG_HOME", macos_folder)
 
+
+_SETTINGS = "HOME VENDOR UPSTREAM MIRROR OFFLINE HISTORY MAX_EDITIONS MAX_COMPILERS"
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+# Codex gives a server only a few variables, and those that its entry names.
+_PASSED_ON = [
+    *(f"GROUNDWIRE_{name}" for name in _SETTINGS.split()),
+    *_PROXIES,
+    *(name.lower() for name in _PROXIES),
+    *("SSH_AUTH_SOCK", "SSL_CERT_FILE", "GIT_SSL_CAINFO", "NODE_OPTIONS"),
+    *("NVM_DIR", "VOLTA_HOME", "FNM_DIR"),
+]
 
 HOSTS = {
     "claude-code": Host(
@@ -82,21 +97,22 @@ HOSTS = {
         project_file=".codex/config.toml",
         user_file=UserFile("config.toml", ".codex", "CODEX_HOME"),
         servers_key="mcp_servers",
-        # Codex's own limits are too short for a cold daemon and for a project's test run.
-        defaults={"startup_timeout_sec": 30, "tool_timeout_sec": 600},
+        # Codex's own limits are too short for a cold daemon and for a project's test run. The
+        # server is not `required`, or Codex would refuse to start whenever groundwire is broken.
+        defaults={"startup_timeout_sec": 30, "tool_timeout_sec": 600, "env_vars": _PASSED_ON},
         next_step="Start a new session. Codex reads a project's config only if you trust it.",
     ),
     "gemini-cli": Host(
         title="Gemini CLI",
         project_file=".gemini/settings.json",
-        user_file=UserFile("settings.json", ".gemini"),
-        next_step="Start a new session.",
+        user_file=UserFile("settings.json", ".gemini", home_moved_by="GEMINI_CLI_HOME"),
+        next_step="Start a new session. Gemini CLI starts servers only in a folder that you trust.",
     ),
     "zed": Host(
         title="Zed",
         user_file=_application_file("zed/settings.json", macos_folder=".config"),
         servers_key="context_servers",
-        root=Root.SPELLED_OUT,
+        root=Root.USUALLY_FOUND,
         next_step="Zed starts the server when it sees the change.",
     ),
 }

@@ -1,101 +1,110 @@
-"""Put groundwire's entry into the text of a host's config, whether JSON or TOML."""
+"""The text of a host's config, JSON or TOML, under edits that are each checked by parsing."""
 
+import copy
+import itertools
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, cast
 
 import msgspec
 from tomlkit.exceptions import TOMLKitError
 
 from ....stores.base import jsonc, toml
-from .catalog import Host
-
-SERVER_NAME = "groundwire"
+from ....stores.base.jsonc import Key
+from ....watchers.footprint import read_file
 
 _BOM = "\ufeff"
-_ROOT_OPTIONS = ("--root", "--path")
 
 
-class Launch(msgspec.Struct, frozen=True):
-    """What the host is to run: `command mcp --format text`, and `--root` if there is one."""
-
-    command: str
-    root: str | None
-
-
-class Syntax(msgspec.Struct, frozen=True):
+class _Syntax(msgspec.Struct, frozen=True):
     loads: Callable[[str], Any]
-    assign: Callable[[str, Sequence[str], object], str]
+    assign: Callable[[str, Sequence[Any], object], str]
+    remove: Callable[[str, Sequence[Any]], str]
 
 
-SYNTAX_OF_SUFFIX = {
-    ".json": Syntax(jsonc.loads, jsonc.assign),
-    ".toml": Syntax(tomllib.loads, toml.assign),
+_SYNTAX_OF_SUFFIX = {
+    ".json": _Syntax(jsonc.loads, jsonc.assign, jsonc.remove),
+    ".toml": _Syntax(tomllib.loads, toml.assign, toml.remove),
 }
 
 
-def with_entry(text: str, syntax: Syntax, host: Host, launch: Launch) -> str:
-    """Give `text` with the entry added or corrected. A ValueError says why that is not safe."""
-    bom, text = (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
-    try:
-        document = _object(syntax.loads(text), "the file")
-    except RecursionError:
-        raise ValueError("it nests too deeply") from None
-    servers = _object(document.get(host.servers_key, {}), f'"{host.servers_key}"')
-    present = _object(servers.get(SERVER_NAME, {}), f'"{SERVER_NAME}"')
-    entry = _entry(host, launch, present)
+class Config:
+    """A ValueError says why it cannot be read, or why an edit would not be safe."""
 
-    path = (host.servers_key, SERVER_NAME)
-    try:
-        if SERVER_NAME not in servers:
-            text = syntax.assign(text, path, entry)
+    def __init__(self, text: str, suffix: str) -> None:
+        self._syntax = _SYNTAX_OF_SUFFIX[suffix]
+        self._bom, self._body = (_BOM, text[1:]) if text.startswith(_BOM) else ("", text)
+        self.document = self._parse(self._body)
+
+    @property
+    def text(self) -> str:
+        return self._bom + self._body
+
+    @property
+    def is_vacant(self) -> bool:
+        """Whether it has neither a setting nor a comment."""
+        return not self._body.strip("{} \t\r\n")
+
+    def assign(self, path: Sequence[Key], value: object) -> None:
+        """An index past the end of an array appends to it."""
+        intended = holder = cast(Any, copy.deepcopy(self.document))
+        for key, inner in itertools.pairwise(path):
+            if isinstance(key, str):
+                holder.setdefault(key, [] if isinstance(inner, int) else {})
+            holder = holder[key]
+        if path[-1] == len(holder):
+            holder.append(value)
         else:
-            for key, value in entry.items():
-                if present.get(key) != value:
-                    text = syntax.assign(text, (*path, key), value)
-    except TOMLKitError as error:
-        raise ValueError(str(error)) from error
+            holder[path[-1]] = value
+        self._edit(lambda: self._syntax.assign(self._body, path, value), intended)
 
-    intended = document | {host.servers_key: servers | {SERVER_NAME: entry}}
-    if _canonical(syntax.loads(text)) != _canonical(intended):
-        raise ValueError("adding the entry would change the meaning of other settings")
-    return bom + text
+    def remove(self, path: Sequence[Key]) -> None:
+        """What held nothing else may go too."""
+        intended = holder = cast(Any, copy.deepcopy(self.document))
+        for key in path[:-1]:
+            holder = holder[key]
+        del holder[path[-1]]
+        self._edit(lambda: self._syntax.remove(self._body, path), intended)
+
+    def _edit(self, edit: Callable[[], str], intended: object) -> None:
+        try:
+            body = edit()
+        except TOMLKitError as error:
+            raise ValueError(str(error)) from error
+        document = self._parse(body)
+        if _meaning(document) != _meaning(intended):
+            raise ValueError("the edit would change the meaning of other settings")
+        self._body, self.document = body, document
+
+    def _parse(self, body: str) -> dict[str, Any]:
+        try:
+            return object_at(self._syntax.loads(body), "the file")
+        except RecursionError:
+            raise ValueError("it nests too deeply") from None
 
 
-def _canonical(document: object) -> object:
-    """Equal for equal documents, which plain comparison is not when one holds a NaN."""
-    return repr(msgspec.to_builtins(document, order="sorted"))
+def read_text(file: Path) -> str | None:
+    try:
+        return read_file(file).decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text") from None
 
 
-def _object(value: object, name: str) -> dict[str, Any]:
+def object_at(value: object, name: str) -> dict[str, Any]:
     try:
         return msgspec.convert(value, dict[str, Any])
     except msgspec.ValidationError:
         raise ValueError(f"{name} does not hold an object") from None
 
 
-def _entry(host: Host, launch: Launch, present: Mapping[str, Any]) -> dict[str, Any]:
-    """The entry to write, keeping whatever the user added to an earlier one."""
-    if present.keys() & {"url", "httpUrl"}:
-        raise ValueError(f'its "{SERVER_NAME}" entry points at a remote server')
-    if not isinstance(present.get("command", ""), str):
-        raise ValueError(f'the "command" of its "{SERVER_NAME}" entry is not a string')
-    try:
-        arguments = msgspec.convert(present.get("args", []), list[str])
-    except msgspec.ValidationError:
-        raise ValueError(f'the "args" of its "{SERVER_NAME}" entry is no list of strings') from None
-    options = arguments[arguments.index("mcp") + 1 :] if "mcp" in arguments else []
-    if launch.root:
-        options = ["--root", launch.root, *_without_root(options)]
-    if not any(option.partition("=")[0] == "--format" for option in options):
-        options += ["--format", "text"]
-    ours = {"command": launch.command, "args": ["mcp", *options]}
-    return ours | dict(host.defaults) | dict(present) | ours
-
-
-def _without_root(options: list[str]) -> list[str]:
-    return [
-        option
-        for before, option in zip(["", *options], options, strict=False)
-        if before not in _ROOT_OPTIONS and option.partition("=")[0] not in _ROOT_OPTIONS
-    ]
+def _meaning(value: object) -> object:
+    """Equal for documents that differ only in order and in empty members. A NaN equals itself."""
+    if isinstance(value, dict):
+        members = cast(dict[str, object], value).items()
+        return {key: meaning for key, inner in members if (meaning := _meaning(inner))}
+    if isinstance(value, list):
+        return list(map(_meaning, cast(list[object], value)))
+    return repr(value)

@@ -1,6 +1,8 @@
 import contextlib
 import json
 import os
+import re
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -8,7 +10,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from groundwire.daemon.cli.commands.install import install as command
+from groundwire.daemon.cli.commands.install import uninstall as undo
 from groundwire.stores.base import jsonc
+from support import CHECKOUT
 from support.host import GROUNDWIRE, LEGACY, Host
 
 TEXT = ["--format", "text"]
@@ -20,7 +24,7 @@ def home(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setattr(sys, "platform", "linux")
-    for name in ("XDG_CONFIG_HOME", "CODEX_HOME"):
+    for name in ("XDG_CONFIG_HOME", "CODEX_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.delenv(name, raising=False)
     return folder
 
@@ -40,6 +44,12 @@ def install(*arguments, code=0):
     return result
 
 
+def uninstall(*arguments, code=0):
+    result = CliRunner().invoke(undo, arguments, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
 def parse(text, file):
     return (tomllib.loads if file.suffix == ".toml" else jsonc.loads)(text.removeprefix("\ufeff"))
 
@@ -52,6 +62,7 @@ def put(file, data):
 
 WORKSPACE = ["--root", "${workspaceFolder}"]
 NAMED = ["--root", "PROJECT"]
+DEFAULT = ["--default-root", "PROJECT"]
 
 
 @pytest.mark.parametrize(
@@ -69,11 +80,13 @@ NAMED = ["--root", "PROJECT"]
         ("codex --user", ".codex/config.toml", "mcp_servers", []),
         ("gemini-cli", "PROJECT/.gemini/settings.json", "mcpServers", []),
         ("gemini --user", ".gemini/settings.json", "mcpServers", []),
-        ("zed", ".config/zed/settings.json", "context_servers", NAMED),
+        ("zed", ".config/zed/settings.json", "context_servers", DEFAULT),
+        ("zed --root ..", ".config/zed/settings.json", "context_servers", NAMED),
     ],
 )
 def test_each_host_gets_one_entry_in_its_own_file(home, project, words, path, key, options):
     file = home / path.replace("PROJECT", project.name)
+    words += " --no-hook"
     printed = install(*words.split(), "--print")
     assert str(file) in printed.stderr
     assert not file.exists()
@@ -93,6 +106,9 @@ def test_each_host_gets_one_entry_in_its_own_file(home, project, words, path, ke
     assert "Already up to date" in install(*words.split()).stdout
     assert file.stat().st_mtime_ns == written.st_mtime_ns
 
+    uninstall(*words.split()[:-1])
+    assert set(home.rglob("*")) == {project, project / "src", project / "package.json"}
+
 
 @pytest.mark.parametrize(
     ("host", "platform", "variable", "path"),
@@ -102,6 +118,7 @@ def test_each_host_gets_one_entry_in_its_own_file(home, project, words, path, ke
         ("zed", "darwin", "", ".config/zed"),
         ("zed", "linux", "XDG_CONFIG_HOME", "moved/zed"),
         ("codex", "linux", "CODEX_HOME", "moved"),
+        ("gemini-cli", "linux", "GEMINI_CLI_HOME", "moved/.gemini"),
         ("claude-code", "darwin", "CLAUDE_CONFIG_DIR", "moved"),
     ],
 )
@@ -162,7 +179,11 @@ def test_every_line_of_the_file_is_kept(project, host, text, saved):
         "mcp",
         *TEXT,
     ]
+    after.pop("hooks", None)
     assert after == before
+
+    uninstall(host)
+    assert file.read_bytes().decode() == text
 
 
 @pytest.mark.parametrize(
@@ -181,6 +202,9 @@ def test_toml_of_any_shape(project, text):
     assert servers["db"] == {"command": "db"}
     assert servers["groundwire"]["args"] == ["mcp", *TEXT]
 
+    uninstall("codex")
+    assert file.read_text() == text.removesuffix('[mcp_servers.groundwire.env]\nA = "1"\n')
+
 
 def test_an_earlier_entry_is_corrected_and_keeps_what_the_user_added(home, project):
     file = put(
@@ -195,7 +219,7 @@ def test_an_earlier_entry_is_corrected_and_keeps_what_the_user_added(home, proje
     assert "// was uvx" in file.read_text()
     assert jsonc.loads(file.read_text())["context_servers"]["groundwire"] == {
         "command": "groundwire",
-        "args": ["mcp", "--root", str(project), "--tools", "specs", *TEXT],
+        "args": ["mcp", "--default-root", str(project), "--tools", "specs", *TEXT],
         "env": {"GROUNDWIRE_OFFLINE": "1"},
     }
 
@@ -211,6 +235,7 @@ def test_an_earlier_entry_is_corrected_and_keeps_what_the_user_added(home, proje
         ("gemini-cli", '{"mcpServers": {"groundwire": {"command": {}}}}', "not a string"),
         ("gemini-cli", '{"mcpServers": {"groundwire": {"args": "mcp"}}}', "list of strings"),
         ("gemini-cli", "{}".encode("utf-16"), "not UTF-8"),
+        ("gemini-cli", '{"hooks": {"AfterTool": {}}}', "no list of objects"),
         ("codex", "model = \n", "line 1"),
         ("codex", 'mcp_servers.db.command = "db"\nmodel = "fast"\n', "change the meaning"),
         ("codex", "[[mcp_servers]]\n", "does not hold an object"),
@@ -245,6 +270,10 @@ def test_a_link_stays_a_link_and_a_dangling_one_is_not_followed(home, project):
     assert (project / ".mcp.json").is_symlink()
     assert "groundwire" in json.loads(kept.read_text())["mcpServers"]
 
+    uninstall("claude-code")
+    assert (project / ".mcp.json").is_symlink()
+    assert kept.read_text() == "{}"
+
 
 def test_the_home_directory_is_no_project(home, monkeypatch):
     monkeypatch.chdir(home)
@@ -270,3 +299,160 @@ def test_the_written_command_serves_mcp_from_anywhere_with_no_path(sandbox):
     with contextlib.closing(host):
         assert "test262_search" in host.start(LEGACY).tools()
         assert [each["root"] for each in sandbox.status()["hosts"]] == [str(sandbox.project)]
+
+
+def test_zed_is_served_the_project_that_it_starts_us_in(sandbox):
+    (sandbox.project / "package.json").write_text("{}")
+    other = put(sandbox.folder / "other/package.json", "{}").parent
+    sandbox.run("install", "zed")
+    settings = json.loads(Path(sandbox.env["HOME"], ".config/zed/settings.json").read_text())
+    entry = settings["context_servers"]["groundwire"]
+
+    host = Host([entry["command"], *entry["args"]], sandbox.env, other)
+    with contextlib.closing(host):
+        host.start(LEGACY).request("tools/call", name="changes", arguments={})
+        assert [each["root"] for each in sandbox.status()["hosts"]] == [str(other)]
+
+
+def test_codex_passes_on_our_settings_and_starts_without_us(project):
+    assert "/hooks" in install("codex").stdout
+    entry = tomllib.loads((project / ".codex/config.toml").read_text())["mcp_servers"]["groundwire"]
+    read = set(re.findall(r'"(GROUNDWIRE_\w+)"', (CHECKOUT / "daemon/settings.py").read_text()))
+    assert {*read, "GROUNDWIRE_HOME", "HTTPS_PROXY", "SSH_AUTH_SOCK"} <= set(entry["env_vars"])
+    assert "required" not in entry
+
+
+HOOK_FILES = {
+    "claude-code": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini-cli": ".gemini/settings.json",
+    "cursor": ".cursor/hooks.json",
+}
+AFTER_TOOL = {"gemini-cli": "AfterTool", "cursor": "postToolUse"}
+THEIRS = """\
+{
+  // mine
+  "hooks": {
+    "EVENT": [
+      {"matcher": "Write", "hooks": [{"type": "command", "command": "./format"}]} // keep
+    ]
+  }
+}
+"""
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def commands(file, host):
+    entries = parse(file.read_text(), file)["hooks"][AFTER_TOOL.get(host, "PostToolUse")]
+    return [hook["command"] for entry in entries for hook in entry.get("hooks", [entry])]
+
+
+@pytest.mark.parametrize("host", HOOK_FILES)
+def test_the_hook_is_added_once_and_says_what_it_runs(project, host):
+    file, before = project / HOOK_FILES[host], contents(project)
+    assert f"hook {host}" in install(host, "--print").output
+    assert "runs this project's compiler" in install(host).stdout
+    assert "Wrote" not in install(host).stdout
+
+    install(host, "--command", "/new place/groundwire")
+    (command,) = commands(file, host)
+    assert f"'/new place/groundwire' hook {host}" in command
+    missing = subprocess.run(["sh", "-c", command], capture_output=True)
+    assert missing.returncode == 1, "any other status may block the agent"
+
+    uninstall(host)
+    assert contents(project) == before
+    assert "is not in" in uninstall(host).stdout
+
+
+@pytest.mark.parametrize("host", HOOK_FILES)
+def test_the_hook_is_never_added_for_every_project_or_against_the_users_wish(home, project, host):
+    assert "without --user" in install(host, "--user").stdout
+    install(host)
+    install(host, "--no-hook")
+    assert not any(b" hook " in data for data in contents(home).values() if data)
+
+
+def test_a_project_config_that_is_also_the_users_gets_no_hook(home, project):
+    (project / ".claude").symlink_to(put(home / ".claude/settings.json", "{}").parent)
+    assert "left out" in install("claude-code").stdout
+    assert (home / ".claude/settings.json").read_text() == "{}"
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("host", HOOK_FILES)
+def test_the_hook_goes_beside_the_users_own(project, host, saved):
+    text = SAVED[saved](THEIRS.replace("EVENT", AFTER_TOOL.get(host, "PostToolUse")))
+    file = put(project / HOOK_FILES[host], text)
+
+    install(host)
+    assert commands(file, host)[0] == "./format"
+    assert f"hook {host}" in commands(file, host)[1]
+    edited = file.read_bytes().decode()
+    assert edited.count("\r\n") == (edited.count("\n") if saved == "crlf" else 0)
+
+    uninstall(host)
+    assert file.read_bytes().decode() == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "\ufeff",
+        "{}",
+        "{\n}\n",
+        "// nothing yet",
+        '{"version": 1, "hooks": {}}',
+        '{"hooks":{"stop":[ ],"AfterTool":[]},"token":"secret","mcpServers":{}}',
+    ],
+)
+@pytest.mark.parametrize("host", ["gemini-cli", "cursor"])
+def test_what_was_there_and_empty_is_put_back(home, project, host, text):
+    put(project / HOOK_FILES[host], text)
+    before = contents(project)
+    install(host)
+    install(host, "--command", "groundwire")
+    assert b"secret" not in b"".join(filter(None, contents(home / ".groundwire").values()))
+    uninstall(host)
+    assert contents(project) == before
+
+
+def test_a_folder_that_was_there_and_empty_stays(project):
+    (project / ".codex").mkdir()
+    install("codex")
+    uninstall("codex")
+    assert list((project / ".codex").iterdir()) == []
+
+
+def test_what_the_user_added_since_stays(project):
+    install("codex")
+    config, hooks = project / ".codex/config.toml", project / ".codex/hooks.json"
+    later = '\n# The database\n[mcp_servers.db]\ncommand = "db"\n'
+    config.write_text(config.read_text() + later)
+    document = json.loads(hooks.read_text())
+    document["hooks"]["Stop"][0]["hooks"].append({"command": "./bell"})
+    hooks.write_text(json.dumps(document))
+
+    uninstall("codex")
+
+    assert config.read_text() == later
+    assert hooks.read_text() == '{"hooks": {"Stop": [{"hooks": [{"command": "./bell"}]}]}}'
+
+
+def test_a_broken_file_costs_neither_command_its_other_file(project):
+    file = put(project / ".claude/settings.json", "{broken")
+    assert "hook claude-code" in install("claude-code", code=1).stdout
+    assert (project / ".mcp.json").exists()
+    assert "left alone" in uninstall("claude-code", code=1).stderr
+    assert not (project / ".mcp.json").exists()
+    assert file.read_text() == "{broken"
+
+
+def test_a_remote_server_of_our_name_is_not_ours_to_remove(project):
+    file = put(project / ".mcp.json", '{"mcpServers": {"groundwire": {"url": "x"}}}')
+    assert "is not in" in uninstall("claude-code").stdout
+    assert "url" in file.read_text()
