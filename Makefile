@@ -4,10 +4,11 @@ INSTALLED := .venv/installed
 DEVELOPING := .venv/developing
 TOOLCHAIN := tests/toolchain/node_modules/installed
 FRAMEWORKS := tests/toolchain/frameworks/node_modules/installed
+HOSTS := build/hosts/node_modules/installed
 BUNDLED ?= 262 402 test262 proposals
 BUNDLING := GROUNDWIRE_VENDOR=build/bundle/vendor $(BIN)/groundwire
 
-.PHONY: demo test lint types reference bundle clean
+.PHONY: demo test hosts lint types reference bundle clean
 
 # The demo's TypeScript scenes borrow a compiler from the tests' toolchain.
 demo: $(INSTALLED) $(TOOLCHAIN)
@@ -15,6 +16,11 @@ demo: $(INSTALLED) $(TOOLCHAIN)
 
 test: lint types $(FRAMEWORKS)
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile -q
+
+# Real hosts against a scripted model, in a network namespace that has loopback alone. Linux only.
+hosts: $(DEVELOPING) $(TOOLCHAIN) $(HOSTS)
+	HOSTS_MODULES=$(abspath $(dir $(HOSTS))) unshare --net --map-root-user \
+		sh -c 'ip link set lo up && exec $(BIN)/pytest --verbose tests/hosts'
 
 lint: $(DEVELOPING) $(TOOLCHAIN)
 	$(BIN)/ruff check
@@ -59,4 +65,10 @@ $(TOOLCHAIN): tests/toolchain/package.json
 
 $(FRAMEWORKS): tests/toolchain/frameworks/package.json
 	npm install --prefix $(<D) --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error
+	@touch $@
+
+$(HOSTS): tests/hosts/package.json
+	mkdir -p build/hosts
+	cp $< build/hosts
+	npm install --prefix build/hosts --no-package-lock --no-audit --no-fund --ignore-scripts --loglevel=error
 	@touch $@
