@@ -13,7 +13,7 @@ from typing import Any
 import anyio
 import mcp_types as types
 import trio.testing
-from groundwire.daemon.relay.stand_in import LISTS
+from groundwire.daemon.relay.stand_in import LISTS, RESOURCES
 from groundwire.daemon.server.connection import serve_host
 from groundwire.daemon.server.wire import Wire
 from groundwire.stores.base.runtime import Runtime, open_runtime
@@ -44,7 +44,7 @@ async def _results(runtime: Runtime, revision: str, *toolsets: str) -> Json:
     session = Session(settings=runtime.settings, root=None, env={}, toolsets=toolsets)
     if revision in MODERN_PROTOCOL_VERSIONS:
         meta = {types.PROTOCOL_VERSION_META_KEY: revision, types.CLIENT_CAPABILITIES_META_KEY: {}}
-        requests: Json = {key: {"_meta": meta} for key in ("server/discover", *LISTS)}
+        requests: Json = {key: {"_meta": meta} for key in ("server/discover", RESOURCES, *LISTS)}
     else:
         client = {"name": "manifest", "version": "1"}
         hello: Json = {"protocolVersion": revision, "capabilities": {}, "clientInfo": client}

@@ -26,6 +26,9 @@ LISTS = {
     "resources/templates/list": "resourceTemplates",
 }
 """The lists that depend on the toolsets alone, each with the field of the result that holds it."""
+RESOURCES = "resources/list"
+"""Only the daemon knows it, and Claude Code offers no tools until it has it. So a host that listens
+for its changes is given it empty, and then told that it has changed."""
 
 _REVISION = "io.modelcontextprotocol/protocolVersion"
 _CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
@@ -42,6 +45,7 @@ class StandIn:
         self._results: dict[str, Frame] | None = None
         """By method. The first request decides them, and there are none if it is the daemon's."""
         self._told: set[tuple[str, ...]] = set()
+        self._hears_of_resources = self._owes_resources = False
         with open(MANIFEST, "rb") as file:
             self._manifest = json.load(file)
         try:
@@ -75,26 +79,33 @@ class StandIn:
             and 0 < len(flags.keys() & _LIST_FLAGS) == len(flags)
             and all(flag is True for flag in flags.values())
         )
+        if not is_usual:
+            return None
+        self._hears_of_resources |= "resourcesListChanged" in flags
         stream = {"_meta": {SUBSCRIPTION: request["id"]}, "notifications": flags}
-        return encode(method=ACKNOWLEDGED, params=stream) if is_usual else None
+        return encode(method=ACKNOWLEDGED, params=stream)
 
     def corrections(self, subscription: Frame | None = None) -> bytes:
         """Notices of what changed before the daemon began to follow the project.
 
         A revision with no handshake has them only on a subscription that asked for them.
         """
-        kinds, params = ["tools", "prompts"], {}
+        if not subscription and not self._shook_hands:
+            return b""
+        kinds = ["tools", "prompts"] if self._has_misled() else []
+        params: Frame = {}
         if subscription:
             flags = subscription["params"]["notifications"]
+            kinds += ["resources"] if self._owes_resources else []
             kinds = [kind for kind in kinds if f"{kind}ListChanged" in flags]
             params = {"_meta": {SUBSCRIPTION: subscription["id"]}}
-        elif not self._shook_hands:
-            return b""
-        with contextlib.suppress(Exception):  # A needless notice does no harm.
-            if not self._told or self._told == {self._toolsets()}:
-                return b""
         notices = (f"notifications/{kind}/list_changed" for kind in kinds)
         return b"".join(encode(method=notice, params=params) for notice in notices)
+
+    def _has_misled(self) -> bool:
+        with contextlib.suppress(Exception):  # A needless notice does no harm.
+            return bool(self._told) and self._told != {self._toolsets()}
+        return True
 
     @property
     def _shook_hands(self) -> bool:
@@ -113,6 +124,9 @@ class StandIn:
             results = None if self._results == {} else self._enveloped(meta)
         if not results or method not in results:
             return None
+        if method == RESOURCES:
+            self._owes_resources |= self._hears_of_resources
+            return results[method] if self._hears_of_resources else None
         self._results = results
         return results[method] | self._contents(method)
 

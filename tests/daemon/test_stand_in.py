@@ -121,6 +121,7 @@ ENVELOPED = ("tools/list", {"_meta": ENVELOPE})
         ([LIST, SHAKE, LIST], "nnn"),
         ([SHAKE, SHAKE, ("resources/list", {}), ("tools/list", {"cursor": 1}), LIST], "ynnny"),
         ([SHAKE, ENVELOPED, ("server/discover", {})], "ynn"),
+        ([ENVELOPED, ("resources/list", {"_meta": ENVELOPE}), ENVELOPED], "yny"),
         ([ENVELOPED, SHAKE, LIST, ENVELOPED], "ynny"),
         ([("server/discover", {"_meta": ENVELOPE | {REVISION: "2099-01-01"}}), SHAKE], "nn"),
         ([("server/discover", {"_meta": {REVISION: MODERN}})], "n"),
@@ -203,14 +204,16 @@ def test_the_daemon_takes_over_and_a_list_that_changed_meanwhile_is_corrected(sa
         modern = sandbox.attach(protocol=MODERN)
         stream = modern.send("subscriptions/listen", **LISTEN)
         modern.notification("notifications/subscriptions/acknowledged")
+        assert modern.request("resources/list")["resources"] == []
         assert "tcg_validate" not in host.tools() + modern.tools()
         write(sandbox.project, {"tsconfig.json": "{}"})
     finally:
         gate.touch()
     host.notification("notifications/tools/list_changed")
     host.notification("notifications/prompts/list_changed")
-    notice = modern.notification("notifications/tools/list_changed")
-    assert list(notice["params"]["_meta"].values()) == [stream]
+    for kind in ("tools", "resources"):
+        notice = modern.notification(f"notifications/{kind}/list_changed")
+        assert list(notice["params"]["_meta"].values()) == [stream]
     assert "tcg_validate" in host.tools()
     assert "handshake" in modern.response(modern.send("initialize", **HELLO))["error"]["message"]
     assert (host.ask("changes")["events"], modern.ask("changes")["events"]) == ([], [])
