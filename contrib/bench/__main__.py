@@ -20,6 +20,7 @@ NAMES = (
     "taujs",
     "secrets",
     "typescript",
+    "accounting",
     "native",
     "components",
     "discipline",

@@ -105,6 +105,13 @@ class OracleChild:
         with contextlib.suppress(Refusal):  # It never started, which `ask` has said.
             await self._life.wait()
 
+    async def is_in_step(self) -> bool:
+        """Whether `saved` is the state of the disk now, so that what was answered of it holds."""
+        files = (await self.inventory.current()).readable
+        await self._live.current()
+        is_behind = self._suspects or self._examining or files is not self._files_sent
+        return not is_behind and self._turn.value > 0
+
     async def ask(
         self, root: Path, op: str, params: object, overlays: Overlays, into: Any
     ) -> Answered:

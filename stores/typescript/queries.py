@@ -1,9 +1,10 @@
 """The questions that the compiler answers in one request, each with its type."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from .child import OracleChild
 from .model import (
     NO_TEXT,
     Completions,
@@ -22,6 +23,8 @@ from .supervisor import Supervisor
 _FACTS_BATCH = 200
 
 T = TypeVar("T")
+Remember = Callable[[Hashable, Callable[[], Awaitable[T]]], Awaitable[T]]
+"""Does the work unless it was lately done for the key."""
 
 
 class Queries:
@@ -47,8 +50,24 @@ class Queries:
             found += await self._ask("facts", {"texts": batch}, list[into])
         return found
 
-    async def validate(self, file: str, overlays: Overlays = NO_TEXT) -> Validation:
-        return await self._ask("validate", {"file": file}, Validation, overlays)
+    async def validate(
+        self, file: str, overlays: Overlays = NO_TEXT, remember: Remember[Validation] | None = None
+    ) -> Validation:
+        """With `remember`, asking again of unchanged files costs no trip to the compiler."""
+        texts = {**self.unsaved, **overlays}
+
+        async def work(child: OracleChild) -> Validation:
+            async def ask() -> Validation:
+                answered = await child.ask(
+                    self._root, "validate", {"file": file}, texts, Validation
+                )
+                return answered.result
+
+            if remember and not texts and await child.is_in_step():
+                return await remember(("validate", child.pid, child.saved, self._root, file), ask)
+            return await ask()
+
+        return await self._supervisor.call(work)
 
     async def describe(self, place: Place, overlays: Overlays = NO_TEXT) -> Description:
         return await self._ask("describe", {"place": place}, Description, overlays)

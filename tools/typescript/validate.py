@@ -74,7 +74,7 @@ async def tcg_validate(call: Call, arguments: Validate) -> Validated | Red[Valid
     file = file_in_root(call, arguments.file)
     patch = patch_of(call, file, arguments.content, arguments.edits)
     with consulting(call) as oracle:
-        found = await oracle.queries.validate(file, patch.texts)
+        found = await oracle.queries.validate(file, patch.texts, call.remember)
         new = await _caused(oracle, patch, file, found.diagnostics) if arguments.edits else None
     answer = Validated(
         diagnostics=reported(found.diagnostics, set(new or ())),
