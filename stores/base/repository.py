@@ -3,6 +3,7 @@ describes them. It runs on every call, and so starts no git."""
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from ...watchers.footprint import Reader
@@ -31,6 +32,20 @@ def counterpart(root: Path, path: Path) -> Path | None:
     """
     trees, real = worktrees(Reader(), root), _real(path)
     return next((trees[folder] for folder in (real, *real.parents) if folder in trees), None)
+
+
+def lies_in(folder: Path, projects: Collection[Path]) -> bool:
+    """Whether a folder is one of these projects or a part of one.
+
+    A worktree that an agent made inside a project is no part of it, and nor is what was deleted.
+    """
+    for each in (folder, *folder.parents):
+        if each in projects:
+            return True
+        folders = git_folders(Reader(), each)
+        if not os.path.isdir(each) or (folders and folders.own != folders.common):
+            break
+    return False
 
 
 def _main(reader: Reader, folders: GitFolders) -> list[Path]:

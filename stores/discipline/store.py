@@ -13,6 +13,7 @@ from ...watchers.footprint import Reader
 from ...watchers.live import Live, Published
 from ..base.events import Event
 from ..base.problems import Inspection
+from ..base.repository import lies_in
 from ..base.runtime import Runtime, SourceStatus
 from ..base.source import NotCovered, Source
 from ..base.stamp import Stamp, timestamp
@@ -132,7 +133,7 @@ class Discipline(Source):
         return [self._inspected[1]]
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
-        return any(map(self.root.is_relative_to, projects))
+        return lies_in(self.root, projects)
 
     async def close(self) -> None:
         for live in self.surveys.values():

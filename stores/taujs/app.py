@@ -26,6 +26,7 @@ from ...watchers.footprint import Reader
 from ...watchers.live import Published
 from ..base.events import Event
 from ..base.refusal import Refusal
+from ..base.repository import lies_in
 from ..base.runtime import Runtime, SourceStatus
 from ..base.settings import Session, Settings
 from ..base.source import NotCovered, Source
@@ -252,7 +253,7 @@ def _is_recording_wanted(runtime: Runtime, folder: Path) -> bool:
 
 
 def _overlap(app: Path, project: Path) -> bool:
-    return app.is_relative_to(project) or project.is_relative_to(app)
+    return lies_in(app, [project]) or lies_in(project, [app])
 
 
 def _status(view: View) -> SourceStatus:

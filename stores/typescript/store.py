@@ -6,6 +6,7 @@ from pathlib import Path
 from ...watchers.footprint import Footprint, Reader
 from ..base.node import node_of
 from ..base.problems import Inspection
+from ..base.repository import lies_in
 from ..base.runtime import Runtime, SourceStatus, Store
 from ..base.settings import Session
 from ..base.source import NotCovered, Source
@@ -35,7 +36,7 @@ class _Enclosure(Store):
         return self._top
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
-        return any(map(self._root.is_relative_to, projects))
+        return lies_in(self._root, projects)
 
 
 class Oracle(Source):
@@ -97,7 +98,7 @@ class Oracle(Source):
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
         # The discipline has one for a workspace package, which no host has as its root.
-        return any(map(self.root.is_relative_to, projects))
+        return lies_in(self.root, projects)
 
     async def close(self) -> None:
         self._followed_after = None

@@ -14,6 +14,7 @@ import anyio
 from ...watchers.flight import Bell
 from ..base.node import Node
 from ..base.refusal import Refusal
+from ..base.repository import lies_in
 from ..base.runtime import Runtime, Store
 from ..base.stamp import Stamp, timestamp
 from .child import Crashed, OracleChild
@@ -114,7 +115,7 @@ class Supervisor(Store):
             await anyio.sleep_until(quiet_at)
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
-        return any(self.top.is_relative_to(it) or it.is_relative_to(self.top) for it in projects)
+        return lies_in(self.top, projects) or any(lies_in(it, [self.top]) for it in projects)
 
     async def close(self) -> None:
         if child := self._release():

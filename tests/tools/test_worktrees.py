@@ -134,6 +134,22 @@ async def test_a_cursor_keeps_to_its_worktree(main, inline):
     )
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+async def test_a_worktree_inside_the_project_is_let_go_apart_from_it(main, inline, is_deleted):
+    link_compiler(main, "7")
+    write(main, {"conform.toml": ""})
+    await inline.ask("changes")
+    own, tree = set(inline.runtime.stores), add(main, ".agents/fix")
+    write(tree, {"conform.toml": ""})
+    await inline.ask("changes", root=str(tree))
+    assert any(str(tree) in repr(key) for key in inline.runtime.stores)
+    if is_deleted:
+        shutil.rmtree(tree)
+    inline.runtime.release({main})
+    assert [key for key in inline.runtime.stores if str(tree) in repr(key)] == []
+    assert own <= inline.runtime.stores.keys()
+
+
 async def test_the_team_server_has_no_root(main, inline):
     call = Call(inline.runtime, replace(inline.session, root=None, public=True))
     outcome = await invoke(find_tool("clause_list"), call, {"edition": "local", "root": str(main)})
