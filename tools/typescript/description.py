@@ -27,16 +27,16 @@ def described_text(answer: Description, asked: InText) -> Lines:
         first = first.removeprefix("(alias) ")
         rest = [each for each in rest if not each.startswith(("import ", "export "))]
     expanded = _BRACED.sub(_on_one_line, answer.expanded or "")
-    if "\n" in expanded and not rest:
-        yield line(Styled(f"{first} {{", "code"))
-        yield from block(dedent(expanded.removeprefix("{").removesuffix("}")), "code")
+    if expanded.startswith("{") and not rest:
+        first, *rest = f"{first} {expanded}".split("\n")
+        expanded = ""
+    yield line(Styled(first, "code"))
+    if rest[-1:] == ["}"]:
+        yield from block(dedent("\n".join(rest[:-1])), "code")
         yield line(Styled("}", "code"))
-    elif expanded.startswith("{") and not rest:
-        yield line(Styled(f"{first} {expanded}", "code"))
     else:
-        yield line(Styled(first, "code"))
         yield from block("\n".join(rest), "code")
-        yield from block(expanded and f"that is {expanded}", "code")
+    yield from block(expanded and f"that is {expanded}", "code")
     for tag in answer.tags:
         if tag.name == "deprecated":
             yield from _tag_lines(tag)

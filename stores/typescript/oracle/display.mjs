@@ -11,6 +11,7 @@ import {
   exported,
   kindOf,
   meaningOf,
+  meansType,
   nameOf,
   resolveAlias,
   typeOf,
@@ -85,27 +86,21 @@ export function describeExpression(program, node) {
 export function display(program, local, location) {
   const { syntax, checker } = program;
   const symbol = exported(program, local);
-  const kind = kindOf(program, symbol);
+  const isType = meansType(program, symbol, location);
+  const ofType = symbol.flags & syntax.SymbolFlags.TypeAlias ? "type" : "interface";
+  const kind =
+    isType && !(symbol.flags & syntax.SymbolFlags.Alias) ? ofType : kindOf(program, symbol);
   if (kind === "alias") {
     const target = resolveAlias(program, symbol);
     const meaning = target === symbol ? "" : `(alias) ${display(program, target, location)}\n`;
     return `${meaning}import ${symbol.name}`;
   }
-  const { WriteTypeParametersOrArguments, UseOnlyExternalAliasing, AllowAnyNodeKind } =
-    syntax.SymbolFormatFlags;
   const { UseAliasDefinedOutsideCurrentScope: aliases, InTypeAlias } = syntax.TypeFormatFlags;
   const isMember = symbol.flags & (syntax.SymbolFlags.ClassMember | syntax.SymbolFlags.EnumMember);
-  const name = isMember
-    ? checker.symbolToString(
-        symbol,
-        location,
-        undefined,
-        WriteTypeParametersOrArguments | UseOnlyExternalAliasing | AllowAnyNodeKind,
-      )
-    : nameOf(program, symbol);
+  const name = isMember ? memberName(program, symbol, location) : nameOf(program, symbol);
   const optional = symbol.flags & syntax.SymbolFlags.Optional ? "?" : "";
   const head = `${KEYWORDS.has(kind) ? kind : `(${kind})`} ${name}${optional}`;
-  const type = typeOf(program, symbol, location);
+  const type = isType ? checker.getDeclaredTypeOfSymbol(symbol) : typeOf(program, symbol, location);
   const isCalled =
     isNameOf(program, symbol, location) &&
     (callOf(syntax, location) || constructs(syntax, location));
@@ -126,6 +121,10 @@ export function display(program, local, location) {
   switch (kind) {
     case "module":
       return `${name.startsWith('"') ? "module" : "namespace"} ${name}`;
+    case "function":
+      // `import * as` takes the members of a function that is a namespace too, and cannot call it.
+      if (symbol.flags & syntax.SymbolFlags.Module) return `namespace ${name}`;
+      break;
     case "enum":
     case "type parameter":
       return head;
@@ -141,6 +140,27 @@ export function display(program, local, location) {
     }
   }
   return `${head}: ${checker.typeToString(type, location, aliases)}`;
+}
+
+/**
+ * After the name of its owner, which a native checker gives as `default` if it is exported so.
+ * @param {Program} program
+ * @param {ts.Symbol} member
+ * @param {ts.Node} location
+ */
+function memberName(program, member, location) {
+  const { syntax, checker } = program;
+  const { WriteTypeParametersOrArguments, UseOnlyExternalAliasing, AllowAnyNodeKind } =
+    syntax.SymbolFormatFlags;
+  const flags = WriteTypeParametersOrArguments | UseOnlyExternalAliasing | AllowAnyNodeKind;
+  return checker
+    .symbolToString(member, location, undefined, flags)
+    .replace(/^default(?=[.<[])/, (word) => {
+      /** @type {ts.Node | undefined} */
+      let owner = program.declarations(member).at(0)?.parent;
+      while (owner && !Reflect.get(owner, "members")) owner = owner.parent;
+      return /** @type {ts.NamedDeclaration | undefined} */ (owner)?.name?.getText() ?? word;
+    });
 }
 
 /**
@@ -166,7 +186,8 @@ export function signatureText({ syntax, checker }, signature, location, flags = 
 export function signaturesAt(program, symbol, location) {
   const { syntax, checker } = program;
   const { Call, Construct } = syntax.SignatureKind;
-  if (!(symbol.flags & syntax.SymbolFlags.Value)) return { signatures: [], isChosen: false };
+  if (!(symbol.flags & syntax.SymbolFlags.Value) || meansType(program, symbol, location))
+    return { signatures: [], isChosen: false };
   const isNamed = isNameOf(program, symbol, location);
   const isNew = isNamed && constructs(syntax, location);
   const type = isNew ? checker.getTypeOfSymbol(symbol) : typeOf(program, symbol, location);

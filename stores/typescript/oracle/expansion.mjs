@@ -1,7 +1,7 @@
 /** A named type written out one level deep. */
 import { signatureText } from "./display.mjs";
 import { jsDocOf } from "./jsdoc.mjs";
-import { exported, typeOf } from "./symbols.mjs";
+import { exported, meansType, typeOf } from "./symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -23,13 +23,8 @@ export function expansionOf(program, symbol, name) {
   const { TypeAlias, Interface, Enum, Class, Variable, Property, Accessor } = syntax.SymbolFlags;
   const { flags } = exported(program, symbol);
   const reference = syntax.isQualifiedName(name.parent) ? name.parent.parent : name.parent;
-  const isNamedAsType =
-    syntax.isTypeReferenceNode(reference) ||
-    syntax.isInterfaceDeclaration(name.parent) ||
-    syntax.isTypeAliasDeclaration(name.parent) ||
-    !(flags & Variable);
   if (flags & Enum) return membersOfEnum(program, symbol);
-  if (flags & (TypeAlias | Interface) && !(flags & Class) && isNamedAsType) {
+  if (meansType(program, exported(program, symbol), name)) {
     const type = syntax.isTypeReferenceNode(reference)
       ? checker.getTypeFromTypeNode(reference)
       : checker.getDeclaredTypeOfSymbol(symbol);

@@ -188,6 +188,31 @@ export function kindOf(program, symbol) {
 }
 
 /**
+ * Whether a name stands for a type there. `Date` is also a value, and so is many a schema.
+ * @param {Program} program
+ * @param {ts.Symbol} symbol
+ * @param {ts.Node} name
+ */
+export function meansType({ syntax }, { flags }, name) {
+  const { TypeAlias, Interface, Class, Value } = syntax.SymbolFlags;
+  if (!(flags & (TypeAlias | Interface)) || flags & Class) return false;
+  if (!(flags & Value)) return true;
+  const isQualified = name.parent && syntax.isQualifiedName(name.parent);
+  const holder = isQualified ? name.parent.parent : name.parent;
+  if (!holder) return false;
+  if (holder.parent && syntax.isHeritageClause(holder.parent)) {
+    const { token, parent } = holder.parent;
+    return token === syntax.SyntaxKind.ImplementsKeyword || syntax.isInterfaceDeclaration(parent);
+  }
+  return (
+    syntax.isTypeReferenceNode(holder) ||
+    syntax.isInterfaceDeclaration(holder) ||
+    syntax.isTypeAliasDeclaration(holder) ||
+    (syntax.isImportTypeNode(holder) && !holder.isTypeOf)
+  );
+}
+
+/**
  * The type of a value, or the type that a type's name declares.
  * @param {Program} program
  * @param {ts.Symbol} symbol

@@ -58,6 +58,18 @@ FILES = {
     "tsconfig.json": tsconfig({"allowJs": True}),
     "src/lib.ts": LIB,
     "src/use.ts": USE,
+    "src/till.ts": """\
+export default class Till { constructor(public sum = 0) {} }
+export const Coin = { of: 1 };
+export type Coin = { cents: number };
+""",
+    "src/pay.ts": """\
+import Drawer, { Coin } from "./till";
+new Drawer().sum;
+declare const coins: Array<Coin>;
+Coin.of;
+interface Coins extends Array<number> {}
+""",
     "src/bill.js": "/**\n * @typedef {object} Bill\n * @property {number} sum\n */\nexport {};\n",
 }
 OPTIONS = """\
@@ -131,6 +143,19 @@ def test_a_named_type_is_expanded_one_level(describe):
     assert describe(symbol="Unit", line=10)["expanded"] == "{\n  Each = 1,\n  Kilo = 2,\n}"
     assert "expanded" not in describe("lib.ts", symbol="Size")
     assert "sum: number" in describe("bill.js", symbol="Bill")["display"]
+
+
+def test_a_name_of_both_a_type_and_a_value_is_shown_as_it_is_used(describe):
+    for line in (3, 5):
+        array = describe("pay.ts", symbol="Array", line=line)
+        assert (array["display"], array.get("overloads")) == ("interface Array<T>", None)
+    assert describe("pay.ts", symbol="Coin", line=3)["display"].startswith("(alias) type Coin = {")
+    assert describe("pay.ts", symbol="Coin", line=4)["display"].startswith("(alias) const Coin: {")
+
+
+def test_a_default_class_names_its_members(describe):
+    shown = describe("pay.ts", symbol="sum")["display"]
+    assert shown in ("(property) Till.sum: number", "(property) Drawer.sum: number")
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,11 @@ export interface Framework {
   prefersDeclarations: boolean;
   /** Whether the `type` in package.json decides how a component's imports resolve. */
   followsPackageType: boolean;
-  /** Which parameter takes the props of a component that is a function, and which member of a class. */
-  props: { parameter: number; member?: string };
+  /**
+   * Which parameter takes the props of a component that is a function, which member of a class, and
+   * the props that it gives to every component.
+   */
+  props: { parameter: number; member?: string; universal?: RegExp };
   /** The names that its generated code declares for itself. */
   madeUp: RegExp;
   load(setting: Setting): Dialect;

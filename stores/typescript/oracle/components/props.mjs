@@ -21,21 +21,22 @@ export function describeComponent(program, symbol) {
   const home = program.declarations(symbol)[0].getSourceFile().fileName;
   const props = propsOf(checker, checker.getTypeOfSymbol(symbol), home);
   if (!props) return undefined;
-  // Each framework adds props of its own to every component, and elements' attributes are many.
+  // Those that come from a package, such as an element's attributes, are many.
   const isOwn = (/** @type {ts.Symbol} */ prop) => {
     const files = program.declarations(prop).map((it) => it.getSourceFile().fileName);
     return files.length === 0 || files.some((it) => it === home || !it.includes("/node_modules/"));
   };
-  const all = propertiesOf(checker, props);
+  const universal = frameworkOf(home)?.props.universal;
+  const all = propertiesOf(checker, props).filter((it) => isOwn(it) || !universal?.test(it.name));
   const shown = all.filter(isOwn).slice(0, MOST_PROPS);
   const lines = shown.map((prop) => {
     const mark = prop.flags & syntax.SymbolFlags.Optional ? "?" : "";
     return `${prop.name}${mark}: ${checker.typeToString(checker.getTypeOfSymbol(prop))};`;
   });
   if (all.length > shown.length) lines.push(`// and ${all.length - shown.length} more`);
-  const body = lines.length > 0 ? `{\n${lines.map((line) => `    ${line}\n`).join("")}}` : "{}";
+  const body = `props {\n${lines.map((line) => `    ${line}\n`).join("")}}`;
   return {
-    display: `component ${name}, with props ${body}`,
+    display: `component ${name}, with ${lines.length > 0 ? body : "no props"}`,
     documentation: syntax.displayPartsToString(symbol.getDocumentationComment(checker)),
   };
 }

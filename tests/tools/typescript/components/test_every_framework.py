@@ -103,7 +103,9 @@ def test_a_component_goes_by_its_name(shop):
         assert [(it["file"], it["line"]) for it in answer["definitions"]] == [(shop.tag, 1)]
         assert uses(answer) == [shop.at(shop.shelf, "Tag from"), tag]
     display = shop.ask("tcg_type", file=shop.shelf, symbol="Tag")["display"]
-    assert display.startswith("component Tag, with props {\n    loaf: Loaf;\n    count: number;\n")
+    assert display == "component Tag, with props {\n    loaf: Loaf;\n    count: number;\n}"
+    bare = shop.ask("tcg_type", file=shop.shelf, symbol="Shelf")
+    assert bare["display"] == "component Shelf, with no props"
 
 
 def test_types_and_completions_in_a_template(shop):
