@@ -7,10 +7,11 @@
  */
 import { dirname, join, relative, resolve } from "node:path";
 
+import { GENERATED_MODULE } from "./components/astro.mjs";
 import { findPackage } from "./components/packages.mjs";
 
 /**
- * @import { Diagnostic } from "./adapter.js"
+ * @import { Diagnostic, Program } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
  * @import { Project } from "./workspace.mjs"
  *
@@ -18,10 +19,10 @@ import { findPackage } from "./components/packages.mjs";
  * @property {string} name its package's
  * @property {string} since the first version that has the command
  * @property {string} command
- * @property {(disk: Disk, home: string, held: readonly string[]) => (path: string) => boolean} waiting
- *   given the folder of a config and the files of its program, whether one of them lacks its types
+ * @property {(disk: Disk, home: string, program: Program) => (path: string) => boolean} waiting
+ *   given the folder of a config and its program, whether a file lacks its types
  * @property {(error: Diagnostic) => boolean} explains an error in a file that waits
- * @property {(disk: Disk, file: string, error: Diagnostic) => boolean} isLeftOver whether an error
+ * @property {(disk: Disk, file: string, error: Diagnostic) => boolean} [isLeftOver] whether an error
  *   is in generated code, and about a route that has been deleted since
  */
 
@@ -33,6 +34,7 @@ const NEXT_OUTPUT = /\/\.next\/(dev\/)?types\/|\/next-env\.d\.ts$/;
 const NEXT_GLOBAL = /\b(PageProps|LayoutProps|RouteContext)</;
 const NEXT_ASSET = /\.(png|jpe?g|svg|gif|webp|avif|ico|bmp|s?css|sass)["']/;
 const ROUTE_MODULE = /["']\.\/(\+types\/[^"'\n]+?)(\.[jt]s)?["']/;
+const KIT_CONFIG = /(\.svelte-kit|\$app)\/tsconfig(\.json)?'/;
 
 /** @type {Generator[]} */
 const GENERATORS = [
@@ -40,8 +42,8 @@ const GENERATORS = [
     name: "next",
     since: "15.5",
     command: "npx next typegen",
-    waiting(disk, home, held) {
-      const validators = held.filter((path) => NEXT_VALIDATOR.test(path));
+    waiting(disk, home, program) {
+      const validators = program.files().filter((path) => NEXT_VALIDATOR.test(path));
       const validated = new Set(validators.flatMap((it) => validatedBy(it, disk.text(it) ?? "")));
       const hasAmbient = disk.isFile(join(home, "next-env.d.ts"));
       return (path) =>
@@ -74,6 +76,28 @@ const GENERATORS = [
     explains: ({ code, message }) => NO_MODULE.includes(code) && ROUTE_MODULE.test(message),
     isLeftOver: (_, file, { code }) => file.includes("/.react-router/") && NO_MODULE.includes(code),
   },
+  {
+    name: "@sveltejs/kit",
+    since: "1",
+    command: "npx svelte-kit sync",
+    // The config that the app's own extends is generated too, and every file rests on its options.
+    waiting(_disk, _home, program) {
+      const isMissing = program.configErrors().some(({ message }) => KIT_CONFIG.test(message));
+      return () => isMissing;
+    },
+    explains: ({ file }) => !file?.endsWith(".json"),
+  },
+  {
+    name: "astro",
+    since: "2",
+    command: "npx astro sync",
+    waiting: (disk, home) => (path) =>
+      !disk.isFile(join(home, ".astro/types.d.ts")) &&
+      Boolean(disk.text(path)?.match(GENERATED_MODULE)),
+    // Until then a collection's entries are `any`.
+    explains: ({ code, message }) =>
+      [7006, 7031, 7053, 18046].includes(code) || Boolean(message.match(GENERATED_MODULE)),
+  },
 ];
 
 /** What one project's framework has yet to generate. */
@@ -88,7 +112,7 @@ export class Ungenerated {
     this.generators = GENERATORS.filter((it) => roots.size > 0 && isUsed(disk, home, it)).map(
       (it) => ({
         ...it,
-        waits: it.waiting(disk, home, compiler.open(config).files()),
+        waits: it.waiting(disk, home, compiler.open(config)),
       }),
     );
   }
@@ -107,7 +131,7 @@ export class Ungenerated {
     const { file } = error;
     return this.generators.some(
       ({ waits, explains, isLeftOver }) =>
-        file && (isLeftOver(this.disk, file, error) || (waits(file) && explains(error))),
+        file && (isLeftOver?.(this.disk, file, error) || (waits(file) && explains(error))),
     );
   }
 }

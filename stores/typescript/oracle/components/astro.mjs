@@ -19,10 +19,10 @@ import { embeddedPath } from "./written.mjs";
 const ERROR = 1;
 /** The components of other frameworks that a page can hold. */
 const ISLANDS = [".svelte", ".vue"];
-const GENERATED_MODULE = /["']astro:(content|env\/\w+|actions|db)["']/g;
+export const GENERATED_MODULE = /["']astro:(content|env\/\w+|actions|db)["']/g;
 const CONTENT_CONFIG = /\/content[./]config\.m?[jt]s$/;
 const CONFIGS = ["js", "mjs", "ts", "mts"].map((extension) => `astro.config.${extension}`);
-const UNSYNCED = "the types that Astro generates are missing or older: run `npx astro sync`";
+const UNSYNCED = "the types that Astro generates are older than its config: run `npx astro sync`";
 
 /**
  * @param {Setting} setting
@@ -140,7 +140,7 @@ function needsSync(disk, root, path) {
     ...(CONTENT_CONFIG.test(path) ? [path] : []),
     ...(modules.some((name) => name !== "content") ? CONFIGS.map((name) => join(root, name)) : []),
   ];
-  return !types || sources.some((source) => (disk.stats(source)?.modified ?? 0) > types.modified);
+  return types && sources.some((source) => (disk.stats(source)?.modified ?? 0) > types.modified);
 }
 
 /**

@@ -205,6 +205,7 @@ def test_sveltekit_route_types_are_fresh_or_said_to_be_stale(svelte):
     loader, page = "src/routes/+page.server.ts", "src/routes/+page.svelte"
     svelte.write(
         {
+            "package.json": '{"type": "module", "devDependencies": {"@sveltejs/kit": "*"}}',
             "vite.config.js": 'import { sveltekit } from "@sveltejs/kit/vite";\n'
             "export default { plugins: [sveltekit()] };\n",
             "tsconfig.json": json.dumps(
@@ -221,6 +222,9 @@ def test_sveltekit_route_types_are_fresh_or_said_to_be_stale(svelte):
             "src/routes/about/+page.ts": "export const load = ({ url }) => ({ at: url.href });\n",
         }
     )
+    unsynced = svelte.ask("tcg_diagnostics")
+    assert "svelte-kit sync" in str(unsynced["not_checked"])
+    assert not [it for it in unsynced["diagnostics"] if it.get("file", "").startswith("src/")]
     synced = run_package(svelte.root, "@sveltejs/kit/svelte-kit.js", "sync")
     assert synced.returncode == 0, synced.stderr
     answer = svelte.ask("tcg_diagnostics", file=page)
@@ -266,8 +270,14 @@ def test_astro_says_when_its_generated_types_are_missing_or_old(astro):
     def asks_for_sync():
         return "npx astro sync" in str(astro.ask("tcg_diagnostics"))
 
-    astro.write({"src/content.config.ts": 'export { defineCollection } from "astro:content";\n'})
+    astro.write(
+        {
+            "package.json": '{"type": "module", "dependencies": {"astro": "*"}}',
+            "src/content.config.ts": 'export { defineCollection } from "astro:content";\n',
+        }
+    )
     assert asks_for_sync()
+    assert astro.errors() == []
     astro.write({".astro/types.d.ts": ""})
     assert not asks_for_sync()
     astro.edit("src/content.config.ts", "defineCollection", "reference")
