@@ -6,19 +6,19 @@ shows a part of one scrubs that part.
 
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from msgspec import UNSET, UnsetType
 
+from ...base.grouping import grouped
 from .records import Instant, Record, Unreadable, decode_json, parse_versioned
 
 NEWEST_GRAPH = 3
 HEAD_SINCE = (0, 29)
 NO_REGISTRY = "Unknown: this graph was made without the service registry, as a build's is."
 
-T = TypeVar("T")
 Via = Literal["serviceData", "deferred", "head"]
 
 
@@ -170,16 +170,16 @@ class Graph:
     @cached_property
     def by_id(self) -> dict[str, list[Route]]:
         """Lists, because a path that is declared twice gives two routes one id."""
-        return _grouped(self.document.routes, lambda route: route.id)
+        return grouped(self.document.routes, lambda route: route.id)
 
     @cached_property
     def by_path(self) -> dict[str, list[Route]]:
-        return _grouped(self.document.routes, lambda route: route.path)
+        return grouped(self.document.routes, lambda route: route.path)
 
     @cached_property
     def by_app(self) -> dict[str, list[Route]]:
         without_routes: dict[str, list[Route]] = {app.app_id: [] for app in self.document.apps}
-        return without_routes | _grouped(self.document.routes, lambda route: route.app_id)
+        return without_routes | grouped(self.document.routes, lambda route: route.app_id)
 
     def warnings_of(self, route: Route) -> list[GraphWarning]:
         return self._warnings_by_route.get(route.id, [])
@@ -194,11 +194,11 @@ class Graph:
 
     @cached_property
     def _warnings_by_route(self) -> dict[str, list[GraphWarning]]:
-        return _grouped(self.document.warnings, lambda warning: warning.route_id or "")
+        return grouped(self.document.warnings, lambda warning: warning.route_id or "")
 
     @cached_property
     def warnings_by_severity(self) -> dict[str, list[GraphWarning]]:
-        return _grouped(self.document.warnings, lambda warning: warning.severity)
+        return grouped(self.document.warnings, lambda warning: warning.severity)
 
     @cached_property
     def services(self) -> dict[str, Service]:
@@ -207,7 +207,7 @@ class Graph:
     @cached_property
     def edges_by_service(self) -> dict[str, list[DeclaredEdge]]:
         edges = (edge for route in self.document.routes for edge in _declared_edges(route))
-        return _grouped(edges, lambda edge: edge.service)
+        return grouped(edges, lambda edge: edge.service)
 
 
 def parse_graph(data: bytes) -> Graph | Unreadable:
@@ -222,10 +222,3 @@ def _declared_edges(route: Route) -> Iterable[DeclaredEdge]:
             edge = DeclaredEdge(data.service, data.method, via, route)
             edges.setdefault((data.service, data.method), edge)
     return edges.values()
-
-
-def _grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
-    groups: dict[str, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups

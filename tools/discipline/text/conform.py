@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ....stores.base.grouping import grouped
 from ....stores.base.text import counted
 from ....stores.discipline.conform.gate import ConformReport, FreezeReport
 from ....stores.discipline.conform.ratchet import file_of, rule_of
 from ....stores.discipline.conform.rules import Finding
 from ....stores.discipline.moves import Move
 from ...text.lines import Lines, Styled, line, nested, place, under
-from .phrases import grouped, places_line, times, unparsed_lines
+from .phrases import places_line, times, unparsed_lines
 
 
 def check_lines(report: ConformReport) -> Lines:

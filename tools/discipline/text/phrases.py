@@ -1,21 +1,9 @@
 """What the texts of several gates have in common."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable
 
 from ....stores.discipline.reports import ProgramOutput, Unparsed
 from ...text.lines import Line, Lines, Styled, block, line, place, under
-
-K = TypeVar("K", bound=Hashable)
-T = TypeVar("T")
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: defaultdict[K, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def times(count: int) -> str:

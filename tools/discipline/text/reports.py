@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ....stores.base.grouping import grouped
 from ....stores.discipline.adoption import AdoptReport, InitReport
 from ....stores.discipline.bench import BenchReport
 from ....stores.discipline.codemod import CellReport
@@ -16,7 +17,7 @@ from ....stores.discipline.testing.gate import TestReport
 from ....stores.discipline.tripwire import TripwireReport
 from ...text.lines import Lines, Styled, block, line, nested, place, warning
 from . import conform, specmap, testing
-from .phrases import grouped, listed, output_lines, unparsed_lines
+from .phrases import listed, output_lines, unparsed_lines
 
 
 def report_lines(report: GateReport, _: Any = None) -> Lines:

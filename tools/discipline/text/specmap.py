@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ....stores.base.grouping import grouped
 from ....stores.base.text import counted
 from ....stores.discipline.specmap.citations import Orphan
 from ....stores.discipline.specmap.drift import Drift
@@ -11,7 +12,7 @@ from ....stores.discipline.specmap.model import IndexWarning, Suspect
 from ....stores.discipline.specmap.trace import Trace, TraceText
 from ...json_form import as_data
 from ...text.lines import Line, Lines, Styled, fields, line, nested, place, under, warning
-from .phrases import grouped, places_line, times, unparsed_lines
+from .phrases import places_line, times, unparsed_lines
 
 
 def specmap_lines(report: SpecmapReport) -> Lines:

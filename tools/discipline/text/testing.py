@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from ....stores.base.grouping import grouped
 from ....stores.base.text import CUT, counted
 from ....stores.discipline.reports import ProgramOutput
 from ....stores.discipline.testing.fastloop import LoopReport
@@ -9,7 +10,7 @@ from ....stores.discipline.testing.gate import FailedTest, TestReport
 from ....stores.discipline.testing.run import UnrunFiles
 from ....stores.discipline.testing.suite import FoundTests
 from ...text.lines import Lines, Styled, block, line, nested, place, under, warning
-from .phrases import grouped, listed, output_lines
+from .phrases import listed, output_lines
 
 
 def gate_lines(report: TestReport) -> Lines:
