@@ -6,7 +6,6 @@ suspects, which the next request hands to the process to look at again.
 """
 
 import contextlib
-import re
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -14,13 +13,12 @@ from typing import Any, NamedTuple
 
 import anyio
 import msgspec
-import trio
 
 from ...watchers.footprint import Reader, signature
-from ..base.children import Child, spawn
+from ..base.json_lines import Crashed, JsonLines, open_json_lines
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime
-from ..base.text import clip, decode, nearest
+from ..base.text import clip, nearest
 from .inventory import Inventory
 from .model import Overlays
 
@@ -29,12 +27,6 @@ REQUEST_SECONDS = 120
 _MAIN = Path(__file__).with_name("oracle") / "main.mjs"
 # Large projects need the high ceiling, under which V8 would keep thrice as much garbage as data.
 _NODE_FLAGS = ("--max-old-space-size=8192", "--heap-growing-percent=40", "--max-semi-space-size=16")
-_STDERR_KEPT = 16_384
-_LAST_WORDS = re.compile(r"^(\w*Error\b|FATAL ERROR|panic:|\S*node: ).*", re.MULTILINE)
-
-
-class Crashed(Exception):
-    """The process ended without answering. The argument is its last words."""
 
 
 class Answered(NamedTuple):
@@ -81,7 +73,6 @@ class OracleChild:
         self._on_change = on_change
         self._turn = anyio.Semaphore(1, fast_acquire=True)
         self._ended = anyio.Event()
-        self._stderr = bytearray()
         self._suspects: set[str] = set()
         self._examining: set[str] = set()
         self._written: dict[str, float] = {}
@@ -89,7 +80,7 @@ class OracleChild:
         self._reader = Reader()
         self._live = runtime.live(self._reload, watchable=self._is_own)
         self._started = anyio.Event()
-        self._process: Child | None = None
+        self._process: JsonLines | None = None
         self._life = runtime.flight(lambda: self._run([node, *_NODE_FLAGS, _MAIN, top], env))
 
     @property
@@ -127,30 +118,23 @@ class OracleChild:
     async def _run(self, argv: list[str | Path], env: Mapping[str, str]) -> None:
         try:
             async with (
-                spawn(argv, cwd=self._top, env=env, stdin=True) as process,
+                open_json_lines(argv, cwd=self._top, env=env) as process,
                 anyio.create_task_group() as tasks,
             ):
-                self._process, self.pid = process, process.process.pid
+                self._process, self.pid = process, process.child.process.pid
                 self._started.set()
-                tasks.start_soon(self._keep_stderr, process)
                 tasks.start_soon(self._await_exit, process)
                 await self._ended.wait()
-                await process.end()
-                tasks.cancel_scope.deadline = anyio.current_time() + 1
+                tasks.cancel_scope.cancel()
         finally:
             self._live.close()
             self.inventory.close()
             self._started.set()
             self.end()
 
-    async def _await_exit(self, process: Child) -> None:
-        await process.process.wait()
+    async def _await_exit(self, process: JsonLines) -> None:
+        await process.child.process.wait()
         self.end()
-
-    async def _keep_stderr(self, process: Child) -> None:
-        async for chunk in process.stderr:
-            self._stderr += chunk
-            del self._stderr[:-_STDERR_KEPT]
 
     async def _exchange(self, request: Mapping[str, object]) -> _Reply:
         try:
@@ -178,27 +162,15 @@ class OracleChild:
             self._turn.release()
 
     async def _converse(self, request: object) -> _Reply:
-        if self._process is not None and not self.ended:
-            try:
-                await self._process.send(msgspec.json.encode(request) + b"\n")
-                line = bytearray()
-                async for chunk in self._process.stdout:
-                    line += chunk
-                    if line.endswith(b"\n"):
-                        return msgspec.json.decode(line, type=_Reply)
-            except msgspec.DecodeError as error:
-                self.end()
-                raise Crashed("something printed to its output; see NODE_OPTIONS") from error
-            except (trio.BrokenResourceError, trio.ClosedResourceError) as error:
-                raise await self._crash() from error
-        raise await self._crash()
-
-    async def _crash(self) -> Crashed:
-        self.end()
-        await self._life.wait()
-        told = _LAST_WORDS.search(decode(bytes(self._stderr)))
-        code = self._process.process.returncode if self._process else None
-        return Crashed(clip(told[0], 300) if told else f"exit status {code}")
+        if self._process is None:
+            await self._life.wait()  # It raises the reason.
+            raise Crashed("it never started")
+        try:
+            return await self._process.ask(request, _Reply)
+        except Crashed:
+            self.end()
+            await self._life.wait()
+            raise
 
     def _adopt(self, reply: _Reply, began: int) -> None:
         self.saved, self.versions = reply.saved, reply.versions

@@ -12,12 +12,13 @@ from typing import TypeVar
 import anyio
 
 from ...watchers.flight import Bell
+from ..base.json_lines import Crashed
 from ..base.node import Node
 from ..base.refusal import Refusal
 from ..base.repository import lies_in
 from ..base.runtime import Runtime, Store
 from ..base.stamp import Stamp, timestamp
-from .child import Crashed, OracleChild
+from .child import OracleChild
 
 IDLE_SECONDS = 15 * 60
 
