@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # In the order that hosts see them: name, then the module and attribute that declare it.
 TOOLSETS: dict[str, str] = {
     "specs": "specs:TOOLSET",
+    "conformance": "specs:CONFORMANCE",
     "taujs": "taujs:TOOLSET",
     "typescript": "typescript:TOOLSET",
     "adoption": "discipline:ADOPTION",
@@ -50,7 +51,7 @@ _SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
     "discipline": _has_discipline,
 }
 # `init` adopts the discipline, so it must be there before the discipline is.
-_BRINGS = {"typescript": "adoption", "discipline": "adoption"}
+_BRINGS = {"specs": "conformance", "typescript": "adoption", "discipline": "adoption"}
 _OF_THE_PROJECT = (*_SIGNS, *_BRINGS.values(), "changes")
 
 

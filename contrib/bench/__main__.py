@@ -17,6 +17,7 @@ NAMES = (
     "questions",
     "specs",
     "test262",
+    "conformance",
     "taujs",
     "secrets",
     "typescript",

@@ -134,9 +134,8 @@ class Index:
         return self._sql.execute(query, (expression, *span)).fetchone()[0]
 
     def _entries(self, ids: list[int]) -> list[Entry]:
-        query = f"SELECT id, entry FROM tests WHERE id IN ({', '.join('?' * len(ids))})"
-        entries = dict(self._sql.execute(query, ids))
-        return [decode_entry(entries[row]) for row in ids]
+        query = "SELECT entry FROM tests WHERE id = ?"
+        return [decode_entry(self._sql.execute(query, (row,)).fetchone()[0]) for row in ids]
 
 
 def _plan(search: Search) -> tuple[str, str | None, list[str]]:

@@ -1,6 +1,8 @@
 """test262 as one call sees it."""
 
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -58,15 +60,18 @@ class Suite:
         """The index as it was last written, and its size in bytes."""
         return await self.source.built(self._env)
 
-    async def read(self, given: str) -> tuple[SuiteFile, Stamp]:
-        """One file, as it is on the disk now. This needs no index."""
+    def checkout(self) -> Path:
         if self._location.exported:
             raise Refusal(
                 "no_checkout",
                 "Only test262's index is here, not its files. Run `groundwire fetch test262`, "
                 "or follow the `url` that test262_search gives.",
             )
-        file, path = paths.find_file(self._location.folder, given)
+        return Path(os.path.realpath(self._location.folder))
+
+    async def read(self, given: str) -> tuple[SuiteFile, Stamp]:
+        """One file, as it is on the disk now. This needs no index."""
+        file, path = paths.find_file(self.checkout(), given)
         data, seen = read_file(file), signature(file)
         if problem := encoding_problem(data):
             raise Refusal("bad_source", f"{path} cannot be read, since {problem}.")

@@ -86,6 +86,7 @@ async def test_the_sdks_client_gets_the_specs_and_nothing_else(team, mode):
         names = {tool.name for tool in (await client.list_tools()).tools}
         result = await client.call_tool("clause_get", {"id": "IsLooselyEqual"})
     assert {name.partition("_")[0] for name in names} == {"clause", "spec", "test262", "proposal"}
+    assert "test262_run" not in names
     assert "sec-islooselyequal" in result.content[0].text
     assert not result.is_error
 
@@ -95,6 +96,7 @@ async def test_the_sdks_client_gets_the_specs_and_nothing_else(team, mode):
     [
         ("changes", {}),
         ("tcg_diagnostics", {}),
+        ("test262_run", {}),
         ("clause_get", {"id": "IsLooselyEqual", "edition": "local"}),
         ("clause_get", {"id": "IsLooselyEqual", "edition": "HEAD"}),
         ("clause_get", {"id": "IsLooselyEqual", "edition": "proposal-unchosen"}),

@@ -20,6 +20,7 @@ from . import (
     symbols,
     tables,
     test262,
+    test262_run,
 )
 from .about import spec_about, spec_snapshots
 from .completion import complete
@@ -39,6 +40,9 @@ async def sources(call: Call) -> list[Source]:
         found.append(listed)
     return found
 
+
+#: Apart from the others because it runs code, which the team server must not.
+CONFORMANCE = Toolset(name="conformance", tools=[test262_run.test262_run])
 
 TOOLSET = Toolset(
     name="specs",

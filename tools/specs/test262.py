@@ -4,6 +4,8 @@ import itertools
 import posixpath
 import re
 import zlib
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
@@ -27,16 +29,21 @@ from ..text.lines import Lines, Styled, block, extent, line, place, under, warni
 from .editions import library, open_edition
 from .text.names import aside, warnings
 
+Traits = list[tuple[str, str]]
+
 _LICENCE = re.compile(r"\A(?:// (?:Copyright|This code is governed by) .*\n)+")
 
 
-class SearchTests(Arguments, frozen=True):
+class TestFilters(Arguments, frozen=True):
     query: str = ""
     esid: Annotated[str, about("A clause")] = ""
     feature: tuple[str, ...] = ()
     flag: tuple[str, ...] = ()
     negative: Annotated[str | bool | None, about("true, false, phase or error type")] = None
     path: Annotated[str, about("A prefix")] = ""
+
+
+class SearchTests(TestFilters, frozen=True):
     limit: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 20
 
 
@@ -80,31 +87,45 @@ def hits_text(answer: TestHits, _: SearchTests) -> Lines:
         aside(how) if exact not in (None, answer.total) else None,
     )
     yield from warnings([answer.hint])
-    if unreadable := answer.unreadable:
-        head = f"Warning: not searched, being unreadable: {counted(unreadable.total, 'test')}"
-        rows = (line(place(test.path), f": {test.problem}") for test in unreadable.tests)
-        yield from under(warning(head), rows)
-    traits = [_traits(hit) for hit in answer.hits]
-    shared = [trait for trait in traits[0] if all(trait in t for t in traits)] if traits else []
+    yield from unreadable_lines(answer.unreadable)
+    shared, usual = _common_traits(answer.hits)
     if shared:
         yield line(f"Each of these has {_told(shared)}")
+    if usual:
+        yield line(f"Unless it names others, each has {_told(usual)}")
     for folder, hits in itertools.groupby(answer.hits, lambda hit: posixpath.dirname(hit.path)):
         yield line(place(f"{folder}/"))
         for hit in hits:
             name = Styled(posixpath.basename(hit.path), "name")
             described = hit.description and f": {' '.join(hit.description.split())}"
             own = [trait for trait in _traits(hit) if trait not in shared]
-            yield line(name, described, aside(_told(own)), depth=1)
+            yield line(name, described, aside(_told(own)) if own != usual else None, depth=1)
 
 
-def _traits(hit: TestHit) -> list[tuple[str, str]]:
+def unreadable_lines(unreadable: UnreadableTests | None) -> Lines:
+    if unreadable:
+        head = f"Warning: not searched, being unreadable: {counted(unreadable.total, 'test')}"
+        rows = (line(place(test.path), f": {test.problem}") for test in unreadable.tests)
+        yield from under(warning(head), rows)
+
+
+def _common_traits(hits: Iterable[TestHit]) -> tuple[Traits, Traits]:
+    """Those that all the hits have, and the further ones that most of them have."""
+    each = [_traits(hit) for hit in hits]
+    shared = [trait for trait in each[0] if all(trait in t for t in each)] if each else []
+    rests = Counter(tuple(trait for trait in traits if trait not in shared) for traits in each)
+    usual = [rest for rest, count in rests.most_common(1) if count > 2 and () not in rests]
+    return shared, [*itertools.chain(*usual)]
+
+
+def _traits(hit: TestHit) -> Traits:
     """Each under the name of its filter."""
     negative = filter(None, (hit.negative.phase, hit.negative.type)) if hit.negative else ()
     listed = {"feature": hit.features, "flag": hit.flags, "negative": negative}
     return [(kind, value) for kind, values in listed.items() for value in values]
 
 
-def _told(traits: list[tuple[str, str]]) -> str:
+def _told(traits: Traits) -> str:
     groups = itertools.groupby(traits, lambda trait: trait[0])
     return "; ".join(" ".join((kind, *(value for _, value in group))) for kind, group in groups)
 
@@ -112,6 +133,10 @@ def _told(traits: list[tuple[str, str]]) -> str:
 @tool("Search test262", text=hits_text, text_defaults={"limit": 10})
 async def test262_search(call: Call, arguments: SearchTests) -> TestHits:
     """Find conformance tests. All that is given must hold."""
+    return (await find_tests(call, arguments, arguments.limit))[1]
+
+
+async def find_tests(call: Call, arguments: TestFilters, limit: int) -> tuple[Suite, TestHits]:
     negative = () if arguments.negative is None else (str(arguments.negative),)
     filters: dict[Kind, tuple[str, ...]] = {
         "feature": arguments.feature,
@@ -126,14 +151,14 @@ async def test262_search(call: Call, arguments: SearchTests) -> TestHits:
 
     def ask(index: Index) -> tuple[Search, Found, UnreadableTests | None, str | None]:
         search = queries.with_folders(index, by_id, lookup.built_in)
-        found = index.search(search, call.page_number * arguments.limit, arguments.limit)
+        found = index.search(search, call.page_number * limit, limit)
         why_none = None if found.total else queries.why_none(index, search, lookup.likely_ids)
         return search, found, queries.unreadable(index), why_none
 
     (search, found, unreadable, why_none), stamp = await suite.query(ask, call.progress)
     call.cite(stamp, found.state.generation)
     commit = found.state.commit
-    return TestHits(
+    return suite, TestHits(
         query=arguments.query,
         esid=arguments.esid,
         source="index",
@@ -142,7 +167,7 @@ async def test262_search(call: Call, arguments: SearchTests) -> TestHits:
         total=found.total,
         exact_total=found.exact,
         by_folder=bool(search.folders),
-        hits=call.page(range(found.total), arguments.limit).holding(
+        hits=call.page(range(found.total), limit).holding(
             TestHit(*msgspec.structs.astuple(entry), url=suite.url_of(commit, entry.path))
             for entry in found.entries
         ),
