@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 # In the order that hosts see them: name, then the module and attribute that declare it.
 TOOLSETS: dict[str, str] = {
     "specs": "specs:TOOLSET",
-    "conformance": "specs:CONFORMANCE",
     "taujs": "taujs:TOOLSET",
     "typescript": "typescript:TOOLSET",
     "adoption": "discipline:ADOPTION",
@@ -51,7 +50,7 @@ _SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
     "discipline": _has_discipline,
 }
 # `init` adopts the discipline, so it must be there before the discipline is.
-_BRINGS = {"specs": "conformance", "typescript": "adoption", "discipline": "adoption"}
+_BRINGS = {"typescript": "adoption", "discipline": "adoption"}
 _OF_THE_PROJECT = (*_SIGNS, *_BRINGS.values(), "changes")
 
 
@@ -93,16 +92,17 @@ def toolset(name: str) -> "Toolset":
 
 
 @functools.cache
-def _tools(name: str) -> dict[str, "Tool"]:
-    return {tool.name: tool for tool in toolset(name).tools}
+def offered(name: str, *, public: bool) -> dict[str, "Tool"]:
+    """The team server's callers get no tool that writes files or runs code."""
+    return {tool.name: tool for tool in toolset(name).tools if not (public and tool.writes)}
 
 
-def find_tool(asked: str, toolsets: Iterable[str] = TOOLSETS) -> "Tool":
+def find_tool(asked: str, toolsets: Iterable[str] = TOOLSETS, *, public: bool = False) -> "Tool":
     """A tool by its name, or by the dotted name that the original servers use."""
     name = asked.replace(".", "_")
     for candidate in toolsets:
-        if found := _tools(candidate).get(name):
+        if found := offered(candidate, public=public).get(name):
             return found
-    known = [tool for candidate in toolsets for tool in _tools(candidate)]
+    known = [tool for candidate in toolsets for tool in offered(candidate, public=public)]
     message = f"There is no tool {quoted(asked)} here. `tools/list` names those that there are."
     raise Refusal("unknown_tool", message, suggestions=nearest(name, known, 3))

@@ -18,7 +18,7 @@ from ...tools.declaration import Prompt, Resources, Tool, Toolset
 from ...tools.failures import as_refusal
 from ...tools.following import listed
 from ...tools.json_form import document
-from ...tools.registry import TOOLSETS, find_tool, toolset
+from ...tools.registry import TOOLSETS, find_tool, offered, toolset
 from ...tools.reply import Outcome, Reply
 from ...tools.schemas import listed_schema
 from .. import VERSION
@@ -86,6 +86,7 @@ class Handlers:
         self._settled = attachment.settled
         # A tool that is not listed may still be called: it says best what the project lacks.
         self._callable = attachment.session.toolsets or TOOLSETS
+        self._public = attachment.session.public
 
     async def toolsets(self) -> list[Toolset]:
         await self._settled()
@@ -94,7 +95,8 @@ class Handlers:
     async def list_tools(self, _: Context, __: object) -> types.ListToolsResult:
         await self._settled()
         names = await listed(self._call())
-        return types.ListToolsResult(tools=[tool for name in names for tool in _described(name)])
+        tools = [tool for name in names for tool in _described(name, public=self._public)]
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -103,7 +105,7 @@ class Handlers:
         try:
             if was_upgraded():
                 raise Refusal("upgraded", _UPGRADED)
-            tool = find_tool(params.name, self._callable)
+            tool = find_tool(params.name, self._callable, public=self._public)
         except Refusal as refusal:
             outcome = refuse(self._call(), refusal)
         else:
@@ -227,7 +229,7 @@ class Handlers:
 
 
 @functools.cache
-def _described(name: str) -> list[types.Tool]:
+def _described(name: str, *, public: bool) -> list[types.Tool]:
     return [
         types.Tool(
             name=tool.name,
@@ -241,7 +243,7 @@ def _described(name: str) -> list[types.Tool]:
                 open_world_hint=False if tool.writes else None,
             ),
         )
-        for tool in toolset(name).tools
+        for tool in offered(name, public=public).values()
     ]
 
 

@@ -41,9 +41,6 @@ async def sources(call: Call) -> list[Source]:
     return found
 
 
-#: Apart from the others because it runs code, which the team server must not.
-CONFORMANCE = Toolset(name="conformance", tools=[test262_run.test262_run])
-
 TOOLSET = Toolset(
     name="specs",
     tools=[
@@ -65,6 +62,7 @@ TOOLSET = Toolset(
         # test262 and proposals
         test262.test262_search,
         test262.test262_get,
+        test262_run.test262_run,
         proposals.proposal_list,
         proposals.proposal_get,
         # Sources
