@@ -31,6 +31,12 @@ const KINDS = [
 const DEEPEST_ANY = 6;
 
 /**
+ * One answer asks often what a name means, and on a native compiler each time is a round trip.
+ * @type {WeakMap<Program, WeakMap<ts.Node, ts.Symbol | undefined>>}
+ */
+const meanings = new WeakMap();
+
+/**
  * Inside its module an export is known by a stand-in. The test spares the native API a round trip.
  * @param {Program} program
  * @param {ts.Symbol} symbol
@@ -59,6 +65,14 @@ export function resolveAlias(program, symbol) {
  * @returns {ts.Symbol | undefined}
  */
 export function meaningOf(program, name) {
+  const known = meanings.get(program) ?? new WeakMap();
+  meanings.set(program, known);
+  if (!known.has(name)) known.set(name, findMeaning(program, name));
+  return known.get(name);
+}
+
+/** @type {typeof meaningOf} */
+function findMeaning(program, name) {
   const symbol = symbolOf(program, name);
   const target = symbol && resolveAlias(program, exported(program, symbol));
   const original = target && passedOn(program, target);
