@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct
 
-from ..base.git import git, try_git
+from ..base.changed_files import changed_files
 from ..base.refusal import Refusal
-from ..base.text import clip, counted, decode, quoted
+from ..base.text import clip, counted, quoted
 from .formats import from_json, malformed
 from .globs import compile_glob
 from .project import Project
@@ -15,8 +15,6 @@ from .reports import GateReport
 DEFAULT_DEBT_REGISTRY = "discipline/registry/debt.json"
 
 _TOUCH = re.compile(r"\s*touch:(.*)", re.IGNORECASE | re.DOTALL)
-# With renames detected, moving a file away from its wire would list only the new name.
-_DIFF = ("diff", "--name-only", "--no-renames", "--relative", "-z")
 
 
 class Debt(Struct, frozen=True):
@@ -59,7 +57,7 @@ async def tripwire(
     if (data := project.read(debt)) is None:
         raise Refusal("no_registry", f"There is no debt registry at {debt}. `init` makes one.")
     debts = from_json(debt, data, DebtRegistry).entries
-    changed = await _changed_files(project, base)
+    changed = await changed_files(project.root, project.session.env, base)
     fired = [
         FiredDebt(
             clip(each.id, 100),
@@ -92,15 +90,3 @@ def _hits(debt: Debt, changed: list[str], registry: str) -> list[TouchedFile]:
                 raise malformed(registry, cause) from error
             hits += (TouchedFile(pattern, path) for path in changed if matches(path))
     return hits
-
-
-async def _changed_files(project: Project, base: str | None) -> list[str]:
-    root, env = project.root, project.session.env
-    questions = [
-        ("ls-files", "--others", "--exclude-standard", "-z"),
-        (*_DIFF, f"{base}...HEAD", "--") if base else (*_DIFF, "--cached"),
-    ]
-    if (await try_git("rev-parse", "--verify", "HEAD", cwd=root, env=env)).ok:
-        questions.append((*_DIFF, "HEAD", "--"))
-    listings = [await git(*question, cwd=root, env=env) for question in questions]
-    return sorted({path for listing in listings for path in decode(listing).split("\0") if path})

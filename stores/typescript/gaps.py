@@ -9,7 +9,7 @@ from ..base.text import counted
 
 _NAMED = 20
 
-GapKind = Literal["file", "folder", "project", "package", "skipped"]
+GapKind = Literal["file", "folder", "project", "package", "caller", "skipped"]
 
 
 class Gap(Struct, frozen=True):

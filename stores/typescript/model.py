@@ -40,6 +40,29 @@ class Excerpt(Location, frozen=True):
     text: str
 
 
+class Source(Excerpt, frozen=True):
+    """A whole declaration, with its comment."""
+
+    signature: str
+    end_line: int
+
+
+UseKind = Literal[
+    "call", "new", "import", "export", "extends", "implements", "write", "type", "read"
+]
+
+
+class Enclosing(Position, frozen=True):
+    """The declaration that a use stands in, and where its name is in the same file."""
+
+    name: str
+
+
+class Use(Excerpt, frozen=True):
+    kind: UseKind
+    within: Enclosing | None = None
+
+
 class Qualified(Struct, frozen=True, kw_only=True, omit_defaults=True):
     caveats: tuple[str, ...] = ()
     """Sentences on what else the answer rests on, such as a package's stale build."""
@@ -205,7 +228,7 @@ SearchState = dict[str, Any]
 class Definition(Struct, frozen=True):
     name: str
     kind: str
-    definitions: list[Excerpt]
+    definitions: list[Source]
     state: SearchState
     is_global: bool
     """Whether the project declares it so that it needs no import."""
@@ -215,7 +238,7 @@ class Definition(Struct, frozen=True):
 class Uses(Struct, frozen=True):
     """The uses in some projects."""
 
-    uses: list[Excerpt]
+    uses: list[Use]
     gaps: list[Gap]
     state: SearchState | None = None
     """Present where more projects are to be searched."""
@@ -223,7 +246,7 @@ class Uses(Struct, frozen=True):
 
 class References(Struct, frozen=True):
     definition: Definition
-    uses: list[Excerpt]
+    uses: list[Use]
     gaps: list[Gap]
 
 

@@ -1,5 +1,6 @@
 """Declarations by name, outlines, maps and packages' exports, from `oracle/navigation`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .child import OracleChild
-from .foreign import ForeignCode
+from .foreign import ForeignCode, module_name
 from .gaps import Gap, gathered
 from .model import NO_TEXT, Overload, Place, Qualified, Tag
 from .supervisor import Supervisor
@@ -113,6 +114,20 @@ class Meaning(Struct, frozen=True):
     """The files that may hold another declaration of it."""
 
 
+class Importer(Struct, frozen=True, omit_defaults=True):
+    file: str
+    depth: int
+    """How many imports lead from it to a changed file."""
+    imports: str | None = None
+    """The first of those."""
+
+
+class Importers(Struct, frozen=True):
+    modules: list[Importer]
+    """The changed files are among them."""
+    gaps: list[Gap]
+
+
 class Navigator:
     def __init__(self, supervisor: Supervisor, root: Path) -> None:
         self._supervisor = supervisor
@@ -159,6 +174,18 @@ class Navigator:
     ) -> PackageApi:
         params = {"specifier": specifier, "name": name, "within": within}
         return await self._ask("packageApi", {**params, "start": start, "limit": limit}, PackageApi)
+
+    async def importers(self, files: Sequence[str]) -> Importers:
+        async def work(child: OracleChild) -> Importers:
+            asked = await child.ask(self._root, "affected", {"files": files}, NO_TEXT, Importers)
+            found: Importers = asked.result
+            names = {module_name(each.file) for each in found.modules}
+            unread = await child.inventory.unsearched(
+                self._root, lambda code: code.unreadable or not names.isdisjoint(code.modules)
+            )
+            return replace(found, gaps=gathered([*found.gaps, *unread]))
+
+        return await self._supervisor.call(work)
 
     async def _ask(self, op: str, params: object, into: Any) -> Any:
         call = self._supervisor.call

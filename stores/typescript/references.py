@@ -11,14 +11,14 @@ from ..base.worker import Progress
 from .child import OracleChild
 from .foreign import ForeignCode, module_name
 from .gaps import Gap, gathered
-from .model import NO_TEXT, Definition, Excerpt, Place, References, Uses
+from .model import NO_TEXT, Definition, Excerpt, Place, References, Use, Uses
 from .supervisor import Supervisor
 
 _MEMBERS = {"property", "method", "getter", "setter", "enum member"}
 
 
 class Found(NamedTuple):
-    uses: list[Excerpt]
+    uses: list[Use]
     gaps: list[Gap]
 
 
@@ -51,7 +51,7 @@ async def _search(
     """None where the disk changed on the way."""
     declared = [(d.file, d.line, d.character) for d in definition.definitions]
     sought = {"name": _word_for(definition), "declared_in": {file for file, _, _ in declared}}
-    uses: dict[tuple[str, int, int], Excerpt] = {}
+    uses: dict[tuple[str, int, int], Use] = {}
     gaps = list(definition.gaps)
     state = definition.state
     while state:

@@ -7,6 +7,7 @@ had a part in carries its stamp, failures included.
 from ...stores.typescript.store import Oracle
 from ..call import Call
 from ..declaration import Toolset
+from .affected import tcg_affected
 from .description import tcg_type
 from .diagnostics import tcg_diagnostics
 from .find import tcg_find
@@ -30,13 +31,14 @@ TOOLSET = Toolset(
         tcg_complete,
         tcg_scope,
         tcg_references,
+        tcg_affected,
         tcg_spec,
     ],
     instructions=(
         "TypeScript: before saving, pass `edits` to tcg_validate (one file) or "
         "tcg_diagnostics (what breaks elsewhere). After saving, pass tcg_diagnostics its last "
-        "`clock` as `since`. Look names up with tcg_type, tcg_complete, tcg_references and "
-        "tcg_spec, by `symbol` rather than `position`."
+        "`clock` as `since`, and ask tcg_affected which tests to run. Use tcg_find in place of "
+        "grep, or of reading a whole file. Ask the others by `symbol` rather than `position`."
     ),
     sources=sources,
 )

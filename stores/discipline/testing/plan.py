@@ -1,5 +1,6 @@
 """What to run: the project's own command, or one call of each runner for some test files."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -40,6 +41,10 @@ def strips_types(node: NodeVersion) -> bool:
     return node >= (23, 6) or (22, 18) <= node < (23, 0)
 
 
+def as_argument(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
+
+
 def plan_script(script: Script) -> Plan:
     return Plan([call_in(part) or part if isinstance(part, Command) else part for part in script])
 
@@ -63,7 +68,7 @@ def plan_files(suite: Suite, root: Path, node: NodeVersion, *, whole: bool) -> P
         elif whole and (files or (runner is suite.usual_runner and not suite.files)):
             calls.append(_whole_call(runner, suite, files, root))
         elif files:
-            paths = [str(root / file) for file in files]
+            paths = [as_argument(os.path.join(root, file).removeprefix("./")) for file in files]
             calls += (call.of_files(paths) for call in own or [default_call(runner)])
     parts = [part for each in (*exports, *calls) for part in (";", each)][1:]
     left_out = [each for each in commands if each.words[0] not in ("cd", "export")]
@@ -72,7 +77,7 @@ def plan_files(suite: Suite, root: Path, node: NodeVersion, *, whole: bool) -> P
 
 def _node_calls(own: list[RunnerCall], files: list[str], node: NodeVersion) -> list[RunnerCall]:
     call = own[0] if own else default_call(NODE)
-    is_plain = not re.search(r"\btsx\b|--(import|require|(experimental-)?loader)| -r ", str(call))
+    is_plain = not call.has_loader
     if is_plain:
         files = [file for file in files if not file.endswith("x")]
     if is_plain and any(map(TYPESCRIPT_FILE.search, files)) and not strips_types(node):

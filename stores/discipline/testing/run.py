@@ -82,7 +82,7 @@ async def run_tests(
         message = f"The test command calls the gate that runs it. {_NAME_IT}"
         raise Refusal("recursive_tests", message)
     suite, whole = await find_suite(project, folder), folder == "."
-    node = await _node_version(project) if suite.files or suite.script else ()
+    node = await node_version(project) if suite.files or suite.script else ()
     if whole and suite.script:
         plan = plan_script(suite.script)
     else:
@@ -111,7 +111,7 @@ def _may_be_ours(result: TestResult, folder: str, plan: Plan) -> bool:
     return is_exact or (result.file or "").startswith(f"{folder}/")
 
 
-async def _node_version(project: Project) -> NodeVersion:
+async def node_version(project: Project) -> NodeVersion:
     try:
         printed = (await project.run(["node", "--version"], 30)).stdout
     except Refusal as refusal:

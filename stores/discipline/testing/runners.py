@@ -99,6 +99,11 @@ class RunnerCall(Struct, frozen=True):
     def __str__(self) -> str:
         return " ".join((*self.head, *self.arguments))
 
+    @property
+    def has_loader(self) -> bool:
+        """Whether Node is given something that may compile the tests."""
+        return bool(re.search(r"\btsx\b|--(import|require|(experimental-)?loader)| -r ", str(self)))
+
     def reporting_to(self, report: Path) -> str:
         flags = [
             shlex.quote(flag.format(report=report, reporter=_REPORTER))

@@ -147,6 +147,7 @@ def _own_code(tree: Tree, listed: ProjectFiles, folder: str) -> list[str]:
 
 def _as_test_file(path: str, source: bytes) -> TestFile | None:
     imported = [name.decode() for name in _IMPORT.findall(source)]
+    imported += ["Deno.test"] if b"\nDeno.test(" in source else []
     # A file for another runner may still borrow from node:test.
     framework = min(imported, key=lambda name: name == "node:test", default=None)
     may_be_test = framework or _PLACED_AS_TEST.search(path)
@@ -178,6 +179,10 @@ def _script(tree: Tree, policy: TestsPolicy) -> Script:
     # A script that calls the gates leaves the tests to them, unless it also calls a runner.
     others = [Command(("true",)) if _is_a_gate(part) else part for part in script]
     return others if calls_in(others) else []
+
+
+def has_test_script(project: Project) -> bool:
+    return "test" in _scripts_in(project.tree(), ".")
 
 
 def _is_a_gate(part: Command | str) -> bool:

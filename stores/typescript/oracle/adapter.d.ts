@@ -42,10 +42,12 @@ export interface Config {
   /** Those that say where it writes and how it finds modules, with absolute paths. */
   options: Pick<
     ts.CompilerOptions,
+    | "baseUrl"
     | "composite"
     | "customConditions"
     | "declarationDir"
     | "jsx"
+    | "jsxImportSource"
     | "outDir"
     | "outFile"
     | "paths"
@@ -63,6 +65,8 @@ export interface Compiler {
   readConfig(config: string): Config;
   /** The program as the disk now has it. It is good until the disk next changes. */
   open(config: string): Program;
+  /** The files that an import of a package leads to. It may have to be written in `from`. */
+  resolve(config: string, from: string, specifier: string): string[];
   /** Parse texts apart from any program. A tree is good only inside `use`. */
   parse<T>(texts: Map<string, string>, use: (parsed: Parsed) => T): T[];
 }

@@ -12,6 +12,7 @@ import { fileCaveats } from "./caveats.mjs";
 import { Checks } from "./checks.mjs";
 import { coverages } from "./coverages.mjs";
 import { extractFacts } from "./facts.mjs";
+import { affected } from "./navigation/affected.mjs";
 import { moduleMap } from "./navigation/module-map.mjs";
 import { packageApi } from "./navigation/package-api.mjs";
 import { findSymbols, outline, placeOfSymbol } from "./navigation/symbol-search.mjs";
@@ -48,6 +49,7 @@ const OPERATIONS = {
   outline,
   moduleMap,
   packageApi,
+  affected,
 };
 
 /**

@@ -12,6 +12,8 @@ import { ancestors } from "./paths.mjs";
  * @property {Record<string, unknown>} manifest
  */
 
+export const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+/;
+
 const DEPENDENCIES = [
   "dependencies",
   "devDependencies",
@@ -44,8 +46,7 @@ export class Packages {
     this.top = /** @type {Package} */ (this.#byFolder.get(top));
     for (const each of this.all) this.#dependants.set(each, []);
     for (const each of this.all) {
-      const names = DEPENDENCIES.flatMap((key) => Object.keys(each.manifest[key] ?? {}));
-      const dependencies = names.flatMap((name) => byName.get(name) ?? []);
+      const dependencies = dependencyNames(each.manifest).flatMap((name) => byName.get(name) ?? []);
       this.#dependencies.set(each, dependencies);
       for (const dependency of dependencies) this.#dependants.get(dependency)?.push(each);
     }
@@ -80,6 +81,11 @@ export class Packages {
     const dependants = reach([start], this.#dependants).slice(1);
     return dependants.includes(this.top) ? this.all.filter((each) => each !== start) : dependants;
   }
+}
+
+/** @param {Package["manifest"]} manifest */
+export function dependencyNames(manifest) {
+  return DEPENDENCIES.flatMap((key) => Object.keys(manifest[key] ?? {}));
 }
 
 /**

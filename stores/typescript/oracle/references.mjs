@@ -1,9 +1,11 @@
 /** The operations that follow a name to its declaration: its uses, and where it comes from. */
 import { byPlace } from "./checks.mjs";
-import { writtenText } from "./components/written.mjs";
+import { isVerbatim, writtenText } from "./components/written.mjs";
 import { mentionsOfFile } from "./importers.mjs";
 import { memberDeclarations, mentionsFrom } from "./mentions.mjs";
 import { qualifierOf, writtenPath } from "./names.mjs";
+import { declaredBy, headOf, onOneLine } from "./navigation/declared.mjs";
+import { enclosing, kindOfUse } from "./navigation/use-kinds.mjs";
 import {
   lineText,
   locate,
@@ -31,6 +33,7 @@ import { aliasesOf, declarationsAt, kindOf, meaningOf, nameOf } from "./symbols.
 
 /** How much of a line is kept on each side of a use. */
 const CONTEXT = 100;
+const MEMBERS = ["property", "method", "getter", "setter"];
 
 /**
  * A name's declarations, and where to search for its uses from.
@@ -62,7 +65,14 @@ export async function define(workspace, { place }) {
       const whole = statementOf(program, declaration);
       const text =
         whole === module ? "" : writtenText(start, whole.getStart(start.tree, true), whole.end);
-      return { ...locationOf(workspace, start), text: text.replace(/\r\n?/g, "\n") };
+      const at = locationOf(workspace, start);
+      const hasHead = text && isVerbatim(declaration);
+      return {
+        ...at,
+        text: text.replace(/\r\n?/g, "\n"),
+        signature: onOneLine(hasHead ? headOf(syntax, declaration) : lineText(start.tree, at.line)),
+        end_line: Math.max(at.line, positionOf({ ...start, offset: whole.end - 1 }).line),
+      };
     }),
     anchors: [
       locationOf(workspace, startOfName(syntax, node)),
@@ -89,8 +99,19 @@ export function uses(workspace, program, anchors) {
     ...mentionsFrom(program, starts),
     ...modules.flatMap((tree) => mentionsOfFile(program, tree)),
   ];
+  const { syntax } = program;
+  const isOfMember = starts.some((start) => {
+    const { parent } = nameAt(syntax, start);
+    return parent && MEMBERS.includes(declaredBy(syntax, parent)?.kind ?? "");
+  });
+  const described = found.map((use) => ({
+    ...locationOf(workspace, use),
+    text: inLine(use),
+    kind: kindOfUse(syntax, use, isOfMember),
+    within: enclosing(syntax, use),
+  }));
   return {
-    uses: found.map((use) => ({ ...locationOf(workspace, use), text: inLine(use) })).sort(byPlace),
+    uses: described.sort(byPlace),
     anchors: memberDeclarations(program.syntax, found).map((at) => locationOf(workspace, at)),
     words: spellingsOf(program.syntax, found),
   };

@@ -199,8 +199,9 @@ def test_references_give_the_definition_and_the_uses(shop, file):
         2,
     )
     assert definition["text"] == CART[CART.index("/** The price") : CART.index("\n  empty")]
+    use = {"file": "src/main.ts", "line": 4, "character": 19}
     assert answer["references"] == [
-        {"file": "src/main.ts", "line": 4, "character": 19, "text": "const due = cart.total(rate);"}
+        {**use, "text": "const due = cart.total(rate);", "kind": "call", "in": "checkout"}
     ]
 
 

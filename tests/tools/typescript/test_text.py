@@ -63,16 +63,53 @@ async def test_what_was_not_checked_is_never_called_clean(text, sandbox):
 
 async def test_uses_are_grouped_by_file(text):
     assert await text("tcg_references", file="src/price.ts", symbol="price") == [
-        "6 uses of function price in 2 files",
+        "6 uses of function price: 4 call, 2 import",
         "defined at src/price.ts:2",
         *(f"  {each}" for each in PRICE.splitlines()),
         "src/cart.ts",
-        "  1 import",
         "  2,3 price(1);",
         "  4 price(2).toFixed();",
-        "src/till.ts",
-        "  1 import",
-        "  2 export const sum: string = price(3);",
+        "src/till.ts:2 in sum: export const sum: string = price(3);",
+    ]
+
+
+async def test_a_long_definition_is_cut_to_its_head(text, sandbox):
+    body = "  price(1);\n" * 9
+    source = f'import {{ price }} from "./price";\nexport function pay(\n  n: 1,\n) {{\n{body}}}\n'
+    write(sandbox.project, {"src/pay.ts": source, "src/cart.ts": 'import {pay} from "./pay";'})
+    assert await text("tcg_references", symbol="pay") == [
+        "1 use of function pay: 1 import",
+        "defined at src/pay.ts:2-14",
+        "  function pay(n: 1)",
+        'src/cart.ts:1 import {pay} from "./pay";',
+    ]
+
+
+async def test_finding_gives_places_that_can_be_opened(text, sandbox):
+    shelf = "export class Shelf {\n  size = 1;\n  priceOf(sku: string, n = 1) {\n  }\n}\n"
+    test = 'import "./till";\nimport { test } from "vitest";\ntest("adds up", () => {\n});\n'
+    write(sandbox.project, {"src/shelf.ts": shelf, "src/till.test.ts": test})
+    assert await text("tcg_find", name="price") == [
+        "2 declarations, 1 exact",
+        "src/price.ts:2-4 export function price(n: number)",
+        "src/shelf.ts:3-4 method Shelf.priceOf",
+    ]
+    assert await text("tcg_find", file="src/shelf.ts") == [
+        "3 declarations in 5 lines",
+        "1-5 export class Shelf { size }",
+        "  3-4 priceOf(sku, n?)",
+    ]
+    assert (await text("tcg_find", file="src/till.test.ts"))[1:] == ["3-4 test adds up"]
+    assert await text("tcg_find") == [
+        "4 modules, and 1 file of tests",
+        "src/",
+        *("  cart.ts", "  price.ts: price", "  shelf.ts: Shelf", "  till.ts: sum"),
+    ]
+    write(sandbox.project, {"package.json": '{"devDependencies": {"vitest": "5"}}'})
+    assert await text("tcg_affected", files=["src/price.ts"]) == [
+        "2 modules and 1 test file affected",
+        "directly: src/{cart.ts, till.ts}",
+        "run: npx vitest run --coverage.enabled=false src/till.test.ts",
     ]
 
 

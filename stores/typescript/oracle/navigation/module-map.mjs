@@ -3,9 +3,8 @@ import { dirname, join, relative } from "node:path";
 
 import { grouped } from "../builds.mjs";
 import { Gaps } from "../gaps.mjs";
-import { commonFolder, isWithin, stemOf } from "../paths.mjs";
+import { commonFolder, isWithin, stemOf, TEST_FILE } from "../paths.mjs";
 import { readSources, sourcePaths } from "./source-index.mjs";
-import { TEST_FILE } from "./symbol-search.mjs";
 
 /**
  * @import { Workspace } from "../workspace.mjs"

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 
 import { SIMULATED } from "../builds.mjs";
 import { findPackage } from "../components/packages.mjs";
-import { parsedManifest } from "../packages.mjs";
+import { dependencyNames, PACKAGE_NAME, parsedManifest } from "../packages.mjs";
 import { isInstalled, isWithin, JAVASCRIPT } from "../paths.mjs";
 import { Refusal } from "../refusal.mjs";
 import { nameOf, resolveAlias } from "../symbols.mjs";
@@ -19,7 +19,6 @@ import { Query } from "./query.mjs";
  * @import { Export } from "./exports.mjs"
  */
 
-const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+/;
 const MOST_NAMES = 250;
 /** Unless a limit is given, a package with more exports than this has them only named. */
 const MOST_DESCRIBED = 40;
@@ -105,9 +104,7 @@ async function installation(workspace, specifier, within) {
     return home ? [{ folder, home, manifest: manifestAt(workspace, home) }] : [];
   });
   if (found.length === 0) {
-    const names = members.flatMap(({ manifest }) =>
-      Object.keys({ ...Object(manifest.dependencies), ...Object(manifest.devDependencies) }),
-    );
+    const names = members.flatMap(({ manifest }) => dependencyNames(manifest));
     const message = `${name} is not installed here. Install it with the project's package manager.`;
     throw new Refusal("no_such_package", message, { wanted: name, names: [...new Set(names)] });
   }

@@ -1,6 +1,6 @@
 /** The operations that find declarations by name anywhere in the workspace, or list a file's. */
 import { Gaps } from "../gaps.mjs";
-import { isWithin } from "../paths.mjs";
+import { isWithin, TEST_FILE } from "../paths.mjs";
 import { locate, nameAt, startOfDeclaration } from "../places.mjs";
 import { locationOf, openFile } from "../queries.mjs";
 import { Refusal } from "../refusal.mjs";
@@ -17,8 +17,6 @@ import { isSource, lineCount, readSources, sourcePaths } from "./source-index.mj
  * @import { Source } from "./source-index.mjs"
  * @typedef {{source: Source, entry: Entry, rank: number}} Match
  */
-
-export const TEST_FILE = /\.(test|spec)(-d)?\.\w+$|\/(__tests__|tests?|e2e)\//;
 
 const MOST_CANDIDATES = 20;
 const LONGEST_SIGNATURE = 400;
@@ -132,7 +130,7 @@ export async function placeOfSymbol(workspace, { symbol, line }) {
   const more = candidates.length > MOST_CANDIDATES ? " tcg_find lists them all." : "";
   throw new Refusal(
     "ambiguous_symbol",
-    `\`${symbol}\` names ${candidates.length} things. Pass the \`symbol\` and \`file\` of one.${more}`,
+    `\`${symbol}\` names ${candidates.length} things. Pass the \`file\` and \`line\` of one.${more}`,
     { candidates: candidates.slice(0, MOST_CANDIDATES) },
   );
 }

@@ -169,3 +169,19 @@ def test_a_checker_is_taken_up_once_it_is_installed_and_can_run(daemon, tmp_path
     answer = shop.ask("tcg_diagnostics")
     assert (answer["total"], answer["complete"]) == (0, False)
     assert "typescript@6" in str(answer["not_checked"])
+
+
+def test_uses_in_markup_have_kinds_and_lead_to_the_components_callers(shop):
+    answer = shop.ask("tcg_references", symbol="price", depth=2)
+    assert [(use["kind"], use["in"]) for use in answer["references"]] == [
+        ("import", "Tag"),
+        ("call", "Tag"),
+    ]
+    (tag,) = answer["callers"]
+    assert [(use["file"], use["kind"], use["in"]) for use in tag["references"]] == [
+        (shop.shelf, "call", "Shelf")
+    ]
+    assert shop.ask("tcg_references", symbol="Tag")["kind"] == "component"
+    assert {use["in"] for use in shop.ask("tcg_references", symbol="Loaf.cents")["references"]} >= {
+        "total"
+    }
