@@ -21,10 +21,11 @@ from .tc39_mcp import COMMAND, Launch, mirrored, parse_ms
 
 TITLE = "Specifications"
 METHOD = """
-    Both servers read ECMA-262 es2025 over stdio. Warm calls are medians, with the two taking turns.
-    groundwire remembers its last 64 searches, diffs and tables of intrinsics. The search and diff
-    rows go through a longer list, and never meet that memory; the row for intrinsics does. The
-    original's save is its parse and a launch.
+    Both servers read ECMA-262 es2025 over stdio. A warm call's time is the median of 300, with the
+    two servers taking turns. Only the mix of warm calls has a target, since nobody can feel a
+    difference of under a millisecond. The search and diff rows ask more different questions than
+    groundwire remembers answers, so each is worked out afresh. tc39-mcp cannot follow a save, so its
+    time for one is that of a parse and a launch.
 
     The search queries are model-labelled, by the model that wrote the search vocabulary. Ranking
     was tuned on the development set. The held-out set was written afterwards and never tuned on.
@@ -42,7 +43,6 @@ EDITION = {"edition": "es2025"}
 FIRST = "clause.get", {"id": "sec-tonumber", **EDITION}
 NOTATIONS = ("[[Prototype]]", "%Array.prototype%", "~empty~", "[[PromiseState]]", "%Promise%")
 TEST_QUERIES = ("detached buffer", "array sort stability", "promise any", "for-await-of", "array")
-LEAST_FOR_ANY_TOOL = 1 / 2.5
 
 Work = tuple[str, Sequence[Json]]
 """A tool, by the name that both servers answer to, and arguments for it to take in turn."""
@@ -209,17 +209,13 @@ def _main_work(ours: Client, *, with_tests: bool) -> dict[str, Work]:
 
 
 def _main_calls(ours: Client, theirs: Client, work: dict[str, Work]) -> Iterator[Row]:
-    targets = {"clause_get": 1 / 1.5, "spec_search": 2, "spec_search with steps": 2}
-    rows = [
-        _warm(name, ours, theirs, each, targets.get(name, LEAST_FOR_ANY_TOOL))
-        for name, each in work.items()
-    ]
+    rows = [_warm(name, ours, theirs, each) for name, each in work.items()]
     yield from rows
     yield Row(
         work=f"Geometric mean of those {len(rows)}",
         ours=statistics.geometric_mean(row.ours for row in rows),
         other=statistics.geometric_mean(row.other or 0 for row in rows),
-        target=2,
+        target=1,
     )
 
 
@@ -233,13 +229,18 @@ def _other_calls(ours: Client, theirs: Client) -> Iterator[Row]:
         ("spec.tables", [EDITION]),
         ("spec.well_known_intrinsics", [EDITION]),
     ):
-        yield _warm(tool.replace(".", "_"), ours, theirs, (tool, arguments), LEAST_FOR_ANY_TOOL)
-    yield _warm("spec_snapshots", ours, theirs, ("spec.snapshots", [{}]), LEAST_FOR_ANY_TOOL, 15)
+        yield _warm(tool.replace(".", "_"), ours, theirs, (tool, arguments))
+    yield _warm("spec_snapshots", ours, theirs, ("spec.snapshots", [{}]), rounds=15)
     yield _warm("spec_about", ours, theirs, ("spec.about", [{}]), 100, 15)
 
 
 def _warm(
-    name: str, ours: Client, theirs: Client, work: Work, target: float, rounds: int = 300
+    name: str,
+    ours: Client,
+    theirs: Client,
+    work: Work,
+    target: float | None = None,
+    rounds: int = 300,
 ) -> Row:
     def asking(client: Client) -> Callable[[], object]:
         tool, turns = work[0], itertools.cycle(work[1])

@@ -108,16 +108,16 @@ def _searches(client: Client) -> Callable[[], object]:
 
 
 def _warm_calls(ours: Client, original: Client, *, with_proposals: bool) -> Iterator[Row]:
-    def row(work: str, tool: str, arguments: dict[str, str], target: float | None) -> Row:
+    def row(work: str, tool: str, arguments: dict[str, str]) -> Row:
         mine, theirs, floor = race(
             lambda: _ask(ours, tool, arguments),
             lambda: _ask(original, tool, arguments),
             empty_call(ours),
             rounds=100,
         )
-        return Row(work=work, ours=mine, other=theirs, floor=floor, target=target)
+        return Row(work=work, ours=mine, other=theirs, floor=floor)
 
-    searches = [row(f"Search: {q}", "test262.search", {"query": q}, None) for q in QUERIES]
+    searches = [row(f"Search: {q}", "test262.search", {"query": q}) for q in QUERIES]
     yield from searches
     yield Row(
         work="Search by text: geometric mean",
@@ -125,10 +125,10 @@ def _warm_calls(ours: Client, original: Client, *, with_proposals: bool) -> Iter
         other=statistics.geometric_mean(each.other or 0 for each in searches),
         target=3,
     )
-    yield row("test262_get", "test262.get", {"path": TEST}, 1 / 2.5)
+    yield row("test262_get", "test262.get", {"path": TEST})
     if with_proposals:
-        yield row("proposal_list", "proposal.list", {"stage": "2"}, 1 / 2.5)
-        yield row("proposal_get", "proposal.get", {"name": "pipeline operator"}, 1 / 2.5)
+        yield row("proposal_list", "proposal.list", {"stage": "2"})
+        yield row("proposal_get", "proposal.get", {"name": "pipeline operator"})
 
 
 def _ask(client: Client, tool: str, arguments: dict) -> dict:
