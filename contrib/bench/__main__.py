@@ -6,13 +6,11 @@ from pathlib import Path
 from types import ModuleType
 
 import click
-import msgspec
 
 from .harness import Bench, stopping
-from .page import Results, table, write_page
+from .page import Results, table, write_section
 
-HERE = Path(__file__).parent
-RESULTS = HERE.parents[1] / "build" / "bench"
+PAGE = Path(__file__).parents[2] / "docs/performance.md"
 NAMES = (
     "questions",
     "specs",
@@ -29,19 +27,16 @@ NAMES = (
     "release",
 )
 AREAS: dict[str, ModuleType] = {
-    name: importlib.import_module(f".{name}", __package__)
-    for name in NAMES
-    if (HERE / f"{name}.py").exists()
+    name: importlib.import_module(f".{name}", __package__) for name in NAMES
 }
 FLAGS = {flag: about for area in AREAS.values() for flag, about in area.OPTIONS.items()}
 
 
 @click.command(params=[click.Option([f"--{flag}"], help=about) for flag, about in FLAGS.items()])
 @click.option("--only", multiple=True, type=click.Choice(list(AREAS)), help="Run these areas.")
-@click.option("--write", is_flag=True, help="Rewrite docs/performance.md from the latest results.")
+@click.option("--write", is_flag=True, help="Rewrite their sections of docs/performance.md.")
 def main(only: tuple[str, ...], write: bool, **given: str | None) -> None:
     options = {flag: given[flag.replace("-", "_")] for flag in FLAGS}
-    RESULTS.mkdir(parents=True, exist_ok=True)
     for name in only or AREAS:
         area = AREAS[name]
         with (
@@ -50,11 +45,8 @@ def main(only: tuple[str, ...], write: bool, **given: str | None) -> None:
         ):
             results = Results(area.TITLE, area.METHOD, list(area.measure(bench)))
         click.echo(f"{results.title}\n\n{table(results.rows)}\n")
-        (RESULTS / f"{name}.json").write_bytes(msgspec.json.encode(results))
-    if write:
-        saved = [path for name in AREAS if (path := RESULTS / f"{name}.json").exists()]
-        latest = [msgspec.json.decode(path.read_bytes(), type=Results) for path in saved]
-        write_page(HERE.parents[1] / "docs", latest)
+        if write and results.rows:
+            write_section(PAGE, results, [each.TITLE for each in AREAS.values()])
 
 
 main()

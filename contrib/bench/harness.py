@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 import psutil
-from groundwire.daemon.cli.client import Client, attached
+from groundwire.daemon.cli.client import Client, Json, attached
 
 GROUNDWIRE = str(Path(sys.executable).with_name("groundwire"))
 # Without bytecode, every start would compile our source.
@@ -44,6 +44,16 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
         return self.other >= self.target * self.ours
 
 
+class _Peer(Client):
+    def call(self, tool: str, arguments: Mapping[str, object] | None = None) -> tuple[Json, bool]:
+        """Some servers give their JSON only as text."""
+        result = self._call(tool, arguments)
+        answer = result.get("structuredContent") or msgspec.json.decode(
+            result["content"][0]["text"]
+        )
+        return answer, result.get("isError", False)
+
+
 class Bench:
     """One area's scratch folder, with a home of its own. It is offline until given an upstream."""
 
@@ -68,16 +78,26 @@ class Bench:
         argv = [GROUNDWIRE, "mcp", "--root", str(root or self.scratch), *flags]
         return attached(argv, env=self.env, cwd=str(self.scratch))
 
-    def released(self, root: Path | None = None) -> contextlib.AbstractContextManager[Client]:
-        """The `--released` command, on the same home and so on the same checkouts."""
-        return self.peer(shlex.join([self.options["released"] or "", "mcp"]), cwd=root)
+    @contextlib.contextmanager
+    def released(self, root: Path | None = None) -> Generator[Client]:
+        """The `--released` command, on the same checkouts. Its caches have other formats."""
+        command = self.options["released"] or ""
+        env = {
+            "GROUNDWIRE_HOME": str(self.scratch / "released-home"),
+            "GROUNDWIRE_VENDOR": str(self.scratch / "home/vendor"),
+        }
+        try:
+            with self.peer(shlex.join([command, "mcp"]), cwd=root, env=env) as client:
+                yield client
+        finally:
+            subprocess.run([command, "stop"], env=self.env | env, capture_output=True, check=True)
 
     def peer(
         self, command: str, cwd: Path | None = None, env: Mapping[str, str] | None = None
     ) -> contextlib.AbstractContextManager[Client]:
         """Any stdio MCP server. Use `Client.request` where its answers are not JSON."""
         env = {**self.env, **(env or {})}
-        return attached(shlex.split(command), env=env, cwd=str(cwd or self.scratch))
+        return attached(shlex.split(command), env=env, cwd=str(cwd or self.scratch), kind=_Peer)
 
     def run(self, *arguments: str) -> str:
         """One of our commands, such as `fetch` or `stop`."""

@@ -1,7 +1,5 @@
-"""Results as the tables and the chart of docs/performance.md."""
+"""Results as the tables of docs/performance.md."""
 
-import html
-import math
 import os
 import platform
 import subprocess
@@ -14,10 +12,6 @@ import msgspec
 from .harness import Row
 
 MARK = "<!-- Written by `python -m contrib.bench --write` from here on. -->"
-
-_COLOURS = {"floor": "#9aa0a6", "compared with": "#d9822b", "groundwire": "#1a73e8"}
-_LABELS, _PLOT, _LINE = 440, 490, 20
-_DECADES = range(-1, 6)
 
 
 class Results(msgspec.Struct, frozen=True):
@@ -37,21 +31,18 @@ def table(rows: Sequence[Row]) -> str:
     return "\n".join(lines)
 
 
-def write_page(docs: Path, areas: Sequence[Results]) -> None:
+def write_section(page: Path, area: Results, titles: Sequence[str]) -> None:
+    """Rewrite one area's section. The others are kept, in the order of `titles`."""
     node = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout.strip()
     machine = (
         f"Measured on {platform.system()} {platform.machine()} with {os.cpu_count()} cores, "
         f"Python {platform.python_version()} and Node {node.removeprefix('v')}."
     )
-    sections = [
-        f"## {area.title}\n\n{textwrap.dedent(area.method).strip()}\n\n{table(area.rows)}"
-        for area in areas
-    ]
-    picture = "![Each timing on a logarithmic scale](performance.svg)"
-    page = docs / "performance.md"
-    opening = page.read_text("utf-8").partition(MARK)[0]
-    page.write_text("\n\n".join([opening + MARK, machine, picture, *sections]) + "\n", "utf-8")
-    (docs / "performance.svg").write_text(_chart(areas), "utf-8")
+    opening, _, written = page.read_text("utf-8").partition(MARK)
+    bodies = dict(section.strip().split("\n\n", 1) for section in written.split("\n## ")[1:])
+    bodies[area.title] = f"{textwrap.dedent(area.method).strip()}\n\n{table(area.rows)}"
+    sections = [f"## {title}\n\n{bodies[title]}" for title in titles if title in bodies]
+    page.write_text("\n\n".join([opening + MARK, machine, *sections]) + "\n", "utf-8")
 
 
 def _figure(value: float, unit: str) -> str:
@@ -79,47 +70,3 @@ def _target(row: Row) -> str:
     else:
         return ""
     return wanted + {True: ": met", False: ": **missed**", None: ": not measured"}[row.met]
-
-
-def _chart(areas: Sequence[Results]) -> str:
-    def x(milliseconds: float) -> float:
-        share = (math.log10(max(milliseconds, 0.1)) - _DECADES[0]) / (len(_DECADES) - 1)
-        return round(_LABELS + _PLOT * min(share, 1), 1)
-
-    def text(left: float, y: float, words: str, style: str = "") -> str:
-        return f'<text x="{left}" y="{y + 4}" {style}>{html.escape(words.replace("`", ""))}</text>'
-
-    marks: list[str] = []
-    for at, (name, colour) in enumerate(reversed(_COLOURS.items())):
-        left = _LABELS + 140 * at
-        marks += [f'<circle cx="{left}" cy="14" r="5" fill="{colour}"/>', text(left + 10, 14, name)]
-    y = 36
-    for area in areas:
-        y += _LINE
-        marks.append(text(8, y, area.title, 'font-weight="bold"'))
-        for row in (row for row in area.rows if row.unit == "ms" and row.other):
-            y += _LINE
-            marks.append(text(16, y, textwrap.shorten(row.work, 68, placeholder="…")))
-            ends = f"M{x(row.ours)} {y}H{x(row.other or row.ours)}"
-            marks.append(f'<path d="{ends}" stroke="#c8ccd0" stroke-width="2"/>')
-            for value, colour in zip(
-                (row.floor, row.other, row.ours), _COLOURS.values(), strict=True
-            ):
-                if value:
-                    marks.append(f'<circle cx="{x(value)}" cy="{y}" r="5" fill="{colour}"/>')
-    grid = [
-        f'<path d="M{x(10**d)} 46V{y + 12}" stroke="#eceef0"/>'
-        + text(x(10**d), 36, _figure(10**d, "ms"), 'text-anchor="middle" fill="#666"')
-        for d in _DECADES
-    ]
-    size = f'width="{_LABELS + _PLOT + 30}" height="{y + 20}"'
-    font = 'font-family="sans-serif" font-size="12"'
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>',
-            f'<rect {size} fill="white"/>',
-            *grid,
-            *marks,
-            "</svg>\n",
-        ]
-    )

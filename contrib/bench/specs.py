@@ -24,8 +24,8 @@ METHOD = """
     Both servers read ECMA-262 es2025 over stdio. A warm call's time is the median of 300, with the
     two servers taking turns. Only the mix of warm calls has a target, since nobody can feel a
     difference of under a millisecond. The search and diff rows ask more different questions than
-    groundwire remembers answers, so each is worked out afresh. tc39-mcp cannot follow a save, so its
-    time for one is that of a parse and a launch.
+    groundwire remembers answers, so each is worked out afresh. tc39-mcp cannot follow a save, so
+    its time for one is that of a parse and a launch.
 
     The search queries are model-labelled, by the model that wrote the search vocabulary. Ranking
     was tuned on the development set. The held-out set was written afterwards and never tuned on.

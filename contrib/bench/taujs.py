@@ -1,17 +1,13 @@
 """The taujs toolset against @taujs/mcp, on files recorded from a real dev server."""
 
 import contextlib
-import shlex
 import statistics
-import subprocess
 import time
 from collections.abc import Generator, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-import msgspec
 from groundwire.daemon.cli.client import Client, Json
-from groundwire.stores.taujs.apps import DEV_FOLDER
 from groundwire.stores.taujs.files.records import TICK_SECONDS
 
 from .harness import Bench, Row, empty_call, race, timed
@@ -23,9 +19,7 @@ Both servers read one recorded boot: 10 routes, 200 episodes and 567 log lines. 
 of whole round trips over stdio, taken in turns. An answer is remembered until the files change,
 so the rows marked "after a write" ask straight after a new request has been written. The large
 graphs repeat the recorded routes. The last rows replay the recorded requests at a steady rate,
-written as the server writes them, and make no call until the end. The sizes are of one call to
-each tool but `taujs_find_contract`, whose answer is a document, beside a jq or grep command that
-gives the same facts."""
+written as the server writes them, and make no call until the end."""
 OPTIONS = {
     "taujs-capture": "A recorded node_modules/.taujs folder, in the root layout",
     "taujs-mcp": "The command that starts @taujs/mcp, such as `node packages/mcp/dist/bin.js`",
@@ -35,67 +29,27 @@ OPTIONS = {
 RATE, SECONDS = 150, 60
 
 
-class Asked(msgspec.Struct, frozen=True):
-    """A call on the recorded boot, and the command that finds the same in its folder."""
-
-    tool: str
-    arguments: Json
-    shell: str
-
-
-_ROW = "{requestId,at,route,mode,outcome,status,path:.url.pathname,serviceCalls,error}"
-_ORDER = """jq -c '.routes[]|select(.path=="/order/:id")' graph.json"""
-CALLS = (
-    Asked(
-        "taujs_overview",
-        {},
-        "jq -c '{taujs,apps,fallthrough,warnings,s:[.services[]|{name,m:[.methods[].name]}]}'"
-        " graph.json; kill -0 $(jq .pid dev.json)",
-    ),
-    Asked(
-        "taujs_list_routes",
-        {},
-        "jq -r '.routes[]|[.path,.render.strategy,.data.service,.data.method,.hydrate.enabled,"
-        ".middleware.auth.declared]|@tsv' graph.json",
-    ),
-    Asked("taujs_get_route", {"path": "/order/:id"}, _ORDER),
-    Asked(
-        "taujs_explain_route",
-        {"path": "/order/:id"},
-        f"""{_ORDER}; jq -c 'select(.route=="/order/:id")|{_ROW}' episodes.ndjson""",
-    ),
-    Asked(
-        "taujs_who_calls_service",
-        {"service": "catalog"},
-        """jq -c '(.services//.edges)[]|select((.name//.service)=="catalog")'"""
-        " graph.json observations.json",
-    ),
-    Asked(
-        "taujs_compare_graphs",
-        {"baselinePath": "baseline.json"},
-        "diff <(jq -c '.routes[]' ../../baseline.json) <(jq -c '.routes[]' graph.json)",
-    ),
-    Asked("taujs_diagnose", {"requestId": "order-typeerror"}, "grep -h order-typeerror *.ndjson"),
-    Asked(
-        "taujs_doctor",
-        {},
-        """jq -c '.warnings[]' graph.json; jq -c 'select(.outcome!="complete" or"""
-        """ .client.hydrated==false or any(.deferredData[]?;.outcome=="failed"))"""
-        "|{requestId,route,outcome,error,client,deferredData}' episodes.ndjson",
-    ),
-    Asked("taujs_get_recent_episodes", {}, f"tail -5 episodes.ndjson|jq -c '{_ROW}'"),
-    Asked("taujs_get_episode", {"requestId": "product-999"}, "grep product-999 episodes.ndjson"),
-    Asked("taujs_get_episode_logs", {"requestId": "product-999"}, "grep product-999 logs.ndjson"),
-)
+CALLS: dict[str, Json] = {
+    "taujs_overview": {},
+    "taujs_list_routes": {},
+    "taujs_get_route": {"path": "/order/:id"},
+    "taujs_explain_route": {"path": "/order/:id"},
+    "taujs_who_calls_service": {"service": "catalog"},
+    "taujs_compare_graphs": {"baselinePath": "baseline.json"},
+    "taujs_diagnose": {"requestId": "order-typeerror"},
+    "taujs_doctor": {},
+    "taujs_get_recent_episodes": {},
+    "taujs_get_episode": {"requestId": "product-999"},
+    "taujs_get_episode_logs": {"requestId": "product-999"},
+}
 
 
 def measure(bench: Bench) -> Iterator[Row]:
     capture, original = bench.options["taujs-capture"], bench.options["taujs-mcp"]
     if capture is None:
         return
-    yield from _sizes(bench, Replay(Path(capture), bench.scratch / "sizes"))
-    if released := bench.options["released"]:
-        yield from _first_answers(bench, Replay(Path(capture), bench.scratch / "first"), released)
+    if bench.options["released"]:
+        yield from _first_answers(bench, Replay(Path(capture), bench.scratch / "first"))
     if original:
         yield from _recorded(bench, Replay(Path(capture), bench.scratch / "small"), original)
         yield from _large(bench, Replay(Path(capture), bench.scratch / "large"), original)
@@ -103,46 +57,19 @@ def measure(bench: Bench) -> Iterator[Row]:
     yield from _flood(bench, Replay(Path(capture), bench.scratch / "flood"))
 
 
-def _sizes(bench: Bench, replay: Replay) -> Iterator[Row]:
-    replay.save_baseline()
-    texts = shells = 0
-    with bench.ours(replay.project, "--format=text") as text, bench.ours(replay.project) as json:
-        for asked in CALLS:
-            ours, other = (
-                len(c.read(asked.tool, asked.arguments)[0].encode()) for c in (text, json)
-            )
-            work = f"`{asked.tool}` as text"
-            yield Row(work=work, ours=ours, other=other, against="JSON", unit="B", target=1 / 0.45)
-            texts += ours + len(asked.tool) + len(msgspec.json.encode(asked.arguments))
-            folder = replay.project / DEV_FOLDER
-            found = subprocess.run(["bash", "-c", asked.shell], cwd=folder, capture_output=True)
-            if found.stderr or not found.stdout:
-                raise RuntimeError(f"{asked.shell}: {found.stderr.decode()}")
-            shells += len(asked.shell) + len(found.stdout)
-    work = f"Those {len(CALLS)} calls and their text"
-    yield Row(work=work, ours=texts, other=shells, against="jq and grep", unit="B", target=1 / 0.7)
-
-
-def _first_answers(bench: Bench, replay: Replay, released: str) -> Iterator[Row]:
+def _first_answers(bench: Bench, replay: Replay) -> Iterator[Row]:
     """Answers that cannot have been remembered, beside the release's and beside a repeat."""
     replay.save_baseline()
-    home = {"GROUNDWIRE_HOME": str(bench.scratch / "released-home")}
-    times: dict[str, list[tuple[float, ...]]] = {asked.tool: [] for asked in CALLS}
-    with (
-        bench.ours(replay.project) as ours,
-        bench.peer(
-            shlex.join([released, "mcp", "--root", str(replay.project)]), env=home
-        ) as theirs,
-    ):
+    times: dict[str, list[tuple[float, ...]]] = {tool: [] for tool in CALLS}
+    with bench.ours(replay.project) as ours, bench.released(replay.project) as theirs:
         for _ in range(25):
             replay.serve(1)
             time.sleep(0.1)
             for client in (ours, theirs):
                 client.ask("changes")
-            for asked in CALLS:
-                asks = (partial(c.ask, asked.tool, asked.arguments) for c in (theirs, ours, ours))
-                times[asked.tool].append(tuple(map(timed, asks)))
-    subprocess.run([released, "stop"], env=bench.env | home, capture_output=True, check=True)
+            for tool, arguments in CALLS.items():
+                asks = (partial(client.ask, tool, arguments) for client in (theirs, ours, ours))
+                times[tool].append(tuple(map(timed, asks)))
     medians = {t: list(map(statistics.median, zip(*of, strict=True))) for t, of in times.items()}
     slower = {tool: first - old for tool, (old, first, _) in medians.items()}
     tool = max(slower, key=lambda name: slower[name])

@@ -57,7 +57,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         yield Row(work="From a save to its event", ours=_saves(ours, vendor / "test262" / TEST))
         yield Row(work="A save, and the search that has it", ours=_saved_searches(ours, vendor))
         if released:
-            yield from _beside_release(bench, ours, released)
+            yield from _beside_release(bench, ours)
         if package:
             with mirrored(bench, Path(package).resolve()) as launch, launch() as original:
                 yield from _warm_calls(ours, original, with_proposals=bool(proposals))
@@ -85,19 +85,12 @@ def _saved_searches(ours: Client, vendor: Path) -> float:
     return statistics.median(timed(functools.partial(save_and_search, word)) for word in words)
 
 
-def _beside_release(bench: Bench, ours: Client, command: str) -> Iterator[Row]:
+def _beside_release(bench: Bench, ours: Client) -> Iterator[Row]:
     """What a warm search pays for being sure that no save is missing."""
-    env = {
-        "GROUNDWIRE_HOME": str(bench.scratch / "released"),
-        "GROUNDWIRE_VENDOR": str(bench.scratch / "home/vendor"),
-    }
-    try:
-        with bench.peer(f"{command} mcp", env=env) as released:
-            _first_search(released)
-            time.sleep(5)  # It surveys the checkout once more when its watcher has started.
-            mine, theirs = race(_searches(ours), _searches(released), rounds=50, warm=5)
-    finally:
-        subprocess.run([command, "stop"], env=bench.env | env, capture_output=True, check=True)
+    with bench.released() as released:
+        _first_search(released)
+        time.sleep(5)  # It surveys the checkout once more when its watcher has started.
+        mine, theirs = race(_searches(ours), _searches(released), rounds=50, warm=5)
     mine, theirs = mine / len(QUERIES), theirs / len(QUERIES)
     yield Row(work="Warm search, mean of ten", ours=mine, other=theirs, against="released")
     yield Row(work="Warm search: time added since the release", ours=mine - theirs, bound=2)

@@ -78,12 +78,13 @@ def attached(
     env: Mapping[str, str] | None = None,
     cwd: str | None = None,
     name: str = "groundwire",
+    kind: type[Client] = Client,
 ) -> Generator[Client]:
     """A client of the server that `argv` starts: by default, a relay to our own daemon."""
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
     process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=nowhere, env=env, cwd=cwd)
     with contextlib.suppress(BrokenPipeError), process:
         try:
-            yield Client(process, name)
+            yield kind(process, name)
         finally:
             process.terminate()
