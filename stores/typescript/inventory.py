@@ -32,6 +32,7 @@ _COMMAND_BYTES = 2**20
 class Sources(Struct, frozen=True):
     """Paths are relative to the top of the workspace."""
 
+    every: tuple[str, ...]
     readable: tuple[str, ...]
     """Scripts, components, configs and manifests."""
     foreign: tuple[str, ...]
@@ -145,6 +146,7 @@ class Inventory:
 def _sort_out(listed: ProjectFiles) -> Sources:
     readable = [file for file in listed.files if _READABLE.search(file)]
     return Sources(
+        every=listed.files,
         readable=tuple(file for file in readable if not _UNSPELLABLE.search(file)),
         foreign=tuple(filter(is_foreign, listed.files)),
         unspellable=tuple(filter(_UNSPELLABLE.search, readable)),

@@ -16,7 +16,7 @@ _MARKS = {
 _LINE_END = re.compile(r"\r?\n")
 
 
-class Splice(Struct, frozen=True, order=True):
+class Splice(Struct, frozen=True):
     """Text in place of a range, whose offsets count UTF-16 units."""
 
     start: int
@@ -41,6 +41,16 @@ class SavedText:
         """With those that most of the file's lines have."""
         is_crlf = 2 * self.text.count("\r\n") > self.text.count("\n")
         return _LINE_END.sub("\r\n" if is_crlf else "\n", text)
+
+    def lines_at(self, offsets: Iterable[int]) -> list[int]:
+        """The numbers of the lines that hold these offsets, each once."""
+        units = self.text.encode("utf-16-le")
+        numbers: dict[int, None] = {}
+        number, reached = 1, 0
+        for offset in sorted(offsets):
+            number += units[2 * reached : 2 * offset].decode("utf-16-le").count("\n")
+            numbers[number], reached = None, offset
+        return list(numbers)
 
     def spliced(self, splices: Iterable[Splice]) -> bytes:
         """No byte outside the splices changes, even one that is not valid in the encoding.

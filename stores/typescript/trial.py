@@ -20,6 +20,8 @@ class Trial(Struct, frozen=True):
     difference: Difference
     unchecked: list[Gap]
     """The patch's own files whose types no check covers."""
+    dropped: list[str]
+    """Those of them that a check covered before they were moved."""
 
 
 async def try_patch(
@@ -47,7 +49,9 @@ async def try_patch(
         Gap("skipped", it.not_checked, [it.file], 1) for it in found.covered if it.not_checked
     )
     unchecked = gathered([*skipped, *map(_gap, found.refused)])
-    return Trial(verdict, compare(before, standing(verdict, before)), unchecked)
+    were_covered = {each.file for each in found.covered}
+    dropped = [it.file for it in found.refused if patch.origins.get(it.file) in were_covered]
+    return Trial(verdict, compare(before, standing(verdict, before)), unchecked, dropped)
 
 
 def carried_along(errors: Sequence[Diagnostic], patch: Patch) -> list[Diagnostic]:

@@ -4,6 +4,7 @@ Invariants: only a call of one of these tools starts the compiler. Every answer 
 had a part in carries its stamp, failures included.
 """
 
+from ...stores.typescript.refactor.writing import recover
 from ...stores.typescript.store import Oracle
 from ..call import Call
 from ..declaration import Toolset
@@ -12,6 +13,7 @@ from .description import tcg_type
 from .diagnostics import tcg_diagnostics
 from .find import tcg_find
 from .names import tcg_complete, tcg_scope
+from .refactor import tcg_refactor
 from .references import tcg_references
 from .standard import tcg_spec
 from .validate import tcg_validate
@@ -33,6 +35,7 @@ TOOLSET = Toolset(
         tcg_references,
         tcg_affected,
         tcg_spec,
+        tcg_refactor,
     ],
     instructions=(
         "TypeScript: before saving, pass `edits` to tcg_validate (one file) or "
@@ -41,4 +44,5 @@ TOOLSET = Toolset(
         "grep, or of reading a whole file. Ask the others by `symbol` rather than `position`."
     ),
     sources=sources,
+    resume=recover,
 )

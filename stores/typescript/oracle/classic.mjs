@@ -81,6 +81,28 @@ export class ClassicCompiler {
     );
   }
 
+  /** @param {string} config */
+  serviceOf(config) {
+    return /** @type {ClassicProgram} */ (this.open(config)).service;
+  }
+
+  /**
+   * A further service of a project, with one more file. The caller disposes of it.
+   * @param {string} config
+   * @param {string} path
+   * @param {string} text
+   */
+  serviceWith(config, path, text) {
+    const { parsed } = /** @type {ClassicProgram} */ (this.open(config));
+    const host = this.#host(config, { ...parsed, fileNames: [...parsed.fileNames, path] });
+    const snapshot = this.syntax.ScriptSnapshot.fromString(text);
+    const getScriptSnapshot = (/** @type {string} */ it) =>
+      it === path ? snapshot : host.getScriptSnapshot(it);
+    return this.checkers.service(config, { ...host, getScriptSnapshot }, (whole) =>
+      this.syntax.createLanguageService(whole, this.registry),
+    );
+  }
+
   /**
    * @template T
    * @param {Map<string, string>} texts

@@ -17,6 +17,10 @@ import { moduleMap } from "./navigation/module-map.mjs";
 import { packageApi } from "./navigation/package-api.mjs";
 import { findSymbols, outline, placeOfSymbol } from "./navigation/symbol-search.mjs";
 import { complete, describe, scope } from "./queries.mjs";
+import { fix, organizeImports } from "./refactor/fixes.mjs";
+import { move } from "./refactor/move.mjs";
+import { rename } from "./refactor/rename.mjs";
+import { planRename } from "./refactor/rename-target.mjs";
 import { origin } from "./references.mjs";
 import { Refusal } from "./refusal.mjs";
 import { planSearch, search } from "./search.mjs";
@@ -50,6 +54,11 @@ const OPERATIONS = {
   moduleMap,
   packageApi,
   affected,
+  planRename,
+  rename,
+  move,
+  fix,
+  organizeImports,
 };
 
 /**

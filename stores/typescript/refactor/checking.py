@@ -1,0 +1,63 @@
+"""What a plan would do to the project's errors."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from ...base.worker import Progress
+from ..gaps import Gap, gathered
+from ..model import Diagnostic
+from ..patch import COMPILED, Patch
+from ..store import Oracle
+from ..timeline import Difference
+from ..trial import try_patch
+from .model import Plan
+
+_DROPPED = "no tsconfig would list it any longer; add its new path to `include`"
+
+
+class Checked(Struct, frozen=True):
+    difference: Difference
+    blind: list[Gap]
+    """Where an error could appear unseen, though `tsc` checks there today or will once it can."""
+    unchecked: list[Gap]
+    """The changed files whose types nothing checks, before or after."""
+
+
+async def check_plan(oracle: Oracle, plan: Plan, report: Progress) -> Checked:
+    patch = Patch(oracle.root)
+    for rewrite in plan.rewrites:
+        patch.write(rewrite.file, rewrite.after.text)
+    if plan.move and (COMPILED.search(plan.move.path) or (oracle.root / plan.move.path).is_dir()):
+        patch.move(plan.move.path, plan.move.to)
+    if not patch.texts:
+        return Checked(Difference([], []), [], [])
+    trial = await try_patch(oracle, patch, must_be_covered=False, report=report)
+    difference = (
+        _without_reworded(trial.difference) if plan.renamed or plan.move else trial.difference
+    )
+    dropped = gathered(Gap("file", _DROPPED, [file], 1) for file in trial.dropped)
+    unchecked = [gap for gap in trial.unchecked if not set(gap.names) <= set(trial.dropped)]
+    return Checked(difference, [*trial.verdict.stops, *dropped], unchecked)
+
+
+def _without_reworded(difference: Difference) -> Difference:
+    """An error that quotes the old name or path is the same one when it quotes the new.
+
+    A rename or a move leaves every line where it was.
+    """
+
+    def place(error: Diagnostic) -> tuple[str | None, int, int]:
+        return error.file, error.line, error.code
+
+    def unpaired(errors: list[Diagnostic], others: list[Diagnostic]) -> list[Diagnostic]:
+        spare = Counter(map(place, others))
+        left: list[Diagnostic] = []
+        for error in errors:
+            spare[place(error)] -= 1
+            if spare[place(error)] < 0:
+                left.append(error)
+        return left
+
+    appeared, cleared = difference.appeared, difference.cleared
+    return Difference(unpaired(appeared, cleared), unpaired(cleared, appeared))

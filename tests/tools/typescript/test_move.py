@@ -1,0 +1,98 @@
+"""`tcg_refactor`'s move, on every compiler."""
+
+import json
+
+import pytest
+from support.refactoring import after, before, move, saved
+from support.typescript import tsconfig
+
+
+def marked_config(*options, **fields):
+    return json.dumps(json.loads(tsconfig(*options, **fields)), ensure_ascii=False)
+
+
+PATHS = {"@/*": ["./src/*"], "#till": ["./src/«shop/till|desk/cash/till».ts"]}
+FILE = {
+    "tsconfig.json": marked_config({"paths": PATHS}),
+    "src/shop/till.ts": """\
+/// <reference path="«../env.d.ts|../../env.d.ts»" />
+import { tax } from "«.|../../shop»";
+import { rate } from "@/shop/index";
+import "«./till.css?inline|../../shop/till.css?inline»";
+export const till = tax + rate;
+""",
+    "src/shop/till.css": "",
+    "src/env.d.ts": 'declare module "*?inline";\ndeclare const vi: { mock(path: string): void };\n',
+    "src/shop/index.ts": "export const tax = 1, rate = 2;\n",
+    "src/main.ts": """\
+export { till } from '«./shop/till.js|./desk/cash/till.js»';
+export { till as b } from "«@/shop/till|@/desk/cash/till»";
+export { till as c } from "#till";
+export type T = typeof import("«./shop/till|./desk/cash/till»");
+vi.mock("«./shop/till|./desk/cash/till»");
+""",
+    "scripts/seed.cjs": 'require("«../src/shop/till|../src/desk/cash/till»");\n',
+}
+FOLDER = {
+    "tsconfig.json": marked_config(include=["src", "«src/shop|src/a/store»/**/*.json"]),
+    "src/shop/index.ts": 'export * from "./till";\nexport * from "«../tax|../../tax»";\n',
+    "src/shop/till.ts": "export const till = 1;\n",
+    "src/shop/logo.svg": "<svg/>",
+    "src/tax.ts": "export const tax = 1;\n",
+    "src/main.ts": 'import "«./shop|./a/store»";\nimport "«./shop/till|./a/store/till»";\n',
+}
+INDEX = {
+    "src/shop/index.ts": "export const a = 1;\n",
+    "src/shop/b.ts": 'export { a } from "«.|./main»";\n',
+    "src/c.ts": 'export { a } from "«./shop|./shop/main»";\n',
+}
+WORKSPACE = {
+    "package.json": '{"workspaces": ["lib"], "dependencies": {"lib": "*"}}',
+    "lib/package.json": json.dumps({"name": "lib", "exports": {"./*": "./dist/*.js"}}),
+    "lib/tsconfig.json": tsconfig({"outDir": "dist", "rootDir": "src", "declaration": True}),
+    "lib/src/tax.ts": "export const tax = 1;\n",
+    "lib/src/index.ts": 'export * from "«./tax|./money/tax»";\n',
+    "src/a.ts": 'export { tax } from "«lib/tax|lib/money/tax»";\n',
+}
+CASES = {
+    "file": (FILE, "src/shop/till.ts", "src/desk/cash/till.ts"),
+    "folder": (FOLDER, "src/shop", "src/a/store"),
+    "index": (INDEX, "src/shop/index.ts", "src/shop/main.ts"),
+    "workspace": (WORKSPACE, "lib/src/tax.ts", "lib/src/money/tax.ts"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_import_follows_in_its_own_manner(project, case):
+    files, path, to = CASES[case]
+    project.become(before(files))
+    if "lib/package.json" in files:
+        (project.root / "node_modules/lib").symlink_to("../lib")
+    answer = project.call("tcg_refactor", **move(path, to), apply=True)
+    assert answer.get("applied"), answer
+    expected = {name.replace(path, to): text for name, text in after(files).items()}
+    assert saved(project.root, expected) == expected
+    assert not (project.root / path).exists()
+    assert (answer["mentions"], project.broken()) == ([], [])
+
+
+@pytest.mark.parametrize("project", ["7"], indirect=True)
+def test_paths_that_are_no_imports_are_listed(project):
+    project.become(
+        {
+            "src/shop/till.ts": 'export const data = "./till.txt";\nexport const n: string = 1;\n',
+            "src/shop/till.txt": "",
+            "src/main.ts": '// See src/shop/till.ts.\nexport const worker = "./shop/till.js";\n',
+            "package.json": '{"bin": "./dist/shop/till.js",\n"name": "till"}',
+        }
+    )
+    answer = project.ask("tcg_refactor", **move("src/shop/till.ts", "src/desk/"))
+    assert [(it["file"], it["line"], it["kind"]) for it in answer["mentions"]] == [
+        ("src/main.ts", 2, "string"),
+        ("src/shop/till.ts", 1, "string"),
+        ("package.json", 1, "config"),
+        ("src/main.ts", 1, "comment"),
+    ]
+    assert (answer["new_errors"], answer["cleared_errors"]) == ([], [])
+    out = project.refused("tcg_refactor", **move("src/shop/till.ts", "till.ts"), apply=True)
+    assert (out["reason"], "`include`" in out["not_checked"][0]) == ("incomplete", True)

@@ -1,0 +1,194 @@
+"""`tcg_refactor`'s rename, on every compiler."""
+
+import json
+
+import pytest
+from support.refactoring import after, before, rename, saved, snapshot
+from support.typescript import tsconfig
+
+FUNCTION = {
+    "src/tax.ts": "/** See {@link «tax|levy»}. */\nexport function «tax|levy»() { return 1; }\n",
+    "src/index.ts": 'export { «tax|levy», «tax|levy» as vat } from "./tax";\n',
+    "src/till.ts": """\
+import { «tax|levy», vat } from "./index";
+import * as all from "./tax";
+export const bag = { «tax|tax: levy», vat, other: all.«tax|levy»(), key: all["«tax|levy»"] };
+export const kept = bag.tax;
+const { «tax: duty|levy: duty» } = all;
+export async function late() {
+  const { «tax|levy» } = await import("./tax");
+  return «tax|levy»() + duty();
+}
+export const shadow = (tax: number) => tax;
+""",
+    "scripts/seed.mjs": 'import { «tax|levy» } from "../src/tax";\n«tax|levy»("😀", «tax|levy»);\n',
+}
+MEMBER = {
+    "src/loaf.ts": """\
+export interface Loaf { «cents|price»: number }
+export class Rye implements Loaf {
+  twice: Loaf;
+  constructor(public «cents|price»: number) { this.twice = { «cents|price»: «cents|price» * 2 }; }
+}
+""",
+    "src/use.ts": """\
+import { type Loaf, Rye } from "./loaf";
+const cents = 1;
+export const a: Loaf = { «cents|price: cents» };
+export function b({ «cents|price: cents» }: Loaf): Loaf["«cents|price»"] { return cents; }
+export const c = new Rye(cents).«cents|price» + { cents }.cents;
+""",
+}
+BOUND = {
+    "src/a.ts": """\
+const loaf = { cents: 1 };
+export const { «cents|cents: price» } = loaf;
+export function other() { const { cents } = loaf; return cents + loaf.cents; }
+""",
+    "src/b.ts": 'import { «cents|price» } from "./a";\nexport const b = { «cents|cents: price» };\n',
+}
+SHORTHAND_KEY = {
+    "src/a.ts": """\
+export const cents = 1;
+export const loaf = { «cents|price: cents» };
+export const other = { cents };
+export const sum = loaf.«cents|price» + other.cents + cents;
+""",
+}
+ALIAS = {
+    "src/a.ts": "export const a = 1;\nexport const b = 2;\n",
+    "src/b.ts": 'import { a as «b|c» } from "./a";\nexport const all = { «b|b: c» };\n',
+    "src/c.ts": 'import { a as b } from "./a";\nexport const all = [b];\n',
+}
+DEFAULT = {
+    "src/a.ts": "export default class «Till|Desk» { #n = 1; n = this.#n; }\n",
+    "src/b.ts": 'import «Till|Desk» from "./a";\nexport const b = new «Till|Desk»();\n',
+    "src/c.ts": 'import Other from "./a";\nexport const c = new Other();\n',
+}
+COMMONJS = {
+    "lib/a.cjs": "function «tax|levy»() {}\nmodule.exports = { «tax|levy» };\n",
+    "lib/b.cjs": 'const { «tax|levy» } = require("./a.cjs");\n«tax|levy»();\n',
+    "lib/c.cjs": 'require("./a.cjs").«tax|levy»();\n',
+    "src/a.ts": "export {};",
+}
+CONFIG = {
+    "x.config.cjs": "const «plugins|used» = [];\nmodule.exports = { «plugins|plugins: used» };\n",
+    "src/a.ts": "export {};",
+}
+WORKSPACE = {
+    "package.json": '{"workspaces": ["lib"], "dependencies": {"lib": "*"}}',
+    "lib/package.json": json.dumps({"name": "lib", "exports": {".": "./dist/index.js"}}),
+    "lib/tsconfig.json": tsconfig({"outDir": "dist", "rootDir": "src", "declaration": True}),
+    "lib/src/index.ts": "export const «tax|levy» = 1;\n",
+    "src/a.ts": 'import { «tax|levy» } from "lib";\nexport const a: number = «tax|levy»;\n',
+}
+CASES = {
+    "function": (FUNCTION, rename("src/till.ts", "all.tax", "levy")),
+    "member": (MEMBER, rename("src/loaf.ts", "Loaf.cents", "price")),
+    "bound": (BOUND, rename("src/b.ts", "cents", "price")),
+    "key": (SHORTHAND_KEY, rename("src/a.ts", "loaf.cents", "price")),
+    "alias": (ALIAS, rename("src/b.ts", "b", "c")),
+    "default": (DEFAULT, rename("src/b.ts", "Till", "Desk")),
+    "commonjs": (COMMONJS, rename("lib/a.cjs", "tax", "levy")),
+    "config": (CONFIG, rename("x.config.cjs", "plugins", "used")),
+    "workspace": (WORKSPACE, rename("lib/src/index.ts", "tax", "levy")),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_use_is_renamed_and_nothing_else(project, case):
+    files, asked = CASES[case]
+    project.become(before(files))
+    if "lib/package.json" in files:
+        (project.root / "node_modules/lib").symlink_to("../lib")
+    answer = project.call("tcg_refactor", **asked, apply=True)
+    assert answer.get("applied"), answer
+    assert saved(project.root, files) == after(files)
+
+
+def test_a_dry_run_tells_what_would_happen_and_writes_nothing(project):
+    project.become(
+        {
+            "src/a.ts": "export class Till { tally = 1; }\nnew Till().count;\nnew Till().none;\n",
+            "src/b.ts": """\
+import { Till } from "./a";
+// The tally so far.
+export type Key = Pick<Till, `${"tally"}`>;
+export const loose = (new Till() as any).tally + { tally: 1 }.tally;
+""",
+            "deploy.yaml": "field: tally\n",
+            "README.md": "Read `tally`, not tallyho.\n",
+        }
+    )
+    was = snapshot(project.root)
+    answer = project.ask("tcg_refactor", **rename("src/a.ts", "Till.tally", "count"))
+    assert answer["files"] == [{"file": "src/a.ts", "lines": [1]}]
+    assert [(it["file"], it["code"]) for it in answer["new_errors"]] == [("src/b.ts", 2344)]
+    assert [it["line"] for it in answer["cleared_errors"]] == [2]
+    assert [(it["file"], it["line"], it["kind"]) for it in answer["mentions"]] == [
+        ("src/b.ts", 4, "untyped"),
+        ("src/b.ts", 3, "string"),
+        ("deploy.yaml", 1, "config"),
+        ("src/b.ts", 2, "comment"),
+        ("README.md", 1, "document"),
+    ]
+    assert (answer["applied"], snapshot(project.root)) == (False, was)
+
+
+def test_only_a_swap_for_an_unused_word_goes_unchecked(project):
+    project.become(
+        {
+            "src/a.ts": "export const tariff = 1;\nexport const excise = 2;\n",
+            "src/b.ts": 'import * as a from "./a";\nexport const b: { excise: number } = a;\n',
+            "src/c.ts": 'export * from "./a";\nexport * from "./d";\n',
+            "src/d.ts": "export const octroi = 1;\n",
+        }
+    )
+
+    def outcome(symbol, to):
+        answer = project.ask("tcg_refactor", **rename("src/a.ts", symbol, to))
+        return answer["checked"], [it["file"] for it in answer["new_errors"]]
+
+    assert outcome("tariff", "levy") == (False, [])
+    assert outcome("tariff", "octroi") == (True, ["src/c.ts"])
+    assert outcome("excise", "levy") == (True, ["src/b.ts"])
+
+
+@pytest.mark.parametrize(
+    ("text", "symbol", "line"),
+    [
+        ("const a = 1;\nexport function f(b: number) {\n return a + b;\n}", "a", 3),
+        ("const b = 1;\nexport function f(a: number) {\n return a + b;\n}", "a", 3),
+        ("class P { b() {} }\nexport class C extends P { a() {} }", "C.a", 2),
+    ],
+)
+def test_a_name_that_would_change_meaning_without_an_error_is_refused(project, text, symbol, line):
+    project.become({"src/a.ts": text})
+    refused = project.refused("tcg_refactor", **rename("src/a.ts", symbol, "b"), apply=True)
+    assert refused["reason"] == "name_conflict"
+    assert [it["line"] for it in refused["conflicts"]] == [line]
+
+
+def test_what_cannot_be_renamed_is_refused_with_the_cause(project):
+    project.become(
+        {
+            "src/a.ts": """\
+import { lent } from "pkg";
+import { lost } from "./nowhere";
+export class Failure extends Error { message = "x"; }
+export const all = [lent, lost, [1].map];
+""",
+            "node_modules/pkg/index.d.ts": "export const lent: 1;",
+        }
+    )
+    for symbol, to, reason, cause in [
+        ("lent", "b", "cannot_rename", "node_modules/pkg/index.d.ts"),
+        ("map", "b", "cannot_rename", "lib.es5.d.ts"),
+        ("Failure.message", "b", "cannot_rename", "lib.es5.d.ts"),
+        ("lost", "b", "cannot_rename", "does not resolve"),
+        ("all", "class", "invalid_name", "class"),
+        ("all", "a; evil()", "invalid_name", "evil"),
+        ("all", "all", "invalid_name", "already"),
+    ]:
+        refused = project.refused("tcg_refactor", **rename("src/a.ts", symbol, to))
+        assert (refused["reason"], cause in refused["message"]) == (reason, True), refused
