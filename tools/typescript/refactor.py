@@ -2,7 +2,6 @@
 
 import difflib
 import posixpath
-from collections.abc import Awaitable
 from typing import Annotated, Literal
 
 import msgspec
@@ -86,23 +85,32 @@ def _refuse_stray_arguments(asked: Refactor) -> None:
     if "to" in takes and not asked.to:
         what = "name" if asked.action == "rename" else "path"
         raise Refusal("invalid_argument", f"Give the new {what} as `to`.")
-    if asked.file is None:
+    is_bare_name = asked.symbol is not None and asked.position is None
+    if asked.file is None and not is_bare_name:
         raise Refusal("invalid_argument", "Give the argument `file`.")
 
 
-def _plan(call: Call, oracle: Oracle, asked: Refactor) -> Awaitable[Plan]:
+async def _plan(call: Call, oracle: Oracle, asked: Refactor) -> Plan:
     file, to = asked.file or "", asked.to or ""
     match asked.action:
         case "rename":
-            at = AtPlace(file=file, symbol=asked.symbol, line=asked.line, position=asked.position)
-            place = place_of(call, at)
-            return planning.plan_rename(oracle, place, to.strip(), call.remember, call.progress)
+            if asked.file is None:
+                place = await oracle.navigator.meaning((asked.symbol or "").strip(), asked.line)
+            else:
+                at = AtPlace(
+                    file=file, symbol=asked.symbol, line=asked.line, position=asked.position
+                )
+                place = place_of(call, at)
+            return await planning.plan_rename(
+                oracle, place, to.strip(), call.remember, call.progress
+            )
         case "move":
-            return planning.plan_move(oracle, _move(call, file, to), call.progress)
+            return await planning.plan_move(oracle, _move(call, file, to), call.progress)
         case "fix":
-            return planning.plan_fixes(oracle, file_in_root(call, file), asked.line, asked.choose)
+            file = file_in_root(call, file)
+            return await planning.plan_fixes(oracle, file, asked.line, asked.choose)
         case "organize_imports":
-            return planning.plan_import_order(oracle, file_in_root(call, file))
+            return await planning.plan_import_order(oracle, file_in_root(call, file))
 
 
 def _move(call: Call, file: str, to: str) -> Move:

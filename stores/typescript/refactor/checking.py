@@ -27,7 +27,8 @@ class Checked(Struct, frozen=True):
 async def check_plan(oracle: Oracle, plan: Plan, report: Progress) -> Checked:
     patch = Patch(oracle.root)
     for rewrite in plan.rewrites:
-        patch.write(rewrite.file, rewrite.after.text)
+        for file in (rewrite.file, *rewrite.links):
+            patch.write(file, rewrite.after.text)
     if plan.move and (COMPILED.search(plan.move.path) or (oracle.root / plan.move.path).is_dir()):
         patch.move(plan.move.path, plan.move.to)
     if not patch.texts:

@@ -75,6 +75,8 @@ class Rewrite(Struct, frozen=True):
     after: SavedText
     lines: list[int]
     """Those of the saved file on which a change begins."""
+    links: Sequence[str] = ()
+    """The other paths by which the compiler knows the file."""
 
 
 class Plan(Struct, frozen=True):

@@ -13,6 +13,7 @@ from ...base.worker import Progress
 from ..foreign import module_name
 from ..gaps import gathered
 from ..model import NO_TEXT, Place, Position
+from ..navigation import Meaning
 from ..patch import files_below, is_taken, read_saved
 from ..references import Remember, find_references
 from ..saved_text import SavedText
@@ -23,8 +24,9 @@ from .writing import changed_meanwhile, writable
 
 
 async def plan_rename(
-    oracle: Oracle, place: Place, to: str, remember: Remember, report: Progress
+    oracle: Oracle, place: Place | Meaning, to: str, remember: Remember, report: Progress
 ) -> Plan:
+    place, doubts = (place.place, place.gaps) if isinstance(place, Meaning) else (place, [])
     target: RenameTarget = await _ask(oracle, "planRename", RenameTarget, place=place, to=to)
     start = Place(target.at.file, Position(target.at.line, target.at.character))
     found = await find_references(oracle.supervisor, oracle.root, start, remember, report)
@@ -37,7 +39,9 @@ async def plan_rename(
         elsewhere = []
     else:
         gaps, elsewhere = found.gaps, await mentions_of_name(oracle, target.name)
-    worked = replace(worked, gaps=gaps, mentions=[*worked.mentions, *elsewhere])
+    worked = replace(
+        worked, gaps=gathered([*doubts, *gaps]), mentions=[*worked.mentions, *elsewhere]
+    )
     return Plan(worked, _rewrites(oracle.root, worked.changes), renamed=target)
 
 
@@ -115,12 +119,13 @@ def _refuse_unless_movable(root: Path, move: Move) -> None:
 
 def _rewrites(root: Path, changes: Sequence[Change]) -> list[Rewrite]:
     """A file that the compiler knows by two paths is rewritten once."""
-    by_real_path: dict[Path, Change] = {}
-    for change in sorted(changes, key=lambda change: change.file):
-        real = (root / change.file).resolve()
-        if real not in by_real_path or real == root / change.file:
-            by_real_path[real] = change
-    rewrites = (_rewrite(root, change) for change in by_real_path.values())
+    by_real_path: dict[Path, list[Change]] = {}
+    for change in sorted(changes, key=lambda it: ((root / it.file).is_symlink(), it.file)):
+        by_real_path.setdefault((root / change.file).resolve(), []).append(change)
+    rewrites = (
+        replace(_rewrite(root, first), links=[each.file for each in others])
+        for first, *others in by_real_path.values()
+    )
     return [each for each in rewrites if each.after.data != each.before.data]
 
 

@@ -117,7 +117,7 @@ def test_a_kill_halfway_leaves_all_the_files_or_none(sandbox, victims):
     project.write({"tsconfig.json": tsconfig(), "src/tax.ts": TAX, **users})
     was = snapshot(project.root)
     first, last = (project.root / name for name in (min(users), max(users)))
-    journal = sandbox.folder / "home/refactoring/journal.json"
+    journal = sandbox.home / "refactoring/journal.json"
     daemon = psutil.Process(sandbox.status()["pid"])
     asked = {**move("src/tax.ts", "src/money/tax.ts"), "apply": True}
 
@@ -125,9 +125,8 @@ def test_a_kill_halfway_leaves_all_the_files_or_none(sandbox, victims):
         """The writer runs only in short steps, until it has replaced the first file."""
         while not (found := [it for it in daemon.children() if _is_writer(it)]):
             assert time.monotonic() < deadline
+            time.sleep(0.002)
         (writer,) = found
-        while not journal.exists():
-            assert time.monotonic() < deadline
         while True:
             writer.suspend()
             if b"money" in first.read_bytes():
@@ -154,7 +153,6 @@ def test_a_kill_halfway_leaves_all_the_files_or_none(sandbox, victims):
         assert all(b"./money/tax" in now[name] for name in users)
     else:
         assert snapshot(project.root) == was
-    print("halfway", was_halfway)
 
 
 def _is_writer(process):

@@ -45,7 +45,7 @@ const loaf = { cents: 1 };
 export const { «cents|cents: price» } = loaf;
 export function other() { const { cents } = loaf; return cents + loaf.cents; }
 """,
-    "src/b.ts": 'import { «cents|price» } from "./a";\nexport const b = { «cents|cents: price» };\n',
+    "src/b.ts": 'import { «cents|price» } from "./a";\nconst b = { «cents|cents: price» };\n',
 }
 SHORTHAND_KEY = {
     "src/a.ts": """\
@@ -88,7 +88,7 @@ CASES = {
     "bound": (BOUND, rename("src/b.ts", "cents", "price")),
     "key": (SHORTHAND_KEY, rename("src/a.ts", "loaf.cents", "price")),
     "alias": (ALIAS, rename("src/b.ts", "b", "c")),
-    "default": (DEFAULT, rename("src/b.ts", "Till", "Desk")),
+    "default": (DEFAULT, rename(None, "Till", "Desk")),
     "commonjs": (COMMONJS, rename("lib/a.cjs", "tax", "levy")),
     "config": (CONFIG, rename("x.config.cjs", "plugins", "used")),
     "workspace": (WORKSPACE, rename("lib/src/index.ts", "tax", "levy")),

@@ -72,6 +72,10 @@ export class Changes {
     return text + saved.slice(copied);
   }
 
+  texts() {
+    return new Map(this.paths.map((path) => [path, this.text(path)]));
+  }
+
   /** @param {Workspace} workspace */
   shown(workspace) {
     return [...this.#files]

@@ -18,6 +18,7 @@ const PREFERENCES = { quotePreference: "auto", includePackageJsonAutoImports: "o
 const KINDS = { import: "import", fixMissingFunctionDeclaration: "stub", fixMissingMember: "stub" };
 const SUPPRESSES = "disableJsDiagnostics";
 const UNKNOWN_NAME = [2304, 2503, 2552, 2582, 2593, 2686, 18004];
+const UNKNOWN_MEMBER = [2339, 2551];
 const SCRIPT_START = /<script\b(?:"[^"]*"|'[^']*'|[^>])*>\r?\n?|^\s*---\r?\n/g;
 
 /** @implements {Editor} */
@@ -30,8 +31,10 @@ export class ClassicEditor {
    * @param {string} config
    * @param {string} path
    * @param {object} manifest that of the file's package
+   * @param {<T>(text: string, ask: () => T) => T} supposing asks as if the file had another text
    */
-  constructor(compiler, config, path, manifest) {
+  constructor(compiler, config, path, manifest, supposing) {
+    this.supposing = supposing;
     this.compiler = compiler;
     this.config = config;
     this.path = path;
@@ -52,7 +55,15 @@ export class ClassicEditor {
         if (!file || start === undefined) return [];
         const message = syntax.flattenDiagnosticMessageText(messageText, "\n");
         const line = file.getLineAndCharacterOfPosition(start).line + 1;
-        return [{ code, message, line, fixes: async () => this.#fixes(start, length ?? 0, code) }];
+        const [name] = /^[\p{ID_Continue}$]*/u.exec(file.text.slice(start, start + 200)) ?? [""];
+        const isInTemplate = UNKNOWN_MEMBER.includes(code) && this.path.endsWith(".vue");
+        const fixes = async () => [
+          ...(isInTemplate && file.text[start - 1] !== "."
+            ? this.#importsFor(file.text, name)
+            : []),
+          ...this.#fixes(start, length ?? name.length, code),
+        ];
+        return [{ code, message, line, fixes }];
       });
   }
 
@@ -93,7 +104,6 @@ export class ClassicEditor {
     const places = origins.has(main)
       ? [...generated(main, start), ...generated(main, start, "semantic")]
       : [{ tree: main, offset: start }];
-    // A Vue template reads an unknown name as a member of its context.
     const actions = places.flatMap(({ tree, offset }) =>
       service.getCodeFixesAtPosition(
         tree.fileName,
@@ -111,6 +121,21 @@ export class ClassicEditor {
     });
     const declared = fixes.filter((it) => it.kind === "import" && !this.#isStray(it.title));
     return declared.length > 0 ? declared : fixes;
+  }
+
+  /**
+   * A Vue template reads an unknown name as a member of its context, for which no import is
+   * offered. So the name is tried at the end of the script, where it moves no import.
+   * @param {string} text
+   * @param {string} name
+   */
+  #importsFor(text, name) {
+    const script = /<script\b[^>]*\bsetup\b[^]*?(?=<\/script)/.exec(text);
+    if (!script || !name) return [];
+    const end = script.index + script[0].length;
+    const probe = `${text.slice(0, end)}\n;${name};${text.slice(end)}`;
+    const fixes = this.supposing(probe, () => this.#fixes(end + 2, name.length, UNKNOWN_NAME[0]));
+    return fixes.filter(({ kind }) => kind === "import");
   }
 
   /**

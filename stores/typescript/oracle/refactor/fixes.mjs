@@ -51,7 +51,7 @@ export function fix(workspace, { file, line, chosen }) {
       }
       for (const [path, splices] of taken.splices) splice(changes, path, splices);
       made.push({ id: taken.id, title: taken.title });
-      workspace.overlay(new Map(changes.paths.map((path) => [path, changes.text(path)])));
+      workspace.overlay(changes.texts());
       editor.edited([...taken.splices.keys()]);
       problems = await editor.problems();
     }
@@ -89,12 +89,19 @@ async function editing(workspace, file, edit) {
   }
   const { manifest } = (await workspace.builds()).packages.of(path);
   const installed = compilers.find(dirname(config))?.manifest ?? "";
+  const changes = new Changes((it) => disk.text(it));
+  /** @type {<T>(text: string, ask: () => T) => T} */
+  const supposing = (text, ask) => {
+    workspace.overlay(changes.texts().set(path, text));
+    const answer = ask();
+    workspace.overlay(changes.texts());
+    return answer;
+  };
   const editor =
     compiler instanceof ClassicCompiler
-      ? new ClassicEditor(compiler, config, path, manifest)
+      ? new ClassicEditor(compiler, config, path, manifest, supposing)
       : await NativeEditor.start(dirname(installed), top, disk, path);
   try {
-    const changes = new Changes((it) => disk.text(it));
     return { ...(await edit(editor, changes)), changes: changes.shown(workspace) };
   } finally {
     await editor.close();

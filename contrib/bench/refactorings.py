@@ -1,0 +1,199 @@
+"""`python -m contrib.bench.refactorings`: seeded renames and moves, applied and judged by `tsc`.
+
+They are applied one on top of another to a copy of a project. Each must be refused with its cause
+and change no file, or leave the errors as they were. `tsc` judges a batch at a time.
+"""
+
+import itertools
+import os
+import posixpath
+import random
+import re
+import shlex
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from groundwire.daemon.cli.client import Client
+
+from .harness import Bench, stopping
+from .language_servers import Spot
+from .projects import COMPILERS, copy_with_compiler
+from .references import names_in
+
+Json = dict[str, Any]
+
+_REPORTED = re.compile(r"^(?:(\S.*?)\((\d+),\d+\): )?error TS(\d+): ", re.MULTILINE)
+_WORD = re.compile(r"#?[A-Za-z_$][\w$]*")
+#: One rename in this many is to a name from the same file, which is likely to be taken.
+_CLASH_EVERY = 10
+_FOLDER_EVERY = 5
+
+
+class Trial:
+    def __init__(self, client: Client, root: Path, judges: Sequence[str]) -> None:
+        self.outcomes = Counter[str]()
+        self.faults: list[str] = []
+        self._client, self._root, self._judges = client, root, judges
+        self._errors = self._judged()
+
+    def attempt(self, asked: Json) -> bool:
+        """False where the name that was drawn is not the project's to change."""
+        before = self._stats()
+        dry, _ = self._client.call("tcg_refactor", asked)
+        if dry.get("reason") in ("cannot_rename", "no_such_symbol"):
+            self.outcomes[f"drawn again: {dry['reason']}"] += 1
+            return False
+        answer, failed = self._client.call("tcg_refactor", {**asked, "apply": True})
+        outcome = f"refused: {answer['reason']}" if failed else "applied"
+        self.outcomes[f"{asked['action']} {outcome}"] += 1
+        where = ":".join(filter(None, (asked["file"], asked.get("position"))))
+        told = f"{asked['action']} {where} to {asked['to']}: {outcome}"
+        click.echo(f"{told}{_cause(answer) if failed else ''}")
+        if failed and self._stats() != before:
+            self.faults.append(f"{told}, but files were written")
+        if answer.get("reason") in ("internal_error", "compiler_crashed"):
+            self.faults.append(told)
+        if dry.get("checked") is False and answer.get("new_errors"):
+            self.faults.append(f"{told}, though the dry run needed no check")
+        if not failed and not answer["applied"]:
+            self.faults.append(f"{told}, but nothing was written")
+        if not failed and asked["action"] == "move":
+            moved = re.compile(rf"^{re.escape(asked['file'])}(?=/|$)")
+            self._errors = Counter(
+                (moved.sub(asked["to"], file), *rest) for file, *rest in self._errors.elements()
+            )
+        return True
+
+    def judge(self) -> None:
+        before, self._errors = self._errors, self._judged()
+        click.echo(f"tsc reports {self._errors.total()} errors, and did {before.total()}")
+        if differing := (self._errors - before) + (before - self._errors):
+            self.faults.append(f"tsc's errors differ: {sorted(differing)[:10]}")
+
+    def _judged(self) -> Counter[tuple[str, ...]]:
+        errors = Counter[tuple[str, ...]]()
+        for flags in self._judges:
+            argv = ["node", "node_modules/typescript/bin/tsc", *shlex.split(flags)]
+            ran = subprocess.run(
+                [*argv, "--pretty", "false"], cwd=self._root, capture_output=True, text=True
+            )
+            found = _REPORTED.findall(ran.stdout)
+            if bool(found) != bool(ran.returncode):
+                raise RuntimeError(f"tsc failed: {ran.stdout}{ran.stderr}")
+            errors.update(found)
+        return errors
+
+    def _stats(self) -> dict[Path, int]:
+        return {path: path.lstat().st_mtime_ns for path in _files(self._root)}
+
+
+def renames(root: Path, within: re.Pattern[str], chance: random.Random) -> Iterator[Json]:
+    """At names that are drawn first. One that an earlier rename has shifted is passed over."""
+    spots = [it for it in names_in(root) if within.search(os.path.relpath(it.file, root))]
+    drawn = [(spot, _word_at(spot)) for spot in chance.sample(spots, min(len(spots), 2000))]
+    for number, (spot, word) in enumerate(drawn, start=1):
+        if not word or _word_at(spot) != word or word in ("default", "constructor"):
+            continue
+        others = sorted(set(_WORD.findall(Path(spot.file).read_text("utf-8"))) - {word})
+        to = chance.choice(others) if number % _CLASH_EVERY == 0 else f"{word}Z{number}"
+        place = {
+            "file": os.path.relpath(spot.file, root),
+            "position": f"{spot.line}:{spot.character}",
+        }
+        yield {"action": "rename", **place, "to": to}
+
+
+def moves(root: Path, within: re.Pattern[str], chance: random.Random) -> Iterator[Json]:
+    """Of a file or its folder: to another name, one level down, or into a folder nearby."""
+    for number in itertools.count(1):
+        files = [os.path.relpath(path, root) for path in _files(root)]
+        files = [it for it in files if within.search(it) and re.search(r"(?<!\.d)\.tsx?$", it)]
+        path = chance.choice(files)
+        if number % _FOLDER_EVERY == 0 and within.search(posixpath.dirname(path)):
+            path = posixpath.dirname(path)
+        folder, name = posixpath.split(path)
+        nearby = {posixpath.dirname(it) for it in files if it.startswith(f"{folder}/")}
+        homes = [
+            folder,
+            f"{folder}/deeper{number}",
+            chance.choice(sorted(nearby - {path}) or [folder]),
+        ]
+        home = chance.choice([it for it in homes if not it.startswith(f"{path}/")])
+        yield {"action": "move", "file": path, "to": f"{home}/z{number}-{name}"}
+
+
+def _word_at(spot: Spot) -> str | None:
+    line = Path(spot.file).read_text("utf-8").split("\n")[spot.line - 1]
+    found = _WORD.match(line, spot.character) if line.isascii() else None
+    return found[0] if found else None
+
+
+def _files(root: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(root):
+        folders[:] = sorted(set(folders) - {"node_modules", "dist"})
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def _cause(answer: Json) -> str:
+    errors = (
+        f"{it.get('file')}:{it['line']} {it['message']}" for it in answer.get("new_errors", ())
+    )
+    gaps = (*answer.get("not_searched", ()), *answer.get("not_checked", ()))
+    return f"\n    {next(itertools.chain(errors, gaps), answer['message'])[:300]}"
+
+
+@click.command()
+@click.argument("project", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--compiler", type=click.Choice(COMPILERS), required=True)
+@click.option("--renames", "rename_count", default=100, show_default=True)
+@click.option("--moves", "move_count", default=30, show_default=True)
+@click.option(
+    "--within", default="^src/", show_default=True, help="A pattern for paths to draw from."
+)
+@click.option("--judge", multiple=True, default=["--noEmit"], help="The flags of a run of tsc.")
+@click.option("--batch", default=10, show_default=True, help="How many tsc judges at once.")
+@click.option("--then", help="A command that must pass afterwards, such as the project's tests.")
+@click.option("--seed", default=1, show_default=True)
+def main(
+    project: Path,
+    compiler: str,
+    rename_count: int,
+    move_count: int,
+    within: str,
+    judge: tuple[str, ...],
+    batch: int,
+    then: str | None,
+    seed: int,
+) -> None:
+    """Try them on a copy of PROJECT, whose packages are installed."""
+    chance, paths = random.Random(seed), re.compile(within)
+    with (
+        tempfile.TemporaryDirectory(prefix="groundwire-refactorings-") as scratch,
+        stopping(Bench(Path(scratch).resolve(), {})) as bench,
+    ):
+        root = copy_with_compiler(project, bench.scratch / "project", compiler)
+        with bench.ours(root) as client:
+            trial = Trial(client, root, judge)
+            done = itertools.chain(
+                itertools.islice(filter(trial.attempt, renames(root, paths, chance)), rename_count),
+                itertools.islice(filter(trial.attempt, moves(root, paths, chance)), move_count),
+            )
+            while list(itertools.islice(done, batch)):
+                trial.judge()
+        if then and subprocess.run(shlex.split(then), cwd=root, env=bench.env).returncode:
+            trial.faults.append(f"`{then}` failed")
+    for outcome, count in sorted(trial.outcomes.items()):
+        click.echo(f"{count:5} {outcome}")
+    for fault in trial.faults:
+        click.echo(f"WRONG: {fault}")
+    is_idle = not any(outcome.endswith("applied") for outcome in trial.outcomes)
+    raise SystemExit(1 if trial.faults or is_idle else 0)
+
+
+if __name__ == "__main__":
+    main()
