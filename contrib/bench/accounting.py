@@ -63,4 +63,4 @@ def _library(hono: Path, bench: Bench) -> Path:
 
 def _beside(ours: Client, released: Client, tool: str, arguments: Json) -> list[float]:
     calls = (functools.partial(client.ask, tool, arguments) for client in (ours, released))
-    return race(*calls, rounds=60, warm=12)
+    return race(*calls, rounds=200, warm=40)
