@@ -95,7 +95,7 @@ def judge(client: Client, root: Path, expected: Expected) -> tuple[str, list[Spo
         missed = [it for it in missed if "node_modules/" not in it.file]
     if pages[0].get("complete", True):
         return (MISSES if missed else outcome), missed, set()
-    causes = set(pages[0]["not_searched"].values())
+    causes = {cause for page in pages for cause in page.get("not_searched", {}).values()}
     return (MISSES_INCOMPLETE if missed else HOLDS_INCOMPLETE), missed, causes
 
 
@@ -136,6 +136,8 @@ def main(project: Path, compiler: str, names: int, seed: int, answers: Path | No
                 outcome, missed, why = judge(client, root, expected)
                 outcomes[outcome] += 1
                 causes.update(why)
+                if outcomes.total() % 50 == 0:
+                    click.echo(f"{outcomes.total()} of {len(sample)}", err=True)
                 if missed:
                     click.echo(f"{_written(expected.asked)} {outcome}")
                     some = ", ".join(map(_written, missed[:3]))
