@@ -15,6 +15,7 @@ import {
   startOfName,
 } from "./places.mjs";
 import { locationOf, openFile, unresolved } from "./queries.mjs";
+import { Refusal } from "./refusal.mjs";
 import { spellingsOf } from "./spellings.mjs";
 import { aliasesOf, declarationsAt, kindOf, meaningOf, nameOf } from "./symbols.mjs";
 
@@ -41,7 +42,7 @@ const MEMBERS = ["property", "method", "getter", "setter"];
  * @param {{place: Place}} request
  */
 export async function define(workspace, { place }) {
-  const { program, at, node, symbol } = await nameIn(workspace, place);
+  const { project, program, at, node, symbol } = await nameIn(workspace, place);
   const { syntax } = program;
   // A label, or a string that is one of a union, has uses but no symbol.
   const isWord = syntax.isIdentifier(node) || syntax.isStringLiteral(node);
@@ -58,6 +59,7 @@ export async function define(workspace, { place }) {
   if (module) name = workspace.shown(module.fileName);
   if (syntax.isConstructorDeclaration(node)) [name, kind] = [`${name}.constructor`, "constructor"];
   return {
+    config: project.config,
     name,
     kind,
     definitions: declarations.map((declaration) => {
@@ -183,10 +185,37 @@ function libraryMember(program, symbol, receiver) {
  * @param {Place} place
  */
 async function nameIn(workspace, place) {
-  const { project, program, tree } = await openFile(workspace, place.file);
+  const opened = await openFile(workspace, place.file);
+  const named = nameInProject(opened, place);
+  if (named.isResolved) return named;
+  // Another config that lists the file may resolve its imports, as a monorepo's `paths` do.
+  const path = workspace.absolute(place.file);
+  const builds = await workspace.builds();
+  for (const config of builds.projects) {
+    if (config === opened.project.config || !builds.configs.get(config)?.roots.has(path)) continue;
+    const project = await workspace.project(config).catch((error) => {
+      // The search names a project that cannot be opened.
+      if (!(error instanceof Refusal) || error.reason === "compiler_changed") throw error;
+    });
+    const program = project?.compiler.open(config);
+    const tree = program?.tree(path);
+    const other = project && program && tree && nameInProject({ project, program, tree }, place);
+    if (other?.isResolved) return other;
+  }
+  // Opening another project can end a native compiler's snapshot.
+  return nameInProject(await openFile(workspace, place.file), place);
+}
+
+/**
+ * @param {Awaited<ReturnType<typeof openFile>>} opened
+ * @param {Place} place
+ */
+function nameInProject({ project, program, tree }, place) {
   const at = locate(program, tree, place);
   const node = nameAt(program.syntax, at);
-  return { project, program, at, node, symbol: meaningOf(program, node) };
+  const symbol = meaningOf(program, node);
+  const isResolved = symbol !== undefined && !(symbol.flags & program.syntax.SymbolFlags.Alias);
+  return { project, program, at, node, symbol, isResolved };
 }
 
 /**

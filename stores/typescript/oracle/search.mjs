@@ -33,11 +33,10 @@ const TOO_DEEP = "one of these nests too deeply for the compiler; ignore that on
  */
 export async function planSearch(workspace, request) {
   const { inventory } = workspace;
-  const found = await define(workspace, request);
+  const { config, ...found } = await define(workspace, request);
   const builds = await workspace.builds();
-  const owner = await workspace.ownerOf(workspace.absolute(request.place.file));
   const unlisted = workspace.unlisted.of(builds).keys();
-  const configs = new Set([owner.config, ...builds.projects, ...unlisted]);
+  const configs = new Set([config, ...builds.projects, ...unlisted]);
   const gaps = new Gaps();
   for (const [path, cause] of await unreadComponents(workspace, inventory.sources))
     gaps.add("file", cause, path);
@@ -58,7 +57,7 @@ export async function planSearch(workspace, request) {
       foundIn: [],
       words: isNameless ? null : [],
       remaining: [...configs],
-      next: owner.config,
+      next: config,
     },
     is_global: found.definitions
       .map(({ file }) => workspace.absolute(file))

@@ -178,6 +178,21 @@ def test_another_project_is_searched_for_the_member_that_a_literal_fits(project)
     assert lines(answer["references"]) == "b.ts:2 options.ts:1"
 
 
+def test_a_name_is_followed_in_the_config_that_resolves_it(project):
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"paths": {"jar": ["./src/jar.ts"]}}, include=["src", "app"]),
+            "src/jar.ts": "export const jar = { size: 1 };\n",
+            "app/tsconfig.json": tsconfig(include=["."]),
+            "app/use.ts": 'import { jar } from "jar";\njar.size;\njar.size;\n',
+        }
+    )
+    for position in ("2:0", "2:4"):
+        answer = project.ask("tcg_references", file="app/use.ts", position=position)
+        assert lines(answer["definitions"]) == "jar.ts:1"
+        assert lines(answer["references"]).endswith("use.ts:2 use.ts:3")
+
+
 @pytest.mark.parametrize("major", ["5", "7"])
 def test_no_name_misses_what_the_language_service_finds(tmp_path, major):
     """The short form of `python -m contrib.bench.references`, at every name of these files."""
