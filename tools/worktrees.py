@@ -12,7 +12,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from ..stores.base.refusal import Refusal
-from ..stores.base.repository import worktrees
+from ..stores.base.repository import projects_holding, worktrees
 from ..stores.base.runtime import Runtime, Store
 from ..stores.base.text import nearest, quoted
 from ..stores.specs.editions.names import LOCAL
@@ -62,7 +62,7 @@ async def enter_worktree(tool: Tool, call: Call, given: dict[str, Any]) -> Path 
     own = call.session.project() if named else call.session.root
     if own is None:
         return None
-    trees = _trees(call.runtime, own)
+    trees = trees_of(call.runtime, own)
     project = _named(own, trees, named) if named else next(_implied(trees, given), own)
     if project != own:
         await _move(call, project)
@@ -74,7 +74,7 @@ async def enter_worktree(tool: Tool, call: Call, given: dict[str, Any]) -> Path 
 def worktree_read(call: Call) -> Worktree | None:
     """What an answer says of its worktree, if it read the project."""
     if call.worktree is None and (own := call.session.root) and _cites_local(call):
-        return _describe(own, _trees(call.runtime, own), own)
+        return _describe(own, trees_of(call.runtime, own), own)
     return call.worktree
 
 
@@ -82,7 +82,7 @@ def _cites_local(call: Call) -> bool:
     return any(stamp.subject == LOCAL for stamp in call.stamps)
 
 
-def _trees(runtime: Runtime, root: Path) -> Mapping[Path, Path]:
+def trees_of(runtime: Runtime, root: Path) -> Mapping[Path, Path]:
     return runtime.store((_Repository, root), lambda: _Repository(root)).trees()
 
 
@@ -93,7 +93,7 @@ def _named(own: Path, trees: Mapping[Path, Path], named: str) -> Path:
         if place in (top, project):
             return project
     choices = [str(project) for project in trees.values()] or [str(own)]
-    holding = [str(project) for project in _holding(trees, place)]
+    holding = [str(project) for project in projects_holding(trees, place)]
     raise Refusal(
         "invalid_root",
         f"`root` takes a git worktree of this project's repository, and {quoted(named)} is none. "
@@ -108,13 +108,7 @@ def _implied(trees: Mapping[Path, Path], given: Mapping[str, Any]) -> Iterator[P
         value = given.get(name)
         for path in cast(list[Any], value)[:1] if isinstance(value, list) else [value]:
             if isinstance(path, str) and os.path.isabs(path):
-                yield from _holding(trees, _real(Path("/"), path))
-
-
-def _holding(trees: Mapping[Path, Path], place: Path | None) -> Iterator[Path]:
-    """The project in each worktree that holds a path, innermost first."""
-    folders = (place, *place.parents) if place else ()
-    return (trees[folder] for folder in folders if folder in trees)
+                yield from projects_holding(trees, _real(Path("/"), path))
 
 
 def _real(start: Path, given: str) -> Path | None:

@@ -10,11 +10,12 @@ import anyio
 from msgspec.structs import fields, replace
 
 from ...stores.base.refusal import Refusal
-from ...stores.base.repository import counterpart
+from ...stores.base.repository import projects_holding
 from ...stores.base.runtime import Runtime
 from ...stores.base.settings import Session
 from ...tools.declaration import Tool
 from ...tools.registry import find_tool
+from ...tools.worktrees import trees_of
 from ..paths import absolute
 from .briefing import Briefing
 from .checkpoint import top_of
@@ -155,7 +156,8 @@ class Agent:
         return self._tree_of(str(self._cwd)) or self.root
 
     def _tree_of(self, path: str, directory: str | None = None) -> Path | None:
-        tree = counterpart(self.root, self._real(path, directory))
+        trees = trees_of(self._runtime, self.root)
+        tree = next(projects_holding(trees, self._real(path, directory)), None)
         return tree if tree and tree.is_dir() else None
 
     def _is_new(self, tree: Path) -> bool:

@@ -56,6 +56,8 @@ def pair(
     """
     partners: dict[int, int] = {}
     for likeness in likenesses:
+        if len(partners) == min(len(before), len(after)):
+            break
         taken = set(partners.values())
         free: defaultdict[Hashable, deque[int]] = defaultdict(deque)
         for at, item in enumerate(before):

@@ -124,7 +124,8 @@ class Discipline(Source):
     async def inspect(self, progress: Progress) -> Sequence[Inspection]:
         if not (self.root / CONFORM_POLICY).exists():
             return ()
-        survey, rulebook = await self.conform.current(), await self.rulebook()
+        # Asking whether the compiler is still the same would check all its files once more.
+        survey, rulebook = _unless_stale(await self.conform.live.current()), await self.rulebook()
         basis = (survey.version, rulebook.accepted)
         if self._inspected is None or self._inspected[0] != basis:
             accepted = frozenset[str]().union(*rulebook.accepted.values())
