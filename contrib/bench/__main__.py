@@ -23,6 +23,7 @@ NAMES = (
     "native",
     "components",
     "discipline",
+    "hook",
     "daemon",
     "release",
 )
