@@ -20,9 +20,11 @@ OLD, NEW = "  total(): number {", "  total(discount: number): number {"
 BROKEN = "src/receipt.ts:5 TS2554 Expected 1 arguments, but got 0."
 
 
-@pytest.fixture(
-    params=[ClaudeCode, Codex, CodexInCodeMode, GeminiCli], ids=lambda kind: kind.__name__
-)
+def name_of(kind):
+    return kind.__name__
+
+
+@pytest.fixture(params=[ClaudeCode, Codex, CodexInCodeMode, GeminiCli], ids=name_of)
 def host(request, sandbox):
     """In the example project, which has one error from before."""
     reachable = {name for name, state in psutil.net_if_stats().items() if state.isup}
@@ -76,6 +78,21 @@ def test_the_hook_and_the_tools_follow_the_agent_into_a_worktree(host):
     assert "2 errors in 2 files" in answered
 
 
+@pytest.mark.parametrize("host", [ClaudeCode, Codex, GeminiCli], indirect=True, ids=name_of)
+def test_filling_in_the_root_skips_no_approval(host):
+    install(host)
+    host.asks_before_our_tools = True
+    tree = host.sandbox.project / "trees/task"
+    git(host.sandbox.project, "worktree", "add", "-q", tree)
+    link_compiler(tree, "7")
+    *_, edited, refused, _ = host.play(
+        *host.edit(tree / "src/order.ts", OLD, NEW), host.ask("tcg_diagnostics")
+    )
+    assert BROKEN in edited
+    assert "2 errors in 2 files" not in refused
+    assert "[typescript" not in refused
+
+
 def test_a_missing_groundwire_stops_neither_the_host_nor_an_edit(host):
     install(host, "--command", host.sandbox.folder / "gone/groundwire")
     order = host.sandbox.project / "src/order.ts"
@@ -83,7 +100,7 @@ def test_a_missing_groundwire_stops_neither_the_host_nor_an_edit(host):
     assert NEW in order.read_text()
 
 
-@pytest.mark.parametrize("host", [Codex], indirect=True, ids=["Codex"])
+@pytest.mark.parametrize("host", [Codex], indirect=True, ids=name_of)
 def test_the_tools_are_there_on_the_first_turn_20_times_of_20(host):
     """With no hook, whose wait would hide a slow handshake, and nothing that Codex has kept."""
     install(host, "--no-hook")

@@ -10,6 +10,9 @@ PROMPT = "Follow the script."
 
 
 class RealHost:
+    #: With nobody there to answer, a host that asks refuses the call.
+    asks_before_our_tools = False
+
     def __init__(self, modules, sandbox):
         self.modules = modules
         self.sandbox = sandbox
@@ -50,7 +53,7 @@ class ClaudeCode(RealHost):
             "ANTHROPIC_API_KEY": "none",
             **dict.fromkeys(off, "1"),
         }
-        allowed = "Read,Edit,Bash,mcp__groundwire"
+        allowed = "Read,Edit,Bash" + ("" if self.asks_before_our_tools else ",mcp__groundwire")
         return [program, "--print", PROMPT, "--allowedTools", allowed], variables
 
     def ask(self, tool, **arguments):
@@ -86,6 +89,8 @@ class Codex(RealHost):
         write(self.home, {".codex/config.toml": config, "models.json": self._catalog()})
         # The flag stands for the user's trusting our hook in `/hooks`.
         options = ["--sandbox", "workspace-write", "--dangerously-bypass-hook-trust"]
+        if self.asks_before_our_tools:
+            options += ["--config", 'mcp_servers.groundwire.default_tools_approval_mode="prompt"']
         return [self.modules / ".bin/codex", "exec", *options, PROMPT], {}
 
     def _catalog(self):
@@ -145,7 +150,8 @@ class GeminiCli(RealHost):
         trusted = {str(self.sandbox.project): "TRUST_FOLDER"}
         files = {".gemini/settings.json": settings, ".gemini/trustedFolders.json": trusted}
         write(self.home, {name: json.dumps(document) for name, document in files.items()})
-        options = ["--model", "gemini-2.5-flash", "--approval-mode", "yolo"]
+        mode = "auto_edit" if self.asks_before_our_tools else "yolo"
+        options = ["--model", "gemini-2.5-flash", "--approval-mode", mode]
         variables = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "none"}
         return [self.modules / ".bin/gemini", *options, "--prompt", PROMPT], variables
 
