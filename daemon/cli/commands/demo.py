@@ -9,6 +9,7 @@ SCENES: list[str] = [
     "specs",
     "taujs",
     "typescript",
+    "hook",
     "discipline",
 ]
 

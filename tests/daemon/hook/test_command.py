@@ -10,6 +10,7 @@ import sys
 import pytest
 from support import write
 from support.host import Sandbox
+from support.toolchain import installed
 
 SPEC = '<emu-clause id="sec-a">\n<h1>A</h1>\n</emu-clause>\n'
 GO_AHEAD = {"permission": "allow"}
@@ -164,3 +165,10 @@ def test_the_hook_imports_almost_nothing():
     loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
     others = {name for name in loaded if not name.startswith("groundwire")}
     assert others <= {"_socket", "_signal", "zlib", "time", "errno"}
+
+
+def test_the_demo_shows_a_break_and_its_mending(sandbox):
+    installed("typescript-7")
+    shown = sandbox.run("demo", "hook", env={"COLUMNS": "200"}).stdout
+    assert shown.count("src/order.ts:7 TS2554") == 1
+    assert "are cleared" in shown
