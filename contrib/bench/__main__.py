@@ -21,6 +21,7 @@ NAMES = (
     "typescript",
     "accounting",
     "native",
+    "navigation",
     "components",
     "discipline",
     "hook",

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import subprocess
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import unquote, urlparse
@@ -77,7 +77,12 @@ class LspServer:
         self._pipes = pipes
         capabilities = {"workspace": {"configuration": True}}
         hello = {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities}
-        self.request("initialize", hello)
+        # These are for typescript-language-server, whose syntax server would answer in part.
+        options = {
+            "disableAutomaticTypingAcquisition": True,
+            "tsserver": {"useSyntaxServer": "never"},
+        }
+        self.request("initialize", {**hello, "initializationOptions": options})
         self._send({"method": "initialized", "params": {}})
 
     def open(self, file: Path) -> None:
@@ -99,6 +104,9 @@ class LspServer:
         found: list[Json] = self.request("textDocument/references", asked) or []
         starts = [(unquote(urlparse(it["uri"]).path), it["range"]["start"]) for it in found]
         return [Spot(file, start["line"] + 1, start["character"]) for file, start in starts]
+
+    def symbols(self, query: str) -> list[str]:
+        return [found["name"] for found in self.request("workspace/symbol", {"query": query})]
 
     def request(self, method: str, params: Json) -> Any:
         sent = next(self._pipes.ids)
@@ -123,14 +131,28 @@ class LspServer:
 @contextlib.contextmanager
 def language_server(root: Path) -> Generator[LanguageServer]:
     """That of the project's compiler. Neither fetches types, and both end with their input."""
-    package = (root / "node_modules" / "typescript").resolve()
-    tsserver = package / "lib" / "tsserver.js"
+    tsserver = (root / "node_modules/typescript/lib/tsserver.js").resolve()
     if tsserver.exists():
         argv = ["--max-old-space-size=8192", tsserver, "--disableAutomaticTypingAcquisition"]
+        with _running(argv, root) as pipes:
+            yield TsServer(pipes)
     else:
-        argv = [package / "bin" / "tsc", "--lsp", "--stdio"]
+        with lsp_server(root) as server:
+            yield server
+
+
+@contextlib.contextmanager
+def lsp_server(root: Path, script: Path | None = None) -> Generator[LspServer]:
+    """The project's `tsc --lsp`, or typescript-language-server if its script is given."""
+    compiler = (root / "node_modules/typescript/bin/tsc").resolve()
+    with _running([script, "--stdio"] if script else [compiler, "--lsp", "--stdio"], root) as pipes:
+        yield LspServer(pipes, root)
+
+
+@contextlib.contextmanager
+def _running(argv: Sequence[str | Path], root: Path) -> Generator[_Pipes]:
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen(
         ["node", *argv], cwd=root, stdin=pipe, stdout=pipe, stderr=nowhere
     ) as process:
-        yield TsServer(_Pipes(process)) if tsserver.exists() else LspServer(_Pipes(process), root)
+        yield _Pipes(process)

@@ -12,6 +12,7 @@ import click
 import msgspec
 from groundwire.daemon.cli.client import Client, Json
 
+from . import navigation
 from .harness import Bench, Row
 from .taujs_replay import Replay
 
@@ -27,6 +28,7 @@ OPTIONS = {
     "upstream": "A local git base with ecma262, ecma402 and proposals, as a file:// URL.",
     "test262": "A git checkout of tc39/test262. It is cloned, and not changed.",
     "ecmarkup": "A clone of tc39/ecmarkup, with its packages installed. It is copied.",
+    "hono": navigation.OPTIONS["hono"],
     "taujs-capture": "A recorded node_modules/.taujs folder, in the root layout",
 }
 
@@ -159,8 +161,8 @@ def _vendor(bench: Bench) -> Path:
     return vendor
 
 
-def _ecmarkup(bench: Bench) -> Path:
-    source, project = Path(bench.options["ecmarkup"] or "").resolve(), bench.scratch / "ecmarkup"
+def _clone(bench: Bench, name: str) -> Path:
+    source, project = Path(bench.options[name] or "").resolve(), bench.scratch / name
     subprocess.run(["git", "clone", "-q", source, project], check=True)
     (project / "node_modules").symlink_to(source / "node_modules")
     return project
@@ -181,7 +183,8 @@ def _cells(bench: Bench) -> Path:
 
 FOLDERS: dict[str, Callable[[Bench], Path]] = {
     "specs": _vendor,
-    "typescript": _ecmarkup,
+    "typescript": lambda bench: _clone(bench, "ecmarkup"),
+    "hono": lambda bench: _clone(bench, "hono"),
     "taujs": _app,
     "discipline": _cells,
 }

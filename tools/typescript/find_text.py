@@ -69,16 +69,19 @@ class Mapped(Searched, frozen=True, kw_only=True):
 
     def text(self) -> Lines:
         tests = f", and {counted(self.tests, 'file')} of tests" if self.tests else None
-        yield line(counted(self.files, "module"), tests)
+        paths = [module.path for module in self.modules]
+        common = posixpath.commonprefix(paths) if len(paths) > 1 else ""
+        top = common[: common.rfind("/") + 1]
+        yield line(counted(self.files, "module"), top and " in ", top and place(top), tests)
         by_folder: dict[str, list[Module]] = {}
         for module in self.modules:
             by_folder.setdefault(_folder_of(module.path), []).append(module)
         for folder, rows in by_folder.items():
-            if folder and len(rows) > 1:
-                yield line(place(folder))
+            if folder != top and len(rows) > 1:
+                yield line(place(folder.removeprefix(top)))
                 yield from nested(_module_lines(rows, folder))
             else:
-                yield from _module_lines(rows, "")
+                yield from _module_lines(rows, top)
         yield from gap_lines("not read", self.not_searched)
 
 

@@ -52,6 +52,7 @@ export interface Config {
     | "outFile"
     | "paths"
     | "rootDir"
+    | "rootDirs"
   >;
 }
 
@@ -65,8 +66,6 @@ export interface Compiler {
   readConfig(config: string): Config;
   /** The program as the disk now has it. It is good until the disk next changes. */
   open(config: string): Program;
-  /** The files that an import of a package leads to. It may have to be written in `from`. */
-  resolve(config: string, from: string, specifier: string): string[];
   /** Parse texts apart from any program. A tree is good only inside `use`. */
   parse<T>(texts: Map<string, string>, use: (parsed: Parsed) => T): T[];
 }

@@ -70,17 +70,6 @@ export class ClassicCompiler {
     return this.open(config);
   }
 
-  /** @type {Compiler["resolve"]} */
-  resolve(config, from, specifier) {
-    const { resolveModuleName, ModuleKind } = this.syntax;
-    const options = this.#parseConfig(config)?.options ?? {};
-    return /** @type {const} */ ([ModuleKind.ESNext, ModuleKind.CommonJS]).flatMap(
-      (mode) =>
-        resolveModuleName(specifier, from, options, this.system, undefined, undefined, mode)
-          .resolvedModule?.resolvedFileName ?? [],
-    );
-  }
-
   /** @param {string} config */
   serviceOf(config) {
     return /** @type {ClassicProgram} */ (this.open(config)).service;

@@ -76,18 +76,6 @@ export class NativeCompiler {
     return program;
   }
 
-  /** @type {Compiler["resolve"]} */
-  resolve(config, from, specifier) {
-    const program = this.open(config);
-    /** @type {ts.StringLiteral[]} */
-    const imports = Reflect.get(program.tree(from) ?? {}, "imports") ?? [];
-    const written = imports.filter(({ pos, text }) => pos >= 0 && text === specifier);
-    const modules = program
-      .symbolsAt(written)
-      .flatMap((it) => (it ? program.declarations(it) : []));
-    return modules.filter(this.syntax.isSourceFile).map(({ fileName }) => fileName);
-  }
-
   /**
    * Only a program reports parse errors, so the texts become one that reads nothing else.
    * @template T

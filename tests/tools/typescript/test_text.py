@@ -101,9 +101,8 @@ async def test_finding_gives_places_that_can_be_opened(text, sandbox):
     ]
     assert (await text("tcg_find", file="src/till.test.ts"))[1:] == ["3-4 test adds up"]
     assert await text("tcg_find") == [
-        "4 modules, and 1 file of tests",
-        "src/",
-        *("  cart.ts", "  price.ts: price", "  shelf.ts: Shelf", "  till.ts: sum"),
+        "4 modules in src/, and 1 file of tests",
+        *("cart.ts", "price.ts: price", "shelf.ts: Shelf", "till.ts: sum"),
     ]
     write(sandbox.project, {"package.json": '{"devDependencies": {"vitest": "5"}}'})
     assert await text("tcg_affected", files=["src/price.ts"]) == [

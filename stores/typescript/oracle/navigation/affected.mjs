@@ -58,7 +58,7 @@ export async function affected(workspace, { files }) {
   for (let batch = paths; batch.length > 0;) {
     for (const source of await readSources(workspace, batch, gaps)) {
       sources.push(source);
-      for (const edge of await edgesOf(targets, source)) {
+      for (const edge of edgesOf(targets, source)) {
         if (edge.doubt === "unknown") unresolved.add(source.path);
         for (const path of edge.paths) {
           if (!importers.has(path)) importers.set(path, []);
@@ -105,17 +105,16 @@ export async function affected(workspace, { files }) {
 /**
  * @param {ImportTargets} targets
  * @param {Source} source
- * @returns {Promise<Edge[]>}
+ * @returns {Edge[]}
  */
-async function edgesOf(targets, { path: from, text, loads }) {
+function edgesOf(targets, { path: from, text, loads }) {
   /** @type {Edge[]} */
   const edges = [];
-  for (const specifier of loads.specifiers)
-    edges.push({ from, ...(await targets.of(from, specifier)) });
+  for (const specifier of loads.specifiers) edges.push({ from, ...targets.of(from, specifier) });
   if (loads.hasJsx) {
     const usual = targets.configsOf(from).flatMap(({ options }) => options.jsxImportSource ?? []);
     for (const runtime of JSX_PRAGMA.exec(text)?.slice(1) ?? usual)
-      edges.push({ from, ...(await targets.of(from, `${runtime}/jsx-runtime`)) });
+      edges.push({ from, ...targets.of(from, `${runtime}/jsx-runtime`) });
   }
   for (const pattern of loads.patterns.filter((it) => !it.startsWith("!"))) {
     const { folder } = targets.builds.packages.of(from);

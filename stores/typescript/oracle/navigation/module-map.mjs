@@ -13,7 +13,8 @@ import { readSources, sourcePaths } from "./source-index.mjs";
  */
 
 const MOST_EXPORTS = 5;
-/** Where not every file can have a row, a folder is opened only if it holds this much of all. */
+const FEW = 20;
+/** Among more than a few modules, a folder is opened only if it holds this much of their text. */
 const LEAST_SHARE = 0.15;
 const TYPES = ["type", "interface"];
 
@@ -30,7 +31,7 @@ export async function moduleMap(workspace, { folder, limit }) {
   const others = sources.filter(({ path }) => !TEST_FILE.test(path.slice(top.length)));
   const modules = others.length > 0 ? others : sources;
   const rows = modules.length > 0 ? rowsIn(rowOf(modules)) : [];
-  const least = modules.length > limit ? sizeOf(modules) * LEAST_SHARE : 0;
+  const least = modules.length > FEW ? sizeOf(modules) * LEAST_SHARE : 0;
   for (;;) {
     const [largest] = rows
       .filter((row) => row.sources.length > 1 && row.size >= least)

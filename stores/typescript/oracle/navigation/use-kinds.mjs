@@ -189,6 +189,7 @@ export function enclosing(syntax, { node, tree }) {
   let isInside = false;
   for (const outer of around) {
     const declared = declaredBy(syntax, outer);
+    const { parameters } = outer;
     if (declared && declared.label !== node && isVerbatim(declared.label)) {
       const { name, kind, owner, label } = declared;
       const isAmbient = kind === "module" && (name === "global" || syntax.isStringLiteral(label));
@@ -198,7 +199,7 @@ export function enclosing(syntax, { node, tree }) {
       if (isCallable || !(isWhole || isInside || isData(syntax, outer, declared)))
         found = { label, name: name === "default" ? name : path.join(".") };
     }
-    isInside ||= Boolean(outer.parameters) && isWritten(startOf(outer));
+    isInside ||= Boolean(parameters) && isWritten(startOf(outer));
   }
   if (found) return { name: found.name, ...positionOf(startOfName(syntax, found.label)) };
   const { fileName } = origins.get(tree)?.component?.tree ?? {};
