@@ -3,7 +3,7 @@ describes them. It runs on every call, and so starts no git."""
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from ...watchers.footprint import Reader
@@ -34,6 +34,20 @@ def projects_holding(trees: Mapping[Path, Path], place: Path | None) -> Iterator
     """The project in each worktree that holds a real path, innermost first."""
     folders = (place, *place.parents) if place else ()
     return (trees[folder] for folder in folders if folder in trees)
+
+
+def lies_in(folder: Path, projects: Collection[Path]) -> bool:
+    """Whether a folder is one of these projects or a part of one.
+
+    A worktree that an agent made inside a project is no part of it, and nor is what was deleted.
+    """
+    for each in (folder, *folder.parents):
+        if each in projects:
+            return True
+        folders = git_folders(Reader(), each)
+        if not os.path.isdir(each) or (folders and folders.own != folders.common):
+            break
+    return False
 
 
 def _main(reader: Reader, folders: GitFolders) -> list[Path]:
