@@ -77,6 +77,7 @@ class OracleChild:
         self._examining: set[str] = set()
         self._written: dict[str, float] = {}
         self._files_sent: tuple[str, ...] | None = None
+        self._ignored_sent: frozenset[str] | None = None
         self._reader = Reader()
         self._live = runtime.live(self._reload, watchable=self._is_own)
         self._started = anyio.Event()
@@ -139,14 +140,17 @@ class OracleChild:
     async def _exchange(self, request: Mapping[str, object]) -> _Reply:
         try:
             await self._started.wait()
-            files = (await self.inventory.current()).readable
+            sources = await self.inventory.current()
+            files = sources.readable
             await self._live.current()
             suspects = self._examining = self._examining | self._suspects
             self._suspects = set()
             request = {**request, "suspects": suspects}
             if files is not self._files_sent and files != self._files_sent:
                 request["files"] = files
-            self._files_sent = files
+            if sources.ignored is not self._ignored_sent:
+                request["ignored"] = list(filter(str.isprintable, sources.ignored))
+            self._files_sent, self._ignored_sent = files, sources.ignored
             began = time.time_ns()
             with anyio.move_on_after(REQUEST_SECONDS):
                 reply = await self._converse(request)

@@ -23,6 +23,8 @@ export class Inventory {
   configFiles = [];
   /** @type {string[]} */
   manifests = [];
+  /** @type {string[]} the outermost paths, from the top, that the ignore rules left out */
+  ignored = [];
   /** @type {Set<string>} */
   #saved = new Set();
   #unsaved = "[[],[]]";

@@ -7,7 +7,7 @@ import { SLICE_MS } from "./checks.mjs";
 import { Gaps } from "./gaps.mjs";
 import { define, uses } from "./references.mjs";
 import { Refusal } from "./refusal.mjs";
-import { maySpell } from "./spellings.mjs";
+import { mayImportIgnored, maySpell } from "./spellings.mjs";
 
 /**
  * @import { Builds } from "./builds.mjs"
@@ -90,7 +90,10 @@ export async function search(workspace, { state, name, declared_in }) {
       builds.configs.get(config)?.roots ?? workspace.unlisted.of(builds).get(config)?.files;
     const sought = words && [name, ...words];
     if (!sought || !roots) return true;
-    return [...roots].some((path) => !foundIn.has(path) && maySpell(workspace.disk, path, sought));
+    return (
+      [...roots].some((path) => !foundIn.has(path) && maySpell(workspace.disk, path, sought)) ||
+      mayImportIgnored(workspace.inventory, roots, builds.configs.get(config)?.options.paths)
+    );
   };
 
   let config = state.next;

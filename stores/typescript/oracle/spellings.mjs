@@ -11,6 +11,7 @@ import { SCRIPT } from "./paths.mjs";
 
 /** Past this size a file is taken to hold any word, and is not read to see. */
 const MOST_BYTES = 20 * 1024 * 1024;
+const SPECIFIER = /\b(?:from|import|require|path)\s*[(=]?\s*["']([^"'\n]+)/g;
 const WHOLE_EXPORT = /^(export\s*=|module\.exports\s*=(?!\s*\{)|export\s+default\b)/;
 
 /**
@@ -49,6 +50,33 @@ export function maySpell(disk, path, words) {
   if (!SCRIPT.test(path)) return !path.endsWith(".json") || holds(disk, path, words);
   const isHuge = !disk.wasRead(path) && (disk.stats(path)?.size ?? 0) > MOST_BYTES;
   return isHuge || holds(disk, path, words);
+}
+
+/**
+ * Whether a project may import an ignored file, such as generated code, whose words are not known.
+ * It can only do so by a path with that file's name, or its ignored folder's, in it, or by an alias.
+ * @param {import("./inventory.mjs").Inventory} inventory
+ * @param {Iterable<string>} roots
+ * @param {unknown} aliases the compiler option `paths`
+ */
+export function mayImportIgnored({ disk, ignored }, roots, aliases) {
+  const names = new Set(ignored.map((path) => stemOf(path.slice(path.lastIndexOf("/") + 1))));
+  const leadsThere = (/** @type {string} */ path) =>
+    path.split("/").some((part) => !/^\.*$/.test(part) && names.has(stemOf(part)));
+  const specifiers = (/** @type {string} */ path) =>
+    [...(disk.text(path) ?? "").matchAll(SPECIFIER)].map(([, specifier]) => specifier);
+  return (
+    names.size > 0 &&
+    (Object.values(aliases ?? {})
+      .flat()
+      .some(leadsThere) ||
+      [...roots].flatMap(specifiers).some((it) => leadsThere(it) || it.startsWith("#")))
+  );
+}
+
+/** @param {string} name */
+function stemOf(name) {
+  return name.replace(/(?<=.)\..*/s, "");
 }
 
 /**

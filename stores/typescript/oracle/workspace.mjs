@@ -43,10 +43,11 @@ export class Workspace {
 
   /**
    * Take in what a request says of the disk.
-   * @param {{root: string, suspects: string[], files?: string[], overlays: Record<string, string | null>}} request
+   * @param {{root: string, suspects: string[], files?: string[], ignored?: string[], overlays: Record<string, string | null>}} request
    */
-  begin({ root, suspects, files, overlays }) {
+  begin({ root, suspects, files, ignored, overlays }) {
     this.root = root;
+    if (ignored) this.inventory.ignored = ignored;
     this.disk.refresh(suspects);
     this.overlay(this.byPath(overlays), files);
   }

@@ -68,6 +68,19 @@ def test_a_project_that_knows_it_only_by_another_name_is_searched(project, passe
     assert users(search(project)) == ["a/use.ts", "z/relay.ts"]
 
 
+@pytest.mark.parametrize("specifier", ["../made/client", "api"])
+def test_an_ignored_file_that_another_project_imports_is_searched(project, specifier):
+    aliases = {"paths": {"api": ["../made/client.ts"]}} if specifier == "api" else {}
+    files = {
+        ".gitignore": "made\n",
+        "made/client.ts": caller("../src/ping"),
+        "app/tsconfig.json": tsconfig(aliases, include=["*"]),
+        "app/main.ts": f'import "{specifier}";\n',
+    }
+    project.become({**PING, **files})
+    assert users(search(project)) == ["made/client.ts"]
+
+
 def test_a_global_is_found_in_a_file_of_no_tsconfig(project):
     project.become({"src/a.ts": "function tick() {}\n", "tool.js": "tick();\n"})
     assert users(project.ask("tcg_references", file="src/a.ts", symbol="tick")) == ["tool.js"]
