@@ -113,12 +113,25 @@ def test_what_is_generated_is_current(writer, file):
     assert written == (CHECKOUT / file).read_text("utf-8"), "run `make reference`"
 
 
+def anchors_of(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_the_manuals_links_lead_somewhere():
-    pages = [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]
-    broken = [
-        (page.name, link)
-        for page in pages
-        for link in re.findall(r"\]\((?!https?:|#)([\w./-]+)[^)]*\)", page.read_text("utf-8"))
-        if not (page.parent / link).exists()
-    ]
+    broken = []
+    for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]:
+        links = re.findall(r"\]\((?!https?:)([\w./-]*)(?:#([^)]*))?\)", page.read_text("utf-8"))
+        for path, anchor in links:
+            target = page.parent / (path or page.name)
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append((page.name, path, anchor))
     assert broken == []
+
+
+def test_the_architecture_names_files_that_exist():
+    page = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
+    named = re.findall(r"`(\w+/[\w/]+\.py)`", page)
+    assert len(named) > 10
+    assert [name for name in named if not (CHECKOUT / name).exists()] == []
