@@ -13,7 +13,7 @@ from support import CHECKOUT, git
 LAYERS = ["daemon", "tools", "stores", "watchers"]
 GROUND = {"stores": ("base", "vendor"), "tools": ("text",)}
 """The packages of a layer that all its others may import."""
-STANDS_ON = {("stores", "discipline"): "typescript"}
+STANDS_ON = {("stores", "discipline"): "typescript", ("stores", "compat"): "typescript"}
 
 
 def imports(module, source):

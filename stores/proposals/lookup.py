@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ..base.refusal import Refusal
 from ..base.text import nearest, quoted
+from .additions import Additions, furthest
 from .model import Proposal, Spec, Stage, repository_of
 
 STAGES: dict[str, tuple[Stage, ...]] = {
@@ -81,10 +82,15 @@ class Catalog:
             and contains in names
         ]
 
-    def find(self, name: str) -> Proposal:
-        wanted = repository_of(name.strip()) or name.strip()
+    def named(self, name: str) -> list[Proposal]:
+        """Those that bear the name as their own, or their repository's."""
         rules = zip(_RULES, self._tables, strict=True)
-        found = next(filter(None, (table.get(key(wanted)) for (_, key), table in rules)), None)
+        return next(filter(None, (table.get(key(name)) for (_, key), table in rules)), None) or []
+
+    def find(self, name: str) -> Proposal:
+        """By a name of its own, or by the API or syntax that it adds."""
+        wanted = repository_of(name.strip()) or name.strip()
+        found = self.named(wanted) or self._by_what_it_adds(wanted)
         if found and len(found) == 1:
             return found[0]
         if found:
@@ -94,10 +100,18 @@ class Catalog:
         raise Refusal(
             "no_such_proposal",
             f"No proposal is named {quoted(name)}. Try a suggestion, or proposal_list.",
-            suggestions=self._suggestions(wanted),
+            suggestions=self.suggestions(wanted),
         )
 
-    def _suggestions(self, wanted: str) -> list[str]:
+    @cached_property
+    def additions(self) -> Additions:
+        return Additions(self.proposals)
+
+    def _by_what_it_adds(self, name: str) -> list[Proposal]:
+        """Where a name was proposed more than once, the proposal that got furthest."""
+        return furthest(self.additions.adding(name) or self.additions.adding_member(name))
+
+    def suggestions(self, wanted: str) -> list[str]:
         """Names that have every word of `wanted`, then names that are spelled much like it."""
         words = set(re.findall(r"[^\W_]+", fold(wanted))) - _FILLERS
         stems = [word.removesuffix("s") for word in words]

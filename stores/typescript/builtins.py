@@ -34,9 +34,14 @@ _UNDECLARED = {
     "globalThis": "globalThis",
     "undefined": "undefined",
 }
+_TYPED_ARRAYS = (
+    *(f"{sign}{bits}Array" for sign in ("Int", "Uint") for bits in (8, 16, 32)),
+    *(f"Float{bits}Array" for bits in (16, 32, 64)),
+    *("Uint8ClampedArray", "BigInt64Array", "BigUint64Array"),
+)
 # Families that the standard describes once, under one name.
 _FAMILIES = (
-    (re.compile(r"(Big)?(Int|Uint|Float)\d+(Clamped)?Array"), "TypedArray"),
+    (re.compile("|".join(_TYPED_ARRAYS)), "TypedArray"),
     (re.compile(r"(Eval|Range|Reference|Syntax|Type|URI)Error"), "NativeError"),
 )
 _ECMASCRIPT_LIBRARY = re.compile(r"/lib\.(es|decorators)[^/]*$")
@@ -108,7 +113,7 @@ def _builtin(declared: Declared) -> Builtin:
 def _of_instances(interface: str, member: str, *, has_prototype: bool) -> Builtin:
     owner = _INSTANCES_OF.get(interface, interface)
     joints = (".prototype.", "Prototype.")
-    titles = [f"{each}{joint}{member}" for each in _family(owner) for joint in joints]
+    titles = [f"{each}{joint}{member}" for each in family_of(owner) for joint in joints]
     instances = [f"{before}{owner} Instances" for before in ("Properties of ", "")]
     name = f"{owner}.prototype.{member}" if has_prototype else f"{owner}.{member}"
     return Builtin(name, _spec_of(interface), titles, instances)
@@ -127,9 +132,15 @@ def _is_standard(declared: Declared) -> bool:
     return declared.in_library and _ECMASCRIPT_LIBRARY.search(declared.file) is not None
 
 
-def _family(name: str) -> list[str]:
+def family_of(name: str) -> list[str]:
     return [name, *(family for members, family in _FAMILIES if members.fullmatch(name))]
 
 
+def interfaces_of(owner: str) -> list[str]:
+    """The interfaces that the library has for what the standard calls `owner`."""
+    aliases = [interface for interface, meant in _INSTANCES_OF.items() if meant == owner]
+    return [owner, *aliases, *(_TYPED_ARRAYS if owner == "TypedArray" else ())]
+
+
 def _with_family(owner: str, member: str) -> list[str]:
-    return [f"{each}.{member}" for each in _family(owner)] if owner else _family(member)
+    return [f"{each}.{member}" for each in family_of(owner)] if owner else family_of(member)

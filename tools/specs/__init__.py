@@ -5,6 +5,7 @@ sources fetches nothing, and parses nothing that is not loaded.
 """
 
 from ...stores.base.source import Source
+from ...stores.compat.store import CompatData
 from ...stores.proposals.store import Proposals
 from ...stores.test262.suite import Suite
 from ..call import Call
@@ -25,6 +26,7 @@ from . import (
 from .about import spec_about, spec_snapshots
 from .completion import complete
 from .editions import library
+from .feature import feature_get
 from .history import spec_history
 from .prompts import PROMPTS
 from .resources import RESOURCES
@@ -38,6 +40,8 @@ async def sources(call: Call) -> list[Source]:
         found.append(suite.source)
     if listed := await Proposals.at_hand(documents.locator):
         found.append(listed)
+    if support := await CompatData.at_hand(documents.locator):
+        found.append(support)
     return found
 
 
@@ -65,6 +69,7 @@ TOOLSET = Toolset(
         test262_run.test262_run,
         proposals.proposal_list,
         proposals.proposal_get,
+        feature_get,
         # Sources
         spec_history,
         spec_about,

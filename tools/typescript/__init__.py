@@ -4,11 +4,14 @@ Invariants: only a call of one of these tools starts the compiler. Every answer 
 had a part in carries its stamp, failures included.
 """
 
+from ...stores.base.source import Source
+from ...stores.compat.check import CompatCheck
 from ...stores.typescript.refactor.writing import recover
 from ...stores.typescript.store import Oracle
 from ..call import Call
 from ..declaration import Toolset
 from .affected import tcg_affected
+from .compat import tcg_compat
 from .description import tcg_type
 from .diagnostics import tcg_diagnostics
 from .find import tcg_find
@@ -19,8 +22,8 @@ from .standard import tcg_spec
 from .validate import tcg_validate
 
 
-async def sources(call: Call) -> list[Oracle]:
-    return [Oracle.of(call.runtime, call.session)]
+async def sources(call: Call) -> list[Source]:
+    return [Oracle.of(call.runtime, call.session), CompatCheck.of(call.runtime, call.session)]
 
 
 TOOLSET = Toolset(
@@ -36,6 +39,7 @@ TOOLSET = Toolset(
         tcg_affected,
         tcg_spec,
         tcg_refactor,
+        tcg_compat,
     ],
     instructions=(
         "TypeScript: before saving, pass `edits` to tcg_validate (one file) or "

@@ -305,10 +305,10 @@ function unchecked({ imports, dangling, global, text, listed }) {
 }
 
 /**
- * @param {Map<string, Entry>} entries
+ * @param {Map<string, Links>} entries
  * @param {Set<string>} paths
  */
-function withImporters(entries, paths) {
+export function withImporters(entries, paths) {
   /** @type {Map<string, string[]>} */
   const importers = new Map([...entries.keys()].map((path) => [path, []]));
   for (const [path, { imports }] of entries) {

@@ -11,6 +11,7 @@
 import { fileCaveats } from "./caveats.mjs";
 import { Checks } from "./checks.mjs";
 import { coverages } from "./coverages.mjs";
+import { compatHomes, compatScan } from "./compat/survey.mjs";
 import { extractFacts } from "./facts.mjs";
 import { affected } from "./navigation/affected.mjs";
 import { moduleMap } from "./navigation/module-map.mjs";
@@ -48,6 +49,8 @@ const OPERATIONS = {
   origin: qualified(origin),
   define: planSearch,
   uses: search,
+  compatHomes,
+  compatScan,
   findSymbols,
   placeOfSymbol,
   outline,

@@ -23,7 +23,7 @@ import { mayImportIgnored, maySpell } from "./spellings.mjs";
  * @property {string | undefined} next
  */
 
-const OVERSIZED = "past the 20 MB that is read outside a tsconfig; list it in one, or ignore it";
+export const OVERSIZED = "past the 20 MB that is read outside a tsconfig; list it in one, or ignore it";
 const TOO_DEEP = "one of these nests too deeply for the compiler; ignore that one";
 
 /**
@@ -143,7 +143,7 @@ function keyOf({ file, line, character, is_module }) {
  * @param {unknown} error
  * @param {Gaps} gaps
  */
-function noteFailure(workspace, builds, config, error, gaps) {
+export function noteFailure(workspace, builds, config, error, gaps) {
   const unlisted = workspace.unlisted.of(builds).get(config)?.files;
   // Generated scripts can be beyond a compiler, and no project's own `tsc` ever meets these.
   const isTooDeep = error instanceof RangeError && unlisted;

@@ -1,0 +1,244 @@
+"""Checking a project's built-ins against its targets, and following what that finds."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import anyio
+import anyio.to_thread
+from cachetools import LRUCache
+from msgspec.structs import replace
+
+from ..base.problems import Inspection, Problem
+from ..base.refusal import Refusal
+from ..base.runtime import Runtime, SourceStatus
+from ..base.settings import Session
+from ..base.source import NotCovered, Source
+from ..base.worker import Progress
+from ..typescript.child import OracleChild
+from ..typescript.gaps import gathered
+from ..typescript.model import NO_TEXT, Overlays
+from ..typescript.store import Oracle
+from ..vendor.locator import Locator, quietly
+from .declared import DeclaredTargets, no_targets
+from .events import SUBJECT, change_between, problems_of
+from .findings import Report, judge
+from .mentions import Found, ScanProgress
+from .needs import Needs, needs_of
+from .polyfills import Polyfills
+from .store import SLOT, Data, open_data
+from .targets import Target, Targets
+
+_NOT_STARTED = "Built-ins that the project's targets lack are followed after a call of tcg_compat."
+
+
+class CompatCheck(Source):
+    """Of one root. Only its declared targets are followed, since a caller's are that caller's."""
+
+    def __init__(self, runtime: Runtime, oracle: Oracle, declared: DeclaredTargets) -> None:
+        super().__init__(runtime)
+        self._oracle = oracle
+        self._declared = declared
+        self._session: Session
+        self._needs = LRUCache[tuple[str, frozenset[Target]], Needs](3)
+        self._latest: tuple[object, Report] | None = None
+        self._problems: Sequence[Problem] | None = None
+        self._followed_after: int | None = None
+
+    @classmethod
+    def of(cls, runtime: Runtime, session: Session) -> "CompatCheck":
+        oracle, declared = Oracle.of(runtime, session), DeclaredTargets.of(runtime, session)
+        key = (cls, oracle, declared, session.settings.vendor)
+        check = runtime.store(key, lambda: cls(runtime, oracle, declared))
+        check._session = session
+        return check
+
+    async def given(self, texts: Sequence[str]) -> Targets | None:
+        """A caller's targets. With none, this refuses unless the project has some."""
+        if texts:
+            return await self._declared.given(texts)
+        if not await self._declared.exist():
+            raise no_targets(())
+        return None
+
+    async def run(
+        self,
+        data: Data,
+        progress: Progress,
+        *,
+        file: str | None = None,
+        given: Targets | None = None,
+        overlays: Overlays = NO_TEXT,
+    ) -> Report:
+        return await self._oracle.supervisor.call(
+            lambda child: self._run(child, data, progress, file, given, overlays)
+        )
+
+    def follow(self) -> None:
+        """Put findings in the feed as they come and go, until the compiler is idle."""
+        supervisor = self._oracle.supervisor
+        if not self._is_following and supervisor.stamp():
+            self._followed_after = releases = supervisor.releases
+            if self.runtime.watching:
+                self.runtime.start(lambda: self._check_after_each_change(releases))
+
+    async def catch_up(self, progress: Progress) -> NotCovered:
+        if not await self._declared.exist():
+            self._record(None)
+            return {}
+        if not self._is_following:
+            return {SUBJECT: _NOT_STARTED}
+        try:
+            await self.run(await self._data_at_hand(), progress)
+        except Refusal as refusal:
+            return {SUBJECT: refusal.message}
+        return {}
+
+    async def inspect(self, progress: Progress) -> Sequence[Inspection]:
+        if not await self._declared.exist():
+            return ()
+        data = await self._data_at_hand()
+
+        async def as_if(texts: Mapping[Path, str]) -> Inspection:
+            overlays = {str(path): text for path, text in texts.items()}
+            report = await self.run(data, progress, overlays=overlays)
+            return replace(inspection, problems=problems_of(report))
+
+        broken = [gap for gap in (await self.run(data, progress)).gaps if gap.kind == "skipped"]
+        inspection = Inspection(
+            noun="unsupported built-in",
+            folder=self._oracle.root,
+            problems=self._problems or (),
+            tool="tcg_compat",
+            masks=frozenset(f"{name} has a syntax error." for gap in broken for name in gap.names),
+            as_if=as_if,
+        )
+        return [inspection]
+
+    def status(self) -> Sequence[SourceStatus]:
+        return ()
+
+    def is_wanted(self, projects: Collection[Path]) -> bool:
+        return self._oracle.is_wanted(projects)
+
+    async def close(self) -> None:
+        self._followed_after = None
+        self._oracle.supervisor.stirred.ring()
+
+    @property
+    def _is_following(self) -> bool:
+        return self._followed_after == self._oracle.supervisor.releases
+
+    async def _data_at_hand(self) -> Data:
+        locator = Locator(self.runtime, self._session, fetch=False)
+        if await locator.at_hand(SLOT) is None:
+            raise Refusal(
+                "not_fetched",
+                f"Built-ins are not checked against the project's targets until {SLOT.name} is "
+                f"here. Call tcg_compat once, or run `{SLOT.command}`.",
+            )
+        return await open_data(locator, web=True)
+
+    async def _run(
+        self,
+        child: OracleChild,
+        data: Data,
+        progress: Progress,
+        file: str | None,
+        given: Targets | None,
+        overlays: Overlays,
+    ) -> Report:
+        root = self._oracle.root
+        scope = {"file": file} if file else {}
+        while True:
+            folders, saved = await child.ask(root, "compatHomes", scope, overlays, list[str])
+            homes = await self._targets_at(folders, given)
+            state = child.pid, saved, data.version, file, given, tuple(homes.items())
+            if self._latest and self._latest[0] == state and not overlays:
+                return self._latest[1]
+            needs = await self._needs_of(data, homes)
+            found = await self._scan(child, scope, needs.spellings, overlays, progress)
+            # Otherwise a folder with targets of its own has come since the first question.
+            if found.read.keys() | {it.home for it in found.files} <= homes.keys():
+                break
+        polyfills = Polyfills(found.files, needs.features)
+        report = judge(data, needs, found, homes, polyfills, declared=given is None)
+        if file and report.missing:
+            # The file's polyfills may be anywhere in its package.
+            (scanned,) = found.files
+            kin = needs.paths_near(mention.name for mention in scanned.mentions)
+            around = await self._scan(child, {"folder": scanned.package}, kin, overlays, progress)
+            polyfills = Polyfills([scanned, *around.files], needs.features)
+            report = judge(data, needs, found, homes, polyfills, declared=given is None)
+        elif not file:
+            beyond = await child.inventory.unsearched(root, needs.may_be_in, root)
+            report = replace(report, gaps=gathered([*report.gaps, *beyond]))
+        if not overlays:
+            self._latest = state, report
+            if file is None and given is None:
+                self._record(report)
+        return report
+
+    async def _targets_at(self, folders: list[str], given: Targets | None) -> dict[str, Targets]:
+        if given:
+            return dict.fromkeys(folders, given)
+        declared = await self._declared.at_each([Path(folder) for folder in folders])
+        if not any(targets.runtimes for targets in declared.values()):
+            raise no_targets(list({it: 0 for each in declared.values() for it in each.problems}))
+        return {str(folder): targets for folder, targets in declared.items()}
+
+    async def _needs_of(self, data: Data, homes: Mapping[str, Targets]) -> Needs:
+        targets = frozenset(target for each in homes.values() for target in each.runtimes)
+        if (key := (data.version, targets)) not in self._needs:
+            self._needs[key] = await self.runtime.flights.share(
+                (Needs, key), lambda: anyio.to_thread.run_sync(needs_of, data, targets)
+            )
+        return self._needs[key]
+
+    async def _scan(
+        self,
+        child: OracleChild,
+        scope: Mapping[str, str],
+        spellings: Sequence[str],
+        overlays: Overlays,
+        progress: Progress,
+    ) -> Found:
+        params = {**scope, "spellings": spellings}
+        while True:
+            answered = await child.ask(
+                self._oracle.root, "compatScan", params, overlays, ScanProgress
+            )
+            state: ScanProgress = answered.result
+            if state.found:
+                return state.found
+            progress("looking for built-ins", state.done, state.total)
+
+    def _record(self, report: Report | None) -> None:
+        """Keep the findings that stand, and tell the feed how they differ from the last."""
+        before, after = self._problems, problems_of(report) if report else []
+        if report and before:
+            # A syntax error clears nothing.
+            broken = {name for gap in report.gaps if gap.kind == "skipped" for name in gap.names}
+            after = [it for it in after if it.file not in broken]
+            after += [it for it in before if it.file in broken]
+        if report or before is not None:
+            self._problems = after
+            self.publish(change_between(before or (), after, is_first=before is None))
+
+    async def _check_after_each_change(self, releases: int) -> None:
+        supervisor, checked = self._oracle.supervisor, None
+        self._declared.on_change = supervisor.stirred.ring
+        while self._followed_after == releases == supervisor.releases:
+            if checked == (supervisor.changes, self._declared.changes):
+                await supervisor.stirred.wait()
+                continue
+            await supervisor.quiet()
+            checked = supervisor.changes, self._declared.changes
+            await supervisor.in_background(self._check_quietly)
+
+    async def _check_quietly(self, child: OracleChild) -> None:
+        """What keeps it from checking is told by the next call of `changes`."""
+        try:
+            await self._run(child, await self._data_at_hand(), quietly, None, None, NO_TEXT)
+        except Refusal as refusal:
+            if refusal.reason == "compiler_changed":
+                raise

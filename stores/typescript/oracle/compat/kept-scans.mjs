@@ -1,0 +1,72 @@
+/**
+ * One project's scans, each kept until an edit can change what a name in its file means: an edit of
+ * that file, or one that its importers can notice in a file that it imports, however indirectly.
+ */
+import { writtenFile } from "../components/written.mjs";
+import { withImporters } from "../incremental.mjs";
+import { keptOutline, linksOf, outlineOf } from "../outline.mjs";
+import { isInstalled } from "../paths.mjs";
+
+/**
+ * @import { Program } from "../adapter.js"
+ * @import { Links, Outline } from "../outline.mjs"
+ * @import { Workspace } from "../workspace.mjs"
+ * @import { Scan } from "./scan.mjs"
+ *
+ * @typedef {Links & {text: string | undefined, outline?: Outline}} Entry
+ */
+
+const INSTALLED = { imports: [], dangling: false, global: true };
+
+export class KeptScans {
+  /** @type {Map<string, Scan & {broken: boolean}>} */
+  scans = new Map();
+  /** @type {Map<string, Entry>} */
+  #entries = new Map();
+  #generation = -1;
+
+  /**
+   * Forget the scans that the changes since the last call can affect.
+   * @param {Workspace} workspace
+   * @param {() => Program} open
+   */
+  catchUp({ disk, top }, open) {
+    if (this.#generation === disk.generation) return;
+    const program = open();
+    const before = disk.reconfigured > this.#generation ? new Map() : this.#entries;
+    const textOf = (/** @type {string} */ path) => disk.text(writtenFile(path));
+    const files = program.files();
+    const edited = new Set(files.filter((path) => before.get(path)?.text !== textOf(path)));
+    const reshaped = Math.max(disk.reshaped, program.components?.reshaped ?? 0) > this.#generation;
+    const own = files.filter((path) => !isInstalled(top, path) && !program.isDefaultLibrary(path));
+    const links = linksOf(program, reshaped ? own : own.filter((path) => edited.has(path)));
+
+    /** @type {Map<string, Entry>} */
+    const entries = new Map();
+    /** @type {Set<string>} */
+    const noticed = new Set();
+    for (const path of files) {
+      /** @type {Entry | undefined} */
+      const old = before.get(path);
+      const entry = { ...INSTALLED, ...old, ...links.get(path), text: textOf(path) };
+      entries.set(path, entry);
+      if (String(old?.imports) !== String(entry.imports)) noticed.add(path);
+      if (!old || !edited.has(path)) continue;
+      // An outline is dear, so a file gets one only once it is being worked on.
+      const kept = old.outline && keptOutline(program, path, old.outline);
+      entry.outline = kept ?? (links.has(path) ? outlineOf(program, path) : undefined);
+      if (!kept) noticed.add(path);
+    }
+
+    const affected = withImporters(entries, noticed);
+    const isGlobal = (/** @type {string} */ path) =>
+      (entries.get(path) ?? before.get(path))?.global;
+    const gone = [...before.keys()].filter((path) => !entries.has(path));
+    if ([...affected, ...gone].some(isGlobal)) this.scans.clear();
+    for (const path of [...affected, ...edited, ...gone]) this.scans.delete(writtenFile(path));
+    for (const [path, { consulted }] of this.scans)
+      if (consulted.some((other) => edited.has(other))) this.scans.delete(path);
+    this.#entries = entries;
+    this.#generation = disk.generation;
+  }
+}

@@ -1,0 +1,194 @@
+/** The operations behind `tcg_compat`: which folders may declare targets, and who mentions what. */
+import { dirname, join } from "node:path";
+
+import { unreadComponents } from "../accounting.mjs";
+import { grouped } from "../builds.mjs";
+import { SLICE_MS } from "../checks.mjs";
+import { Gaps } from "../gaps.mjs";
+import { ancestors, DECLARATIONS, isWithin, SCRIPT, TEST_FILE } from "../paths.mjs";
+import { noteFailure, OVERSIZED } from "../search.mjs";
+import { KeptScans } from "./kept-scans.mjs";
+import { Wanted } from "./names.mjs";
+import { scan } from "./scan.mjs";
+
+/**
+ * @import { Builds } from "../builds.mjs"
+ * @import { Workspace } from "../workspace.mjs"
+ *
+ * @typedef {object} Question
+ * @property {Wanted} wanted
+ * @property {Map<string, KeptScans>} projects by their configs
+ * @property {Map<string, {text: string, mayMention: boolean}>} texts
+ */
+
+const DECLARING = ["package.json", ".browserslistrc", "browserslist"];
+const QUESTIONS_KEPT = 3;
+/** What a scan notes besides the wanted names: an import for its effect, and one of Node's. */
+const IMPORTS = /\bimport\s*["'(]|\brequire\s*\(/;
+const BROKEN = "it has a syntax error, so its names may be misread; tcg_validate shows it";
+const NOT_IN_PROGRAM = "the compiler did not take it in; tcg_validate says why";
+
+/** @type {Map<string, Question>} */
+const questions = new Map();
+
+/**
+ * The folders from which targets must be looked for, for the files of a scope.
+ * @param {Workspace} workspace
+ * @param {{file?: string}} request
+ */
+export async function compatHomes(workspace, { file }) {
+  const files = file ? [workspace.absolute(file)] : await sourcesIn(workspace, workspace.root);
+  if (file) await workspace.ownerOf(files[0]);
+  const folders = new Set([workspace.root, ...files.map(dirname)]);
+  return [...new Set([...folders].map((folder) => homeOf(workspace, folder)))];
+}
+
+/**
+ * The mentions in a file, or in a folder's files. If time runs out it gives only its progress, and
+ * goes on from there when asked again.
+ * @param {Workspace} workspace
+ * @param {{file?: string, folder?: string, spellings: string[]}} request
+ */
+export async function compatScan(workspace, { file, folder = workspace.root, spellings }) {
+  const deadline = performance.now() + SLICE_MS;
+  const builds = await workspace.builds();
+  const question = questionOf(spellings);
+  const gaps = new Gaps();
+  const sources = file ? [workspace.absolute(file)] : await sourcesIn(workspace, folder);
+  const unread = file ? new Map() : await unreadComponents(workspace, sources);
+  for (const [path, cause] of unread) gaps.add("file", cause, path);
+  const readable = sources.filter((path) => !unread.has(path));
+  const due = readable.filter((path) => mayMention(workspace, question, path));
+  const owner = file && (await workspace.ownerOf(sources[0])).config;
+  const owners = owner ? undefined : ownersOf(workspace, builds);
+
+  const files = [];
+  let done = 0;
+  for (const [config, paths] of grouped(due, (path) => owner || owners?.get(path))) {
+    try {
+      const project = config ? await workspace.project(config) : undefined;
+      if (!config || !project) {
+        for (const path of paths) gaps.add("file", NOT_IN_PROGRAM, path);
+        continue;
+      }
+      const open = () => project.compiler.open(config);
+      const kept = question.projects.get(config) ?? new KeptScans();
+      question.projects.set(config, kept);
+      kept.catchUp(workspace, open);
+      const oversized = workspace.unlisted.oversized(config);
+      for (const path of paths) {
+        const isDue = !kept.scans.has(path);
+        const tree = isDue && open().tree(path);
+        if (tree) {
+          const broken = open().syntaxErrors(path).length > 0;
+          kept.scans.set(path, { ...scan(open(), tree, question.wanted), broken });
+          if (performance.now() > deadline) return { done, total: due.length };
+        }
+        done += 1;
+        const { mentions = [], uses_node, broken } = kept.scans.get(path) ?? {};
+        if (broken) gaps.add("skipped", BROKEN, path);
+        if (broken === undefined)
+          gaps.add("file", oversized.includes(path) ? OVERSIZED : NOT_IN_PROGRAM, path);
+        if (mentions.length > 0) files.push({ ...about(workspace, path), mentions, uses_node });
+      }
+      if (paths.some((path) => !SCRIPT.test(path))) {
+        for (const [path, cause] of open().components?.partial() ?? [])
+          if (paths.includes(path)) gaps.add("file", cause, path);
+      }
+    } catch (error) {
+      if (file) throw error;
+      noteFailure(workspace, builds, config ?? "", error, gaps);
+    }
+  }
+  const homes = grouped(
+    readable.filter((path) => !gaps.has(path)),
+    (path) => homeOf(workspace, dirname(path)),
+  );
+  const read = [...homes].map(([home, paths]) => [home, paths.map((it) => workspace.shown(it))]);
+  return {
+    done: due.length,
+    total: due.length,
+    found: { files, read: Object.fromEntries(read), gaps: gaps.shown(workspace) },
+  };
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} folder
+ */
+async function sourcesIn(workspace, folder) {
+  const builds = await workspace.builds();
+  return workspace.inventory.sources.filter(
+    (path) => isWithin(folder, path) && !DECLARATIONS.test(path) && !builds.isOutput(path),
+  );
+}
+
+/** @param {string[]} spellings */
+function questionOf(spellings) {
+  const key = spellings.join();
+  const question = questions.get(key) ?? {
+    wanted: new Wanted(spellings),
+    projects: new Map(),
+    texts: new Map(),
+  };
+  questions.delete(key);
+  questions.set(key, question);
+  for (const old of [...questions.keys()].slice(0, -QUESTIONS_KEPT)) questions.delete(old);
+  return question;
+}
+
+/**
+ * A project in which no file may mention a wanted name need not be opened.
+ * @param {Workspace} workspace
+ * @param {Question} question
+ * @param {string} path
+ */
+function mayMention({ disk }, { texts, wanted }, path) {
+  const text = disk.text(path);
+  if (text === undefined) return true;
+  if (texts.get(path)?.text !== text)
+    texts.set(path, { text, mayMention: IMPORTS.test(text) || wanted.mayBeIn(text) });
+  return texts.get(path)?.mayMention;
+}
+
+/**
+ * The config that reads each file: the nearest that lists it.
+ * @param {Workspace} workspace
+ * @param {Builds} builds
+ */
+function ownersOf({ unlisted }, builds) {
+  /** @type {Map<string, string>} */
+  const owners = new Map();
+  const nearness = (/** @type {string} */ path, /** @type {string | undefined} */ config) =>
+    config === undefined ? -1 : isWithin(dirname(config), path) ? dirname(config).length : 0;
+  for (const config of builds.projects) {
+    for (const path of builds.configs.get(config)?.roots ?? [])
+      if (nearness(path, config) > nearness(path, owners.get(path))) owners.set(path, config);
+  }
+  for (const [config, { files }] of unlisted.of(builds))
+    for (const path of files) owners.set(path, config);
+  return owners;
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {string} path
+ */
+function about(workspace, path) {
+  return {
+    file: workspace.shown(path),
+    home: homeOf(workspace, dirname(path)),
+    package: homeOf(workspace, dirname(path), ["package.json"]),
+    is_test: TEST_FILE.test(path.slice(workspace.root.length)),
+  };
+}
+
+/**
+ * The nearest folder with one of these files, or else the top.
+ * @param {Workspace} workspace
+ * @param {string} folder
+ */
+function homeOf({ disk, top }, folder, files = DECLARING) {
+  const inside = ancestors(folder).filter((it) => isWithin(top, it));
+  return inside.find((it) => files.some((name) => disk.isFile(join(it, name)))) ?? top;
+}
