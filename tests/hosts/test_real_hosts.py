@@ -78,8 +78,9 @@ def test_the_hook_and_the_tools_follow_the_agent_into_a_worktree(host):
     assert "2 errors in 2 files" in answered
 
 
-@pytest.mark.parametrize("host", [ClaudeCode, Codex, GeminiCli], indirect=True, ids=name_of)
+@pytest.mark.parametrize("host", [ClaudeCode, Codex], indirect=True, ids=name_of)
 def test_filling_in_the_root_skips_no_approval(host):
+    """Headless, Gemini CLI does not offer a tool that it would ask about."""
     install(host)
     host.asks_before_our_tools = True
     tree = host.sandbox.project / "trees/task"
@@ -89,7 +90,7 @@ def test_filling_in_the_root_skips_no_approval(host):
         *host.edit(tree / "src/order.ts", OLD, NEW), host.ask("tcg_diagnostics")
     )
     assert BROKEN in edited
-    assert "2 errors in 2 files" not in refused
+    assert "haven't granted" in refused or "approval is unavailable" in refused
     assert "[typescript" not in refused
 
 

@@ -150,8 +150,7 @@ class GeminiCli(RealHost):
         trusted = {str(self.sandbox.project): "TRUST_FOLDER"}
         files = {".gemini/settings.json": settings, ".gemini/trustedFolders.json": trusted}
         write(self.home, {name: json.dumps(document) for name, document in files.items()})
-        mode = "auto_edit" if self.asks_before_our_tools else "yolo"
-        options = ["--model", "gemini-2.5-flash", "--approval-mode", mode]
+        options = ["--model", "gemini-2.5-flash", "--approval-mode", "yolo"]
         variables = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "none"}
         return [self.modules / ".bin/gemini", *options, "--prompt", PROMPT], variables
 

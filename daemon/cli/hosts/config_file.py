@@ -53,16 +53,11 @@ class ConfigFile:
         after = self._edited(before or "", edit).text
         if after == before:
             return False
-        original, earlier = self._original(before), self._receipt()
+        earlier = self._receipt()
         folder = self._empty_folder() if before is None else earlier and earlier.empty_folder
-        stripped = self._stripped(after)
         self._write(after)
-        with contextlib.suppress(OSError):  # Without it, only some layout is lost.
-            self._receipt_file.unlink(missing_ok=True)
-            if stripped != original or folder:
-                splices = None if original is None else _splices(stripped or "", original)
-                receipt = _Receipt(_digest(stripped or ""), splices, folder)
-                write_atomically(self._receipt_file, msgspec.json.encode(receipt))
+        with contextlib.suppress(OSError, ValueError):  # Without it, only some layout is lost.
+            self._keep_receipt(self._original(before), self._stripped(after), folder)
         return True
 
     def restore(self) -> bool:
@@ -106,6 +101,14 @@ class ConfigFile:
             return msgspec.json.decode(self._receipt_file.read_bytes(), type=_Receipt)
         except (OSError, msgspec.DecodeError):
             return None
+
+    def _keep_receipt(self, original: str | None, stripped: str | None, folder: str | None) -> None:
+        self._receipt_file.unlink(missing_ok=True)
+        if stripped != original or folder:
+            self._receipt_file.parent.parent.mkdir(0o700, parents=True, exist_ok=True)
+            splices = None if original is None else _splices(stripped or "", original)
+            receipt = _Receipt(_digest(stripped or ""), splices, folder)
+            write_atomically(self._receipt_file, msgspec.json.encode(receipt))
 
     def _write(self, text: str) -> None:
         self._require_writable()
