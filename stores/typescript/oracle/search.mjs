@@ -7,7 +7,7 @@ import { SLICE_MS } from "./checks.mjs";
 import { Gaps } from "./gaps.mjs";
 import { define, uses } from "./references.mjs";
 import { Refusal } from "./refusal.mjs";
-import { mayImportIgnored, maySpell } from "./spellings.mjs";
+import { markupMaySpell, mayImportIgnored, maySpell } from "./spellings.mjs";
 
 /**
  * @import { Builds } from "./builds.mjs"
@@ -23,7 +23,8 @@ import { mayImportIgnored, maySpell } from "./spellings.mjs";
  * @property {string | undefined} next
  */
 
-export const OVERSIZED = "past the 20 MB that is read outside a tsconfig; list it in one, or ignore it";
+export const OVERSIZED =
+  "past the 20 MB that is read outside a tsconfig; list it in one, or ignore it";
 const TOO_DEEP = "one of these nests too deeply for the compiler; ignore that one";
 
 /**
@@ -38,8 +39,6 @@ export async function planSearch(workspace, request) {
   const unlisted = workspace.unlisted.of(builds).keys();
   const configs = new Set([config, ...builds.projects, ...unlisted]);
   const gaps = new Gaps();
-  for (const [path, cause] of await unreadComponents(workspace, inventory.sources))
-    gaps.add("file", cause, path);
   findInlineTemplates(workspace, found, gaps);
   const sourceOf = (/** @type {string} */ file) =>
     workspace.shown(builds.sources.get(workspace.absolute(file)) ?? workspace.absolute(file));
@@ -117,6 +116,11 @@ export async function search(workspace, { state, name, declared_in }) {
     config = remaining.find(mayHoldMore);
     if (performance.now() > deadline) break;
   }
+  // Only now are all its spellings known.
+  const unread = config ? [] : await unreadComponents(workspace, workspace.inventory.sources);
+  for (const [path, cause] of unread)
+    if (!words || markupMaySpell(workspace.disk.text(path) ?? "", [name, ...words]))
+      gaps.add("file", cause, path);
   return {
     uses: found.flat().filter(({ file }) => !builds.isStub(resolve(workspace.root, file))),
     gaps: gaps.shown(workspace),

@@ -74,6 +74,22 @@ export function mayImportIgnored({ disk, ignored }, roots, aliases) {
   );
 }
 
+/**
+ * Whether a component holds one of the words as markup can write it: `MyButton` as `my-button`,
+ * `onPress` as `@press`, `modelValue` and `onUpdate:count` as `v-model`, a default slot as nothing.
+ * @param {string} text
+ * @param {string[]} words
+ */
+export function markupMaySpell(text, words) {
+  if (/<template\b[^>]*\bsrc=/.test(text)) return true;
+  const plain = (/** @type {string} */ it) => it.replaceAll("-", "").toLowerCase();
+  const whole = plain(text);
+  return words
+    .map((word) => word.replace(/^(model(Value|Modifiers)|(onU|u)pdate:.*)$/, "model"))
+    .map((word) => word.replace(/^on(?=[A-Z])|^children$/, ""))
+    .some((word) => whole.includes(plain(word)));
+}
+
 /** @param {string} name */
 function stemOf(name) {
   return name.replace(/(?<=.)\..*/s, "");

@@ -109,7 +109,7 @@ def test_an_imported_file_that_goes_unchecked_is_named(project):
 
 def test_a_component_without_its_checker_is_named_by_every_tool(project):
     main = 'import Tag from "./Tag.vue";\nexport { Tag };\n'
-    project.become({**PING, "src/Tag.vue": "<template></template>", "src/main.ts": main})
+    project.become({**PING, "src/Tag.vue": "<template>{{ ping }}</template>", "src/main.ts": main})
     assert "vue-tsc" in search(project)["not_searched"]["src/Tag.vue"]
     (gap,) = project.ask("tcg_diagnostics")["not_checked"]
     assert gap.startswith("src/Tag.vue: vue-tsc")

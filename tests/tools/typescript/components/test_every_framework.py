@@ -147,6 +147,10 @@ def test_without_its_checker_a_component_is_named_and_is_no_error(daemon, tmp_pa
     references = shop.ask("tcg_references", file="src/price.ts", symbol="price")
     assert not references["complete"]
     assert remedy in str(references)
+    shop.write({"src/more.ts": "export const sourdough = 1, LoafName = 2;\n"})
+    shop.write({f"src/Other{framework.extension}": "<loaf-name />"})
+    assert shop.ask("tcg_references", file="src/more.ts", symbol="sourdough")["complete"]
+    assert not shop.ask("tcg_references", file="src/more.ts", symbol="LoafName")["complete"]
     shop.write({"src/lost.ts": f'export * from "./Lost{framework.extension}";\n'})
     assert shop.broken() == [("src/lost.ts", 2307)]
 
