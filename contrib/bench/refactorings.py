@@ -64,7 +64,7 @@ class Trial:
             self.faults.append(f"{told}, but nothing was written")
         if not failed and asked["action"] == "move":
             moved = re.compile(rf"^{re.escape(asked['file'])}(?=/|$)")
-            self._errors = Counter(
+            self._errors = Counter[tuple[str, ...]](
                 (moved.sub(asked["to"], file), *rest) for file, *rest in self._errors.elements()
             )
         return True
@@ -93,9 +93,18 @@ class Trial:
 
 
 def renames(root: Path, within: re.Pattern[str], chance: random.Random) -> Iterator[Json]:
-    """At names that are drawn first. One that an earlier rename has shifted is passed over."""
+    """Most names are local, so every other one is drawn from the words that several files have.
+
+    They are all drawn first. One that an earlier rename has shifted is passed over.
+    """
     spots = [it for it in names_in(root) if within.search(os.path.relpath(it.file, root))]
-    drawn = [(spot, _word_at(spot)) for spot in chance.sample(spots, min(len(spots), 2000))]
+    pool = [(spot, _word_at(spot)) for spot in chance.sample(spots, min(len(spots), 8000))]
+    by_word: dict[str | None, dict[str, Spot]] = {}
+    for spot, word in pool:
+        by_word.setdefault(word, {})[spot.file] = spot
+    shared = [([*files.values()][-1], word) for word, files in by_word.items() if len(files) > 1]
+    chance.shuffle(shared)
+    drawn = [each for pair in itertools.zip_longest(shared, pool) for each in pair if each]
     for number, (spot, word) in enumerate(drawn, start=1):
         if not word or _word_at(spot) != word or word in ("default", "constructor"):
             continue
@@ -153,7 +162,10 @@ def _cause(answer: Json) -> str:
 @click.option("--renames", "rename_count", default=100, show_default=True)
 @click.option("--moves", "move_count", default=30, show_default=True)
 @click.option(
-    "--within", default="^src/", show_default=True, help="A pattern for paths to draw from."
+    "--within",
+    default=r"^src/(?!.*\.test\.)",
+    show_default=True,
+    help="A pattern for paths to draw from.",
 )
 @click.option("--judge", multiple=True, default=["--noEmit"], help="The flags of a run of tsc.")
 @click.option("--batch", default=10, show_default=True, help="How many tsc judges at once.")

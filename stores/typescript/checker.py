@@ -1,6 +1,5 @@
 """Checking whole projects, a slice at a time, and keeping the timeline of their errors."""
 
-import itertools
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -17,8 +16,6 @@ from .supervisor import Supervisor
 from .timeline import Timeline
 
 Pause = Callable[[], Awaitable[None]]
-
-_trials = itertools.count()
 
 
 class _Question(Struct, frozen=True, omit_defaults=True):
@@ -52,9 +49,16 @@ class Checker:
         before = await self.check(project=project, report=report)
         if dependants:
             before = await call(lambda child: self._verdict(child, saved, NO_TEXT, report))
-        trial = replace(saved, trial=next(_trials))
+        # The same text again, as when a dry run is applied, takes up the last trial's work.
+        trial = replace(saved, trial=hash(frozenset(overlays.items())) % 2**52)
         async with self._supervisor.trying:
             return before, await call(lambda child: self._verdict(child, trial, overlays, report))
+
+    async def keep_trial(self) -> None:
+        """Say that the text last tried has been saved. It spares work, and changes no verdict."""
+        await self._supervisor.in_background(
+            lambda child: child.ask(self._root, "keepTrial", {}, NO_TEXT, None)
+        )
 
     async def check_in_background(self) -> None:
         """Bring the timeline up to date, giving way to every call."""

@@ -25,8 +25,9 @@ export class Checks {
   #saved = new Map();
   /** @type {{id: number, checks: Map<string, IncrementalCheck>} | undefined} of the latest unsaved text */
   #trial;
-  /** @type {{question: string, answer: object} | undefined} the latest whole check */
-  #latest;
+  /** @type {Map<string, object>} the whole checks of the saved files as they now are, by question */
+  #answers = new Map();
+  #answered = -1;
 
   /** @param {Workspace} workspace */
   constructor(workspace) {
@@ -76,8 +77,11 @@ export class Checks {
     // However long the programs take to build, a slice checks at least one file.
     let asked = 0;
     const outOfTime = () => asked++ > 0 && performance.now() > deadline;
-    const question = () => JSON.stringify([root, named, dependants, trial, disk.generation]);
-    if (this.#latest?.question === question()) return this.#latest.answer;
+    // Unsaved text that has come and gone leaves these true, and no program need be rebuilt.
+    if (this.#answered !== disk.saved) this.#answers.clear();
+    this.#answered = disk.saved;
+    const question = JSON.stringify([root, named, dependants]);
+    if (trial === undefined && this.#answers.has(question)) return this.#answers.get(question);
     const configs = named ? [workspace.namedConfig(named)] : await workspace.entryConfigs();
     const others = (dependants ?? []).map((config) => workspace.absolute(config));
     const whole = await workspace.withReferences([...configs, ...others]);
@@ -112,8 +116,14 @@ export class Checks {
       gaps: (await gapsOfCheck(workspace, folder, verdicts)).shown(workspace, NAMED),
       caveats: await checkCaveats(workspace, verdicts),
     };
-    this.#latest = { question: question(), answer };
+    if (trial === undefined) this.#answers.set(question, answer);
     return answer;
+  }
+
+  /** The text that was last tried has been saved, so the next check starts from that work. */
+  async keepTrial() {
+    for (const [config, check] of this.#trial?.checks ?? []) this.#saved.set(config, check);
+    this.#trial = undefined;
   }
 
   /**

@@ -41,6 +41,7 @@ const OPERATIONS = {
   facts,
   validate: (_, params) => checks.validate(params),
   check: (_, params) => checks.check(params),
+  keepTrial: () => checks.keepTrial(),
   coverage: (_, params) => checks.coverage(params),
   coverages: (_, params) => coverages(checks, params),
   describe: qualified(describe),

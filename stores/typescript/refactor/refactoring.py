@@ -70,6 +70,7 @@ async def refactor(
     if not apply or objection or not (planned.writes or planned.move):
         return Outcome(plan, checked, objection)
     await write(runtime, root, planned)
+    await oracle.checker.keep_trial()
     return Outcome(plan, checked, None, is_applied=True)
 
 
