@@ -101,6 +101,8 @@ class Validation(Qualified, frozen=True):
 class FileCoverage(Qualified, frozen=True):
     file: str
     """As the disk spells it."""
+    owner: str | None = None
+    """The config that checks it."""
     project: str | None = None
     """The project to check for a file's sake; None where the default check covers it."""
     dependants: tuple[str, ...] = ()

@@ -22,6 +22,8 @@ class Trial(Struct, frozen=True):
     """The patch's own files whose types no check covers."""
     dropped: list[str]
     """Those of them that a check covered before they were moved."""
+    owners: set[str | None]
+    """The configs that check its files."""
 
 
 async def try_patch(
@@ -30,6 +32,7 @@ async def try_patch(
     *,
     project: str | None = None,
     must_be_covered: bool = True,
+    with_dependants: bool = True,
     report: Progress | None = None,
 ) -> Trial:
     """The check takes in each file's project, and the packages that depend on its package."""
@@ -39,7 +42,7 @@ async def try_patch(
         raise Refusal(first.reason, first.message, **first.details)
     projects = list(dict.fromkeys(each.project for each in found.covered))
     main = projects[0] if len(projects) == 1 else project
-    dependants = [config for each in found.covered for config in each.dependants]
+    dependants = [config for each in found.covered for config in each.dependants if with_dependants]
     others = [it for it in dict.fromkeys([*projects, *dependants]) if it and it != main]
     saved, verdict = await oracle.checker.try_out(
         patch.texts, project=main, dependants=others, report=report
@@ -49,9 +52,10 @@ async def try_patch(
         Gap("skipped", it.not_checked, [it.file], 1) for it in found.covered if it.not_checked
     )
     unchecked = gathered([*skipped, *map(_gap, found.refused)])
+    owners = {each.owner for each in found.covered}
     were_covered = {each.file for each in found.covered}
     dropped = [it.file for it in found.refused if patch.origins.get(it.file) in were_covered]
-    return Trial(verdict, compare(before, standing(verdict, before)), unchecked, dropped)
+    return Trial(verdict, compare(before, standing(verdict, before)), unchecked, dropped, owners)
 
 
 def carried_along(errors: Sequence[Diagnostic], patch: Patch) -> list[Diagnostic]:

@@ -71,7 +71,8 @@ def _headline(answer: Refactored) -> Line:
         return line("nothing to change")
     files = counted(len(answer.files), "file")
     if answer.moved:
-        verb, rest = ("move", "moved"), f" to {answer.moved.to}, with imports in {files}"
+        imports = f", with imports in {files}" if answer.files else ""
+        verb, rest = ("move", "moved"), f" to {answer.moved.to}{imports}"
     elif answer.renamed:
         verb, rest = ("rename", "renamed"), f" {answer.renamed} in {files}"
     else:
@@ -81,7 +82,11 @@ def _headline(answer: Refactored) -> Line:
     elif not answer.checked:
         verdict = Styled("the name is unique, so no check was needed", "good")
     else:
-        verdict = Styled("no new errors" + ("" if answer.complete else " where checked"), "good")
+        verdict = Styled(
+            "no new errors"
+            + (" where checked" if answer.not_checked or not answer.complete else ""),
+            "good",
+        )
     cleared = f", {len(answer.cleared_errors):,} cleared" if answer.cleared_errors else None
     return line(verb[1] if answer.applied else f"would {verb[0]}", rest, "; ", verdict, cleared)
 

@@ -17,9 +17,8 @@ def play(stage: Stage) -> None:
         clock = program.ask("tcg_diagnostics")["clock"]
 
         stage.say(f"Would `{_AFTER}` compile? Ask before saving it.")
-        order = (stage.workspace / "project/src/order.ts").read_text("utf-8")
-        edited = order.replace(_BEFORE, _AFTER)
-        stage.call(client, "tcg_diagnostics", file="src/order.ts", content=edited)
+        edit = {"file": "src/order.ts", "old": _BEFORE, "new": _AFTER}
+        stage.call(client, "tcg_diagnostics", edits=[edit])
 
         stage.say("Save it anyway. The very next call sees it, and the feed has the event.")
         stage.edit("project/src/order.ts", _BEFORE, _AFTER)
@@ -29,6 +28,12 @@ def play(stage: Stage) -> None:
         stage.call(client, "tcg_references", file="src/order.ts", symbol="total")
         stage.edit("project/src/receipt.ts", "order.total()", "order.total(0)")
         stage.call(client, "tcg_diagnostics")
+
+        stage.say("Rename across files. A dry run shows that this name is taken.")
+        rename = {"action": "rename", "symbol": "Order.total"}
+        stage.call(client, "tcg_refactor", **rename, to="add")
+        stage.say("With a free name, it writes every file or none.")
+        stage.call(client, "tcg_refactor", **rename, to="price", apply=True)
 
         stage.say("The compiler also knows which calls are the standard's.")
         stage.call(client, "tcg_spec", file="src/receipt.ts", symbol="toSorted")

@@ -145,6 +145,7 @@ export class Checks {
       const isCovered = whole.some(({ config }) => config === owner.config);
       return {
         ...spelt,
+        owner: workspace.label(owner),
         project: isCovered ? named : workspace.shown(owner.config),
         dependants: named ? [] : await this.#dependants(path, isCovered ? whole : [owner]),
         not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),

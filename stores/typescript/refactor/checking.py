@@ -19,9 +19,9 @@ _DROPPED = "no tsconfig would list it any longer; add its new path to `include`"
 class Checked(Struct, frozen=True):
     difference: Difference
     blind: list[Gap]
-    """Where an error could appear unseen, though `tsc` checks there today or will once it can."""
+    """Where the changed files themselves escape a check that is meant to cover them."""
     unchecked: list[Gap]
-    """The changed files whose types nothing checks, before or after."""
+    """The changed files and the other projects whose types `tsc` checks neither before nor after."""
 
 
 async def check_plan(oracle: Oracle, plan: Plan, report: Progress) -> Checked:
@@ -33,13 +33,18 @@ async def check_plan(oracle: Oracle, plan: Plan, report: Progress) -> Checked:
         patch.move(plan.move.path, plan.move.to)
     if not patch.texts:
         return Checked(Difference([], []), [], [])
-    trial = await try_patch(oracle, patch, must_be_covered=False, report=report)
+    is_private = plan.renamed is not None and plan.renamed.is_private
+    trial = await try_patch(
+        oracle, patch, must_be_covered=False, with_dependants=not is_private, report=report
+    )
     difference = (
         _without_reworded(trial.difference) if plan.renamed or plan.move else trial.difference
     )
     dropped = gathered(Gap("file", _DROPPED, [file], 1) for file in trial.dropped)
     unchecked = [gap for gap in trial.unchecked if not set(gap.names) <= set(trial.dropped)]
-    return Checked(difference, [*trial.verdict.stops, *dropped], unchecked)
+    own = [stop for stop in trial.verdict.stops if stop.names[0] in trial.owners]
+    others = [stop for stop in trial.verdict.stops if stop not in own]
+    return Checked(difference, gathered([*own, *dropped]), gathered([*unchecked, *others]))
 
 
 def _without_reworded(difference: Difference) -> Difference:

@@ -64,7 +64,7 @@ class Worked(Struct, frozen=True):
     conflicts: Sequence[Location] = ()
     """The names that a rename would give another meaning."""
     is_harmless: bool = False
-    """Whether it only puts an unused word for another throughout: see `leftovers.mjs`."""
+    """Whether it only puts an unused word for another throughout: see `harmless.mjs`."""
     made: Sequence[Choice] = ()
     open: Sequence[Unfixed] = ()
 

@@ -1,7 +1,7 @@
 """Asking the compiler for each kind of refactoring."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from ...base.refusal import Refusal
 from ...base.text import quoted
 from ...base.worker import Progress
 from ..foreign import module_name
-from ..gaps import gathered
+from ..gaps import Gap, gathered
 from ..model import NO_TEXT, Place, Position
 from ..navigation import Meaning
 from ..patch import files_below, is_taken, read_saved
@@ -28,20 +28,20 @@ async def plan_rename(
 ) -> Plan:
     place, doubts = (place.place, place.gaps) if isinstance(place, Meaning) else (place, [])
     target: RenameTarget = await _ask(oracle, "planRename", RenameTarget, place=place, to=to)
-    start = Place(target.at.file, Position(target.at.line, target.at.character))
-    found = await find_references(oracle.supervisor, oracle.root, start, remember, report)
-    uses: dict[str, list[Position]] = {}
-    for use in (*found.definition.definitions, *found.uses):
-        uses.setdefault(use.file, []).append(Position(use.line, use.character))
-    worked: Worked = await _ask(oracle, "rename", Worked, place=place, to=target.to, uses=uses)
+    asked = {"place": place, "to": target.to}
     if target.is_private:
-        gaps = [gap for gap in found.gaps if target.at.file in gap.names]
-        elsewhere = []
+        worked: Worked = await _ask(oracle, "rename", Worked, **asked)
+        worked = replace(worked, gaps=doubts)
     else:
-        gaps, elsewhere = found.gaps, await mentions_of_name(oracle, target.name)
-    worked = replace(
-        worked, gaps=gathered([*doubts, *gaps]), mentions=[*worked.mentions, *elsewhere]
-    )
+        start = Place(target.at.file, Position(target.at.line, target.at.character))
+        found = await find_references(oracle.supervisor, oracle.root, start, remember, report)
+        uses: dict[str, list[Position]] = {}
+        for use in (*found.definition.definitions, *found.uses):
+            uses.setdefault(use.file, []).append(Position(use.line, use.character))
+        worked = await _ask(oracle, "rename", Worked, **asked, uses=uses)
+        mentions = [*worked.mentions, *await mentions_of_name(oracle, target.name)]
+        gaps = _that_may_spell(oracle.root, [*doubts, *found.gaps], target.name)
+        worked = replace(worked, gaps=gathered(gaps), mentions=mentions)
     return Plan(worked, _rewrites(oracle.root, worked.changes), renamed=target)
 
 
@@ -88,6 +88,22 @@ async def plan_import_order(oracle: Oracle, file: str) -> Plan:
 async def _ask(oracle: Oracle, op: str, into: type, /, **params: object) -> Any:
     call = oracle.supervisor.call
     return (await call(lambda child: child.ask(oracle.root, op, params, NO_TEXT, into))).result
+
+
+def _that_may_spell(root: Path, gaps: Sequence[Gap], name: str) -> Iterator[Gap]:
+    """A file that was not searched needs no change if it lacks the word, in any case or hyphens."""
+
+    def may_spell(file: str) -> bool:
+        try:
+            return name.casefold() in read_saved(root, file).text.replace("-", "").casefold()
+        except (OSError, Refusal):
+            return True
+
+    for gap in gaps:
+        if gap.kind != "file" or gap.count > len(gap.names) or "-" in name:
+            yield gap
+        elif names := list(filter(may_spell, gap.names)):
+            yield replace(gap, names=names, count=len(names))
 
 
 def _refuse_unless_movable(root: Path, move: Move) -> None:

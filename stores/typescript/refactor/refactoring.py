@@ -83,7 +83,7 @@ async def _settled(
         try:
             plan = await make_plan()
         except Refusal as refusal:
-            if refusal.reason != "changed_meanwhile" and began == await _state_of_disk(oracle):
+            if refusal.reason != "changed_meanwhile":
                 raise
             continue
         is_needless = plan.worked.is_harmless and not plan.worked.gaps and not must_check

@@ -80,6 +80,8 @@ WORKSPACE = {
     "lib/package.json": json.dumps({"name": "lib", "exports": {".": "./dist/index.js"}}),
     "lib/tsconfig.json": tsconfig({"outDir": "dist", "rootDir": "src", "declaration": True}),
     "lib/src/index.ts": "export const «tax|levy» = 1;\n",
+    "seed.ts": 'export { «tax|levy» } from "lib";\n',
+    "lib/src/other.ts": 'export { «tax|levy» } from ".";\n',
     "src/a.ts": 'import { «tax|levy» } from "lib";\nexport const a: number = «tax|levy»;\n',
 }
 CASES = {

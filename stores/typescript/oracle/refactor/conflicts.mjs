@@ -1,5 +1,4 @@
 /** Where a new name would meet one that is there already, perhaps with no error to show for it. */
-import { grouped } from "../builds.mjs";
 import { isVerbatim } from "../components/written.mjs";
 import { namesIn, qualifierOf } from "../names.mjs";
 import { startOf } from "../places.mjs";
@@ -7,25 +6,24 @@ import { locationOf } from "../queries.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Program, Syntax } from "../adapter.js"
+ * @import { Syntax } from "../adapter.js"
  * @import { Workspace } from "../workspace.mjs"
  * @import { Use } from "./rename.mjs"
  * @import { Target } from "./rename-target.mjs"
  */
 
 /**
- * The names that would come to mean something else.
+ * The names of one file that would come to mean something else.
  * @param {Workspace} workspace
  * @param {Target} target
  * @param {string} to
  * @param {Use[]} renamed
  */
 export function conflictsOf(workspace, target, to, renamed) {
+  if (renamed.length === 0) return [];
   const names = target.isMember
     ? renamed.filter((use) => isTakenMember(use, to)).map(({ node }) => node)
-    : [...grouped(renamed, ({ path }) => path).values()].flatMap((uses) =>
-        captured(target, to, uses),
-      );
+    : captured(target, to, renamed);
   return names.map((name) => locationOf(workspace, startOf(name)));
 }
 
@@ -49,7 +47,7 @@ function isTakenMember({ program: { syntax, checker }, node }, to) {
 }
 
 /**
- * In one file: the uses that a nearer `to` would take over, and the uses of a farther one that
+ * The uses that a nearer `to` would take over, and the uses of a farther one that
  * the renamed declaration would.
  * @param {Target} target
  * @param {string} to

@@ -3,8 +3,8 @@ import { SCRIPT } from "../paths.mjs";
 
 /**
  * @import { Splice } from "./changes.mjs"
- * @import { Part, Use } from "./rename.mjs"
- * @typedef {{name: string, to: string, part: Part, isMember: boolean}} Renaming
+ * @import { Use } from "./rename.mjs"
+ * @typedef {{name: string, to: string, isMember: boolean}} Renaming
  */
 
 const SCRIPTS = /<script\b[^]*?<\/script\s*>|^\s*---[^]*?^---/gm;

@@ -9,15 +9,21 @@ import { declarationsAt, kindOf, meaningOf } from "../symbols.mjs";
  * @import * as ts from "typescript"
  * @import { Program, Syntax } from "../adapter.js"
  * @import { Place } from "../places.mjs"
- * @import { Workspace } from "../workspace.mjs"
+ * @import { Project, Workspace } from "../workspace.mjs"
  *
- * @typedef {object} Target
- * @property {Program} program
- * @property {ts.Node} node the name at which to search
+ * @typedef {object} Target It holds no node, since a program is good only until another is opened.
+ * @property {Project} project
+ * @property {string} home the file in which to start the search
+ * @property {number} offset
+ * @property {{file: string, line: number, character: number}} at the same place, as answers give it
  * @property {string} name
  * @property {string} kind
  * @property {ts.SymbolFlags} flags
- * @property {readonly ts.Declaration[]} declarations
+ * @property {string[]} declarations each as `placeOf` gives it
+ * @property {string[]} variables the declarations of those from which a shorthand makes it
+ * @property {boolean} isMixed whether a word that is both a key and a variable declares it
+ * @property {boolean} isParameterProperty
+ * @property {boolean} isInNamespace
  * @property {boolean} isAlias whether an import or an export gives the name to something else
  * @property {boolean} isMember
  * @property {boolean} isPrivate whether only its own file can name it
@@ -37,13 +43,12 @@ const RESERVED = new Set(
  * @param {{place: Place, to: string}} request
  */
 export async function planRename(workspace, { place, to }) {
-  const { program, node, name, kind, isMember, isPrivate } = await targetAt(workspace, place);
+  const { at, name, kind, isMember, isPrivate } = await targetAt(workspace, place);
   const hash = name.startsWith("#") ? "#" : "";
   const word = hash ? to.replace(/^#/, "") : to;
   if (!IDENTIFIER.test(word) || (isMember ? word === "constructor" : RESERVED.has(word)))
     throw new Refusal("invalid_name", `${JSON.stringify(to)} cannot be the name of this ${kind}.`);
   if (hash + word === name) throw new Refusal("invalid_name", `It is called ${name} already.`);
-  const at = locationOf(workspace, startOfName(program.syntax, node));
   return { at, name, to: hash + word, kind, is_private: isPrivate };
 }
 
@@ -55,7 +60,7 @@ export async function planRename(workspace, { place, to }) {
  * @returns {Promise<Target>}
  */
 export async function targetAt(workspace, place) {
-  const { program, tree } = await openFile(workspace, place.file);
+  const { project, program, tree } = await openFile(workspace, place.file);
   const { syntax } = program;
   const at = locate(program, tree, place);
   let node = nameAt(syntax, at);
@@ -84,10 +89,54 @@ export async function targetAt(workspace, place) {
   const isPrivate = isMember
     ? name.startsWith("#")
     : !program.components && declarations.every((it) => isFileLocal(syntax, it, name));
-  const kind = alias ? "alias" : kindOf(program, symbol);
-  const { flags } = symbol;
-  if (alias) node = nameAt(syntax, startOfDeclaration(syntax, alias));
-  return { program, node, name, kind, flags, declarations, isAlias: !!alias, isMember, isPrivate };
+  const start = alias ? startOfDeclaration(syntax, alias) : startOfName(syntax, node);
+  const shorthands = declarations
+    .flatMap((it) => /** @type {ts.NamedDeclaration} */ (it).name ?? [])
+    .filter((it) => isShorthand(syntax, it));
+  /** @type {(node: ts.Node | undefined) => boolean} */
+  const isInNamespace = (it) =>
+    it !== undefined && (syntax.isModuleDeclaration(it) || isInNamespace(it.parent));
+  return {
+    project,
+    home: start.tree.fileName,
+    offset: start.offset,
+    at: locationOf(workspace, start),
+    name,
+    kind: alias ? "alias" : kindOf(program, symbol),
+    flags: symbol.flags,
+    declarations: declarations.map(placeOf),
+    variables: isMember ? shorthands.flatMap((it) => declarationsAt(program, it)).map(placeOf) : [],
+    isMixed: shorthands.length > 0,
+    isParameterProperty: isProperty,
+    isInNamespace: declarations.some(isInNamespace),
+    isAlias: alias !== undefined,
+    isMember,
+    isPrivate,
+  };
+}
+
+/**
+ * Each project has its own nodes, so they are compared by place.
+ * @param {ts.Node} node
+ */
+export function placeOf(node) {
+  return `${node.pos} ${node.end} ${node.getSourceFile().fileName}`;
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {ts.Node} node
+ */
+export function isShorthand(syntax, node) {
+  const { parent } = node;
+  if (syntax.isShorthandPropertyAssignment(parent)) return parent.name === node;
+  return (
+    syntax.isBindingElement(parent) &&
+    parent.name === node &&
+    !parent.propertyName &&
+    !parent.dotDotDotToken &&
+    syntax.isObjectBindingPattern(parent.parent)
+  );
 }
 
 /**

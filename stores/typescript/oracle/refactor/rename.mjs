@@ -7,26 +7,30 @@
  */
 import { boundByLoading, exportedKey } from "../commonjs.mjs";
 import { writtenTree } from "../components/written.mjs";
+import { mentionsFrom } from "../mentions.mjs";
 import { qualifierOf } from "../names.mjs";
-import { JAVASCRIPT } from "../paths.mjs";
-import { locate, nameAt } from "../places.mjs";
-import { openFile } from "../queries.mjs";
+import { JAVASCRIPT, SCRIPT } from "../paths.mjs";
+import { locate, nameAt, positionOf } from "../places.mjs";
 import { declarationsAt } from "../symbols.mjs";
 import { Changes } from "./changes.mjs";
 import { conflictsOf } from "./conflicts.mjs";
-import { isHarmless, leftovers } from "./leftovers.mjs";
+import { isHarmlessIn, mayBeHarmless } from "./harmless.mjs";
+import { leftoversIn } from "./leftovers.mjs";
 import { inMarkup } from "./markup.mjs";
 import {
   aliasChain,
   declaredOutside,
   isOwn,
   isParameterProperty,
+  isShorthand,
+  placeOf,
   targetAt,
 } from "./rename-target.mjs";
+import { byProgram } from "./rounds.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Program, Syntax } from "../adapter.js"
+ * @import { Program } from "../adapter.js"
  * @import { Place, Position } from "../places.mjs"
  * @import { Workspace } from "../workspace.mjs"
  * @import { Target } from "./rename-target.mjs"
@@ -36,49 +40,87 @@ import {
  */
 
 /**
+ * `uses` is needless for a name that no other file can have.
  * @param {Workspace} workspace
- * @param {{place: Place, to: string, uses: Record<string, Position[]>}} request
+ * @param {{place: Place, to: string, uses?: Record<string, Position[]>}} request
  */
-export async function rename(workspace, { place, to, uses: found }) {
+export async function rename(workspace, { place, to, uses }) {
   const target = await targetAt(workspace, place);
-  const { name } = target;
+  const { disk, inventory } = workspace;
   const builds = await workspace.builds();
-  const changes = new Changes((path) => workspace.disk.text(path));
-  /** @type {Use[]} */
-  const renamed = [];
-  const isShared = Object.keys(found).length > 1;
-  for (const [file, positions] of Object.entries(found)) {
-    const path = workspace.absolute(file);
-    if (builds.sources.has(path)) continue;
-    if (!isOwn(workspace, path)) {
-      if (target.isMember && !isMixed(target)) throw declaredOutside(workspace, name, path);
-      continue;
+  const found = new Map(
+    Object.entries(uses ?? {}).map(([file, positions]) => [workspace.absolute(file), positions]),
+  );
+  if (!uses) found.set(target.home, usesInItsFile(target));
+  const outside = [...found.keys()].find((path) => !isOwn(workspace, path));
+  if (outside && target.isMember && !target.isMixed)
+    throw declaredOutside(workspace, target.name, outside);
+  const spelt = uses ? inventory.sources.filter((it) => disk.text(it)?.includes(target.name)) : [];
+  const files = [...found.keys(), ...spelt].filter(
+    (path) => isOwn(workspace, path) && !builds.isOutput(path),
+  );
+
+  const changes = new Changes((path) => disk.text(path));
+  const conflicts = [];
+  const mentions = new Map();
+  let isHarmless = mayBeHarmless(workspace, target, to);
+  for await (const { program, paths } of byProgram(workspace, target.project, files)) {
+    for (const path of paths) {
+      const file = workspace.shown(path);
+      const positions = found.get(path) ?? [];
+      const renamed = program
+        ? renameIn(program, path, positions, { target, to, changes, isShared: found.size > 1 })
+        : [];
+      conflicts.push(...conflictsOf(workspace, target, to, renamed));
+      for (const { line, kind, text } of leftoversIn(program, path, target, changes)) {
+        isHarmless &&= kind === "specifier" || (kind === "comment" && !text.includes("@jsx"));
+        if (kind !== "name" && kind !== "specifier")
+          mentions.set(`${line} ${path}`, { file, line, kind, text });
+      }
     }
-    const { program, tree } = target.program.tree(path)
-      ? { program: target.program, tree: /** @type {ts.SourceFile} */ (target.program.tree(path)) }
-      : await openFile(workspace, file);
-    const written = writtenTree(tree);
-    for (const position of positions) {
-      const node = nameAt(program.syntax, locate(program, tree, { file, position }));
-      const offset = written.getLineStarts()[position.line - 1] + position.character;
-      const use = { program, path, node, offset };
-      const part = partOf(target, use, isShared);
-      const splice =
-        part &&
-        (inMarkup(written.text, use, { name, to, part, isMember: target.isMember }) ??
-          inScript(written.text, offset, name, spelling(part, name, to)));
-      if (!splice) continue;
-      changes.add(path, splice);
-      renamed.push(use);
-    }
+    if (program && paths.some((path) => found.has(path)))
+      isHarmless &&= isHarmlessIn(workspace, target, to, program);
   }
-  const left = await leftovers(workspace, target, changes);
   return {
     changes: changes.shown(workspace),
-    conflicts: conflictsOf(workspace, target, to, renamed),
-    mentions: left.mentions,
-    is_harmless: isHarmless(workspace, target, to, renamed, left),
+    conflicts,
+    mentions: [...mentions.values()],
+    is_harmless: isHarmless,
   };
+}
+
+/**
+ * Add one file's changes, and give the uses that they are of.
+ * @param {Program} program
+ * @param {string} path
+ * @param {Position[]} positions
+ * @param {{target: Target, to: string, changes: Changes, isShared: boolean}} renaming
+ * @returns {Use[]}
+ */
+function renameIn(program, path, positions, { target, to, changes, isShared }) {
+  const { name, isMember } = target;
+  return positions.flatMap((position) => {
+    const tree = /** @type {ts.SourceFile} */ (program.tree(path));
+    const written = writtenTree(tree);
+    const node = nameAt(program.syntax, locate(program, tree, { file: path, position }));
+    const offset = written.getLineStarts()[position.line - 1] + position.character;
+    const use = { program, path, node, offset };
+    const part = partOf(target, use, isShared);
+    const splice =
+      part &&
+      (inMarkup(written.text, use, { name, to, isMember }) ??
+        inScript(written.text, offset, name, spelling(part, name, to)));
+    if (splice) changes.add(path, splice);
+    return splice ? [use] : [];
+  });
+}
+
+/** @param {Target} target */
+function usesInItsFile({ project, home, offset }) {
+  const program = project.compiler.open(project.config);
+  const tree = /** @type {ts.SourceFile} */ (program.tree(home));
+  const all = mentionsFrom(program, [{ tree, offset }]);
+  return all.filter((mention) => mention.tree.fileName === home).map(positionOf);
 }
 
 /**
@@ -119,13 +161,11 @@ function partOf(target, use, isShared) {
   if (target.isAlias) {
     const declarations = aliasChain(program, node).flatMap((it) => program.declarations(it));
     const isInTemplate =
-      !path.match(/\.[cm]?[jt]sx?$/) &&
-      path === target.node.getSourceFile().fileName &&
-      !syntax.isImportSpecifier(node.parent);
+      !SCRIPT.test(path) && path === target.home && !syntax.isImportSpecifier(node.parent);
     if (!isInTemplate && !declares(target, declarations)) return undefined;
     return isShort ? "value" : "whole";
   }
-  if (isMixed(target) && !declares(target, declarationsAt(program, node))) return undefined;
+  if (target.isMixed && !declares(target, declarationsAt(program, node))) return undefined;
   if (JAVASCRIPT.test(path) && exportedKey(syntax, node) === node) {
     // What nothing requires may be read by a tool, as a config's keys are.
     if (isShared || declares(target, [node.parent])) return "whole";
@@ -145,9 +185,9 @@ function partOfMember(target, { program, node }) {
   const { syntax, checker } = program;
   const isParameter = () =>
     declarationsAt(program, node).some((it) => isParameterProperty(syntax, it));
-  if (isMixed(target) && isOfVariable(target, program, node)) return undefined;
+  if (target.isMixed && isOfVariable(target, program, node)) return undefined;
   if (isShorthand(syntax, node)) {
-    const isValue = target.declarations.some((it) => isParameterProperty(syntax, it));
+    const isValue = target.isParameterProperty;
     return isValue && syntax.isShorthandPropertyAssignment(node.parent) && isParameter()
       ? "value"
       : "key";
@@ -167,51 +207,13 @@ function partOfMember(target, { program, node }) {
  */
 function isOfVariable(target, program, node) {
   if (declares(target, [node.parent])) return false;
-  const variables = target.declarations
-    .filter(target.program.syntax.isShorthandPropertyAssignment)
-    .flatMap(({ name }) => declarationsAt(target.program, name));
-  return declares({ declarations: variables }, declarationsAt(program, node));
+  return declares({ declarations: target.variables }, declarationsAt(program, node));
 }
 
 /**
- * Whether it is declared by a word that is both a key and a variable. A search there finds both.
- * @param {Target} target
- */
-function isMixed({ program: { syntax }, declarations }) {
-  return declarations.some((declaration) => {
-    const { name } = /** @type {ts.NamedDeclaration} */ (declaration);
-    return name !== undefined && isShorthand(syntax, name);
-  });
-}
-
-/**
- * @param {Syntax} syntax
- * @param {ts.Node} node
- */
-function isShorthand(syntax, node) {
-  const { parent } = node;
-  if (syntax.isShorthandPropertyAssignment(parent)) return parent.name === node;
-  return (
-    syntax.isBindingElement(parent) &&
-    parent.name === node &&
-    !parent.propertyName &&
-    !parent.dotDotDotToken &&
-    syntax.isObjectBindingPattern(parent.parent)
-  );
-}
-
-/**
- * Each project has its own nodes, so they are compared by place.
- * @param {{declarations: readonly ts.Node[]}} target
+ * @param {{declarations: string[]}} target
  * @param {readonly ts.Node[]} nodes
  */
 function declares({ declarations }, nodes) {
-  return nodes.some((node) =>
-    declarations.some(
-      (it) =>
-        it.pos === node.pos &&
-        it.end === node.end &&
-        it.getSourceFile().fileName === node.getSourceFile().fileName,
-    ),
-  );
+  return nodes.some((node) => declarations.includes(placeOf(node)));
 }
