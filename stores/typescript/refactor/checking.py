@@ -21,7 +21,7 @@ class Checked(Struct, frozen=True):
     blind: list[Gap]
     """Where the changed files themselves escape a check that is meant to cover them."""
     unchecked: list[Gap]
-    """The changed files and the other projects whose types `tsc` checks neither before nor after."""
+    """The changed files and other projects whose types `tsc` checks neither before nor after."""
 
 
 async def check_plan(oracle: Oracle, plan: Plan, report: Progress) -> Checked:

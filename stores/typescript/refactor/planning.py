@@ -1,6 +1,7 @@
 """Asking the compiler for each kind of refactoring."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -91,9 +92,14 @@ async def _ask(oracle: Oracle, op: str, into: type, /, **params: object) -> Any:
 
 
 def _that_may_spell(root: Path, gaps: Sequence[Gap], name: str) -> Iterator[Gap]:
-    """A file that was not searched needs no change if it lacks the word, in any case or hyphens."""
+    """Code that could not be read needs no change if it lacks the word, in any case or hyphens.
+
+    A script is a gap for other causes, such as passing on all of a module that is not found.
+    """
 
     def may_spell(file: str) -> bool:
+        if re.search(r"\.[cm]?[jt]sx?$", file):
+            return True
         try:
             return name.casefold() in read_saved(root, file).text.replace("-", "").casefold()
         except (OSError, Refusal):
