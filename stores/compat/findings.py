@@ -89,7 +89,7 @@ def judge(
             if not exposed:
                 continue
             kind = min((it.level for it in exposed), key=("missing", "partial", "unknown").index)
-            polyfill = polyfills.providing(feature, scanned)
+            polyfill = None if kind == "unknown" else polyfills.providing(feature, scanned)
             shortfalls = tuple(it for it in exposed if kind == "unknown" or it.level != "unknown")
             kind = "polyfilled" if polyfill else "untyped" if mention.name[0] == "?" else kind
             finding = kinds[kind].setdefault(

@@ -18,6 +18,10 @@ _UNDESCRIBED = {
     "javascript.classes.private_class_fields": ("#x", "private fields"),
     "javascript.classes.private_class_fields_in": ("#x in",),
     "javascript.classes.static.initialization_blocks": ("static {}", "static blocks"),
+    "javascript.classes.public_class_fields": ("class fields",),
+    "javascript.classes.static.class_fields": ("static public class fields",),
+    "javascript.operators.destructuring.rest_in_objects": ("object rest",),
+    "javascript.operators.spread.spread_in_object_literals": ("object spread",),
     "javascript.builtins.RegExp.hasIndices": ("/d", "d flag", "regexp d flag"),
     "javascript.builtins.RegExp.dotAll": ("/s", "s flag", "regexp s flag"),
     "javascript.builtins.RegExp.unicode": ("/u", "u flag", "regexp u flag"),
@@ -95,6 +99,8 @@ class Features:
         members = [
             each for it, found in self.by_member.items() if it.lower() == key for each in found
         ]
+        # `Buffer` is nobody's `buffer`.
+        members = members if name[:1].islower() else []
         return self.in_any_case(name) or members or self._groups.get(phrase_key(name), [])
 
     def with_words(self, name: str) -> list[Feature]:
@@ -105,7 +111,10 @@ class Features:
 
     def suggestions(self, name: str) -> list[str]:
         member = (api_key(name) or "").rpartition(".")[2]
+        code = f" {phrase_key(name)} "
+        within = sorted((key for key in self._phrases if f" {key} " in code), key=len, reverse=True)
         alike = [*self.members(member), *self.with_words(name)]
+        alike += [self._phrases[key][0] for key in within[:1] if not member]
         keys = [*(key for key, them in self._paths.items() if them[0].is_api), *self._phrases]
         wanted = api_key(name) or name
         # A name that is a small part of this one, or holds it as one, is not like it.

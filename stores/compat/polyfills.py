@@ -25,6 +25,7 @@ _PACKAGING = re.compile(
     r"\b(core-js|stable|actual|full|es|esnext|web|modules|features|proposals|virtual|prototype"
     r"|polyfills?|polyfill-force|force|shim|auto|global|whatwg|cross|isomorphic|index|dist|lib)\b"
 )
+_ONE_TEST = re.compile(r"\.(test|spec)\.\w+$")
 _LOOKS_LIKE_ONE = re.compile(r"polyfill|shim|core-js")
 
 
@@ -36,8 +37,6 @@ class Polyfill(Struct, frozen=True, omit_defaults=True):
 
 
 class Polyfills:
-    """One counts for its own package. One in a test counts only for tests."""
-
     def __init__(self, files: Iterable[Scanned], features: Mapping[str, Feature]) -> None:
         self._features = features
         self._shown = [
@@ -48,19 +47,19 @@ class Polyfills:
             or (mention.role == "import" and not mention.name.startswith("."))
         ]
         self._credited: set[Mention] = set()
-        self._known: dict[tuple[str, str, bool], Polyfill | None] = {}
+        self._providers: dict[str, list[tuple[Scanned, Mention]]] = {}
 
     def providing(self, feature: Feature, user: Scanned) -> Polyfill | None:
-        key = feature.id, user.package, user.is_test
-        if key not in self._known:
-            self._known[key] = None
-            for scanned, mention in self._shown:
-                reaches = scanned.package == user.package and user.is_test >= scanned.is_test
-                if reaches and self._provides(mention, feature):
-                    self._known[key] = _polyfill(scanned, mention)
-                    self._credited.add(mention)
-                    break
-        return self._known[key]
+        if feature.id not in self._providers:
+            self._providers[feature.id] = [
+                it for it in self._shown if self._provides(it[1], feature)
+            ]
+        nearest_first = sorted(self._providers[feature.id], key=lambda it: it[0].file != user.file)
+        for scanned, mention in nearest_first:
+            if _reaches(scanned, user):
+                self._credited.add(mention)
+                return _polyfill(scanned, mention)
+        return None
 
     def unexplained(self) -> list[Polyfill]:
         """Imports that look like polyfills, though of nothing that was asked about."""
@@ -83,6 +82,13 @@ class Polyfills:
         owners = ("".join(steps[:count]) for count in range(1, len(steps) + 1))
         groups = (_squeezed(group) for group in feature.groups if "proposals/" in mention.name)
         return what in owners or any(group in what for group in groups)
+
+
+def _reaches(provider: Scanned, user: Scanned) -> bool:
+    """A polyfill counts for its package, a helper of tests for the tests, and a test for itself."""
+    if _ONE_TEST.search(provider.file):
+        return provider.file == user.file
+    return provider.package == user.package and (user.is_test or not provider.is_test)
 
 
 def _polyfill(scanned: Scanned, mention: Mention) -> Polyfill:

@@ -238,18 +238,18 @@ def _clause_of(cited: Cited) -> ClauseOf:
 
 
 async def _presence(sources: FeatureSources, subject: Subject, cited: Cited | None) -> Presence:
-    """By the proposal's year if that is out, the data's own record, or the editions on disk."""
+    """By the proposal's year if that is out, the editions on disk, or the data's own record."""
     proposal = subject.proposal
     if proposal and proposal.publication_year:
         edition = f"es{proposal.publication_year}"
         published = await sources.library.editions(proposal.spec)
         if any(edition <= each for each in published if each[2:].isdecimal()):
             return Presence(first_edition=edition)
-    if subject.feature and subject.feature.edition:
-        return Presence(first_edition=subject.feature.edition)
+    seen = Presence()
     if cited and cited.is_its_own:
-        return await first_edition(sources.library, cited.edition, cited.clause)
-    return Presence()
+        seen = await first_edition(sources.library, cited.edition, cited.clause)
+    recorded = subject.feature and subject.feature.edition
+    return Presence(first_edition=recorded) if recorded and not seen.first_edition else seen
 
 
 async def _library(

@@ -1,6 +1,7 @@
 """What each source knows of a feature. One that is absent costs only its own part."""
 
 import contextlib
+import re
 from collections.abc import Generator, Sequence
 from urllib.parse import unquote
 
@@ -27,6 +28,7 @@ from ..call import Call
 from .editions import library
 
 _STANDARDS = ("https://tc39.es/ecma262/", "https://tc39.es/ecma402/")
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _MOST_SUGGESTIONS = 8
 
 
@@ -119,10 +121,10 @@ class FeatureSources:
             return None
         ids = (cited.clause.id, *cited.clause.oldids) if cited and cited.is_its_own else ()
         names = [subject.name, *self._phrases(subject.feature)]
-        names += [url.partition("#prod-")[2] for url in subject.urls if "#prod-" in url]
+        names += [_HUMP.sub(" ", url.partition("#prod-")[2]) for url in subject.urls]
         if proposal := subject.proposal:
             names += [proposal.test262_flag or "", proposal.name, *proposal.repositories]
-            names += [proposal.slug, *names_added(proposal)]
+            names += [] if proposal.parts else [proposal.slug, *names_added(proposal)]
         with self.trying("test262"):
             found, stamp = await suite.query(
                 lambda index: tests_of(index, names, ids), self._call.progress
