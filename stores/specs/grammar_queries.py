@@ -22,14 +22,14 @@ class Nonterminal(Struct, frozen=True):
     clause_ids: list[str]
 
 
-def occurrences(index: GrammarIndex, *, quoted_too: bool) -> list[Occurrence]:
-    return [
-        Occurrence(clause_id, production, is_definition)
-        for clause_id, said in index.said.items()
-        for is_definition, group in ((True, said.defined), (False, said.quoted))
-        if is_definition or quoted_too
-        for production in group
-    ]
+def occurrences(index: GrammarIndex, *, quoted: bool, shown: bool = False) -> list[Occurrence]:
+    """The definitions, with every quotation or with those that stand alone."""
+    found: list[Occurrence] = []
+    for clause_id, said in index.said.items():
+        others = said.quoted if quoted else said.shown if shown else ()
+        found += (Occurrence(clause_id, production, True) for production in said.defined)
+        found += (Occurrence(clause_id, production, False) for production in others)
+    return found
 
 
 def of_nonterminal(found: Iterable[Occurrence], name: str) -> list[Occurrence]:

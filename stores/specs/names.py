@@ -1,12 +1,13 @@
 """Finding a clause by whatever a person calls it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
 from .ecmarkup.header import spelling
 from .model import Clause
+from .syntax_names import syntax_id
 from .targets import Targets
 
 _NUMBER = re.compile(r"(?:§|section|clause|annex)?\s*((?:\d+|[a-z])(?:\.\d+)*)\.?", re.IGNORECASE)
@@ -15,15 +16,37 @@ _LINK = re.compile(
     r"#|https?://|tc39\.es/|[^#\s]*(?:/|\.html|\.emu|ecma-?[24]\d\d)#", re.IGNORECASE
 )
 _LABEL = re.compile(r"(?:table|figure) \d+", re.IGNORECASE)
+_CONSTRUCTION = re.compile(r"new +([\w%.]+) *(?:\(.*\))?")
+#: How a title speaks of a piece of syntax or of an object: `The typeof Operator`.
+_TITLE_ENDINGS = ("operator", "statement", "keyword", "declaration", "object")
 
 
-def _first(bearers: Mapping[str, Sequence[Clause]], key: str) -> Sequence[Clause]:
+def _variants(key: str) -> list[str]:
     """`Map.prototype.size` also names its getter, and `TypedArray.from` `%TypedArray%.from`."""
     head, dot, rest = key.partition(".")
     names = (key, f"%{head}%{dot}{rest}") if head.isalpha() else (key,)
     accessors = ("", "get", "set") if dot or "[" in key else ("",)
-    keys = (accessor + name for name in names for accessor in accessors)
-    return next((bearers[key] for key in keys if key in bearers), ())
+    return [accessor + name for name in names for accessor in accessors]
+
+
+def _first(bearers: Mapping[str, Sequence[Clause]], key: str) -> Sequence[Clause]:
+    return next((bearers[variant] for variant in _variants(key) if variant in bearers), ())
+
+
+def _folded_keys(key: str) -> list[str]:
+    """What a spelling in lower case may be filed under in `Names._folded`, likeliest first."""
+    return [*_variants(key), f"sec-{key}", *(f"the{key}{ending}" for ending in _TITLE_ENDINGS)]
+
+
+def directory_keys(name: str) -> list[str]:
+    """What a name may be listed under in `Names.directory`, likeliest first."""
+    name = name.strip()
+    if _LINK.match(name):
+        return [unquote(name.partition("#")[2]).lower()]
+    if construction := _CONSTRUCTION.fullmatch(name):
+        name = construction[1]
+    keys = [name.lower(), *_folded_keys(spelling(name.strip("|")).lower()), syntax_id(name)]
+    return [key for key in keys if key]
 
 
 def _titled(bearers: Sequence[Clause], name: str) -> list[Clause]:
@@ -81,6 +104,12 @@ class Names:
         folded |= {name.lower(): (clause,) for name, clause in self.operations.items()}
         return folded | {clause.id.lower(): (clause,) for clause in self._clauses}
 
+    def directory(self) -> Iterator[tuple[str, str]]:
+        """Every name and old id in lower case, with the id of its clause."""
+        for key, bearers in self._folded.items():
+            yield key, _meant(bearers, key)[0].id
+        yield from ((old.lower(), clause.id) for clause in self._clauses for old in clause.oldids)
+
     def matches(self, name: str) -> Sequence[Clause]:
         """The clauses that bear a name. Only a title, such as `Evaluation`, has several."""
         name = name.strip()
@@ -93,7 +122,16 @@ class Names:
                 return tuple(dict.fromkeys((*rivals, target.clause)))
         if is_link or not name:
             return ()
-        return self._as_cited(name) or self._named(name)
+        return self._as_cited(name) or self._named(name) or self._as_written(name)
+
+    def _as_written(self, name: str) -> Sequence[Clause]:
+        """As a program has it: `typeof`, `??=`, `new Map()`."""
+        if construction := _CONSTRUCTION.fullmatch(name):
+            # `Set` is also an operation.
+            bearers = [c for c in _first(self._by_title, construction[1]) if not c.aoid]
+            return _meant(bearers, construction[1])
+        home = self._targets.get(syntax_id(name) or "")
+        return (home.clause,) if home else ()
 
     def _as_cited(self, name: str) -> Sequence[Clause]:
         """As the text itself writes it: `? ToNumber(x)`, `7.1.4 ToNumber`, `Table 5`, `@@match`."""
@@ -125,7 +163,16 @@ class Names:
         if target := self._targets.get(f"prod-{name.strip('|')}"):
             return (target.clause,)
         key = key.lower()
-        return _meant(_first(self._folded, key) or self._folded.get(f"sec-{key}", ()), name)
+        return _meant(next(filter(None, map(self._folded.get, _folded_keys(key))), ()), name)
+
+    def has_near_miss(self, name: str) -> bool:
+        """Whether the name is likely a slip for one that is here."""
+        from rapidfuzz import fuzz, process
+
+        key = spelling(name).lower()[:200]
+        return bool(
+            process.extractOne(key, self._folded.keys(), scorer=fuzz.ratio, score_cutoff=92)
+        )
 
     def near(self, name: str, limit: int = 5) -> list[str]:
         """The ids of the clauses whose names are most like this one."""

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from . import model
 from .ecmarkup.grammar import alternatives
 from .ecmarkup.steps import every_step
-from .model import Block, Content, Table
+from .model import Block, Content, Edit, Table
 
 PassageKind = Literal[
     "signature",
@@ -38,6 +39,8 @@ class Passage(Struct, frozen=True, gc=False):
     production: str | None = None
     #: The index of its algorithm.
     algorithm: int | None = None
+    #: Set where a proposal inserts or deletes a block that holds it.
+    edit: Edit | None = None
 
 
 def passages(content: Content) -> Iterator[Passage]:
@@ -51,6 +54,12 @@ def _passages(
 ) -> Iterator[Passage]:
     """`prose` is what a paragraph counts as here: within a note, it is part of the note."""
     for block in blocks:
+        if block.edit:
+            inner = list(_passages(content, [replace(block, edit=None)], prose, production))
+            # Productions that steps are over must stay as those steps name them.
+            heads = "grammar" if any(passage.production for passage in inner) else None
+            yield from (p if p.kind == heads else replace(p, edit=block.edit) for p in inner)
+            continue
         match block:
             case model.Paragraph():
                 yield Passage(prose, block.text, None, production)

@@ -23,6 +23,8 @@ class Said(Struct, frozen=True):
     defined: list[Production]
     #: Productions that it only quotes: for an operation, for early errors or as an example.
     quoted: list[Production]
+    #: Those of the quoted that stand alone, as a proposal shows the grammar that it edits.
+    shown: list[Production]
     #: The alternatives that it defines an operation over.
     operates_on: list[str]
     #: The nonterminals that it gives early errors for.
@@ -59,6 +61,7 @@ def index_grammar(snapshot: Snapshot, earlier: Earlier[GrammarIndex] | None) -> 
 def _said(clause: Clause, content: Content) -> Said | None:
     defined: list[Production] = []
     quoted: list[Production] = []
+    shown: list[Production] = []
     operates_on = [
         line
         for algorithm in content.algorithms
@@ -67,8 +70,10 @@ def _said(clause: Clause, content: Content) -> Said | None:
     ]
     for block in every_block(content):
         if isinstance(block, Grammar):
-            productions = (replace(p, edit=block.edit or p.edit) for p in block.productions)
+            productions = [replace(p, edit=block.edit or p.edit) for p in block.productions]
             (defined if block.definition else quoted).extend(productions)
+            if not block.definition and " Semantics" not in clause.title:
+                shown += (production for production in productions if production.nonterminal)
         elif isinstance(block, EarlyErrors):
             quoted += parse_grammar(block.production)
         elif isinstance(block, ListBlock) and " Semantics" in clause.title:
@@ -85,7 +90,7 @@ def _said(clause: Clause, content: Content) -> Said | None:
     if not (defined or quoted):
         return None
     named = [production for production in defined if production.nonterminal]
-    return Said(named, [p for p in quoted if p.nonterminal], operates_on, restricts)
+    return Said(named, [p for p in quoted if p.nonterminal], shown, operates_on, restricts)
 
 
 def _rules(clause: Clause, content: Content) -> Iterator[tuple[list[str], list[str]]]:

@@ -17,6 +17,7 @@ from ...stores.specs.editions.names import (
     slot_of,
     spec_in,
     spec_named,
+    title_of,
 )
 from ...stores.vendor.edition_names import LATEST, MAIN, is_yearly, newest
 from ...stores.vendor.repositories import Slot
@@ -95,7 +96,7 @@ def about_text(answer: About, _: NoArguments) -> Lines:
     for spec in dict.fromkeys((*answer.latest, *(row.spec for row in answer.snapshots))):
         rows = [row for row in answer.snapshots if row.spec == spec]
         latest = f"latest is {answer.latest[spec]}" if spec in answer.latest else None
-        yield line(Styled(f"ECMA-{spec}", "heading"), aside(latest))
+        yield line(Styled(title_of(spec), "heading"), aside(latest))
         for row in rows:
             if row.present:
                 clauses = counted(row.clause_count or 0, "clause")
@@ -166,7 +167,7 @@ async def _matching(sources: Library, spec: Spec | None, edition: str | None) ->
     ]
     if edition == LATEST:
         newest_of = {name: newest(await sources.editions(name)) for name in SPECS}
-        return [s for s in slots if (its := spec_in(s)) and s.edition == newest_of[its]]
+        return [s for s in slots if (its := spec_in(s)) and s.edition == newest_of.get(its, MAIN)]
     if edition is None:
         return slots
     found = [slot for slot in slots if slot.name == edition]

@@ -10,19 +10,25 @@ from ...stores.base.refusal import Refusal
 from ...stores.specs import excerpts
 from ...stores.specs.callees import Callee, Callees
 from ...stores.specs.editions.edition import Edition
-from ...stores.specs.editions.names import named_by_url
+from ...stores.specs.editions.names import unknown_url
 from ...stores.specs.index_builds import paced
 from ...stores.specs.model import Clause
 from ...stores.specs.name_lists import names_in, outer_pieces
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Styled, line, warning
-from .editions import labels_abroad, open_clause, open_edition, open_foundations, with_links
+from .editions import labels_abroad, open_clause, open_for, open_foundations, with_links
 from .full_clause import ClausePart, FullClause, clause_lines, full_clause
 from .text.names import warnings
 
 #: The refusals that are about one name, and so leave the other names to be answered.
-_MISSES = ("no_such_clause", "ambiguous_clause", "no_such_step", "no_such_production")
+_MISSES = (
+    "no_such_clause",
+    "ambiguous_clause",
+    "no_such_step",
+    "no_such_production",
+    "unknown_document",
+)
 
 _Name = Annotated[str, Meta(min_length=1)]
 
@@ -144,10 +150,9 @@ async def _names(call: Call, arguments: ClauseGet) -> list[str]:
     for text in [arguments.id] if isinstance(arguments.id, str) else arguments.id:
         first, *others = outer_pieces(text)
         if others:
-            spec, edition = arguments.spec, arguments.edition
-            if arguments.at is None:
-                spec, edition = named_by_url(first, spec, edition)
-            opened = await open_edition(call, spec, edition, arguments.at)
+            # A URL among them is for its own turn to refuse.
+            hint = "" if unknown_url(first) else first
+            opened = await open_for(call, hint, arguments.spec, arguments.edition, arguments.at)
             names += names_in(opened.snapshot, text) or [text]
         else:
             names.append(text)

@@ -7,13 +7,12 @@ from msgspec import Meta
 
 from ...stores.base.page import Page
 from ...stores.base.text import counted
-from ...stores.specs.editions.names import named_by_url
 from ...stores.specs.model import Kind
 from ...stores.specs.sections import OutlineNode, outline, select
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Styled, extent, line, nested
-from .editions import open_clause, open_edition
+from .editions import open_clause, open_edition, open_for
 from .full_clause import ClauseMeta, flaw_warnings
 from .text.names import identified, named, warnings
 
@@ -45,7 +44,7 @@ def list_text(answer: ListedClauses, _: ClauseList) -> Lines:
 async def clause_list(call: Call, arguments: ClauseList) -> ListedClauses:
     """List clauses in document order."""
     section = (arguments.section or "").strip()
-    opened = await open_edition(call, *named_by_url(section, arguments.spec, arguments.edition))
+    opened = await open_for(call, section, arguments.spec, arguments.edition)
     clauses = select(opened.snapshot, section, arguments.kind, arguments.has_algorithm)
     hits = call.page(clauses, arguments.limit).map(
         lambda c: ListedClause(c.id, c.aoid, c.title, c.number, c.kind, c.algorithm_count)

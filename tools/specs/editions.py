@@ -12,19 +12,25 @@ from ...stores.specs.crossrefs import Document, build_graph
 from ...stores.specs.editions.edition import Edition, EditionSummary
 from ...stores.specs.editions.library import Library
 from ...stores.specs.editions.names import (
+    LOCAL,
     SPECS,
     Spec,
+    edition_named,
     named_by_url,
+    title_of,
+    unknown_document,
+    unknown_url,
 )
 from ...stores.specs.index_builds import derived
 from ...stores.specs.model import Clause
 from ...stores.specs.snapshot import Abroad
 from ...stores.vendor.edition_names import LATEST, MAIN, is_yearly
 from ..call import Call
+from .misses import explained
 
 ClauseName = Annotated[str, Meta(min_length=1)]
 
-_OF_INTL = re.compile(r"\bintl\b", re.IGNORECASE)
+_OF_INTL = re.compile(r"(?:new |[gs]et |#?sec-|%)?intl\b", re.IGNORECASE)
 
 
 def library(call: Call, *, fetch: bool = True) -> Library:
@@ -40,26 +46,61 @@ async def open_edition(
     return opened
 
 
-async def open_clause(
+async def open_for(
     call: Call, name: str, spec: str, edition: str, at: str | None = None
-) -> tuple[Edition, Clause]:
-    """Open the edition and find the clause. A miss says where else the clause may be."""
+) -> Edition:
+    """Open the edition in which to look for a name. A URL says which document that is."""
+    if unknown_url(name):
+        return await _open_by_other_url(call, name, spec, edition, at)
     if at is None:
         spec, edition = named_by_url(name, spec, edition)
     opened = await open_edition(call, spec, edition, at)
+    if not (opened.is_proposal or opened.has_page(name)):
+        message = f"{quoted(name)} is no page of {title_of(opened.spec)}, which {edition} is."
+        raise Refusal("unknown_document", f"{message} Leave out `edition` and `at`.")
+    is_of_intl = opened.spec == "262" and not opened.is_proposal and _OF_INTL.match(name.strip())
+    if is_of_intl and at is None and not opened.snapshot.names.matches(name):
+        with contextlib.suppress(Refusal):  # The miss then says where to look.
+            intl = await library(call).open("402", _of_the_same_age(opened, edition))
+            if intl.snapshot.names.matches(name):
+                call.cite(intl.stamp, intl.version)
+                return intl
+    return opened
+
+
+def _of_the_same_age(opened: Edition, asked: str) -> str:
+    if edition_named(asked) == LATEST:
+        return LATEST
+    return opened.edition if is_yearly(opened.edition) else MAIN
+
+
+async def _open_by_other_url(
+    call: Call, url: str, spec: str, edition: str, at: str | None
+) -> Edition:
+    """It may be where the project publishes itself, or a preview of the edition that is named."""
+    sources = library(call)
+    for candidate in (LOCAL, edition) if edition_named(edition) == LATEST else (edition,):
+        try:
+            opened = await sources.open(spec, candidate, at)
+        except Refusal:
+            if candidate == edition:
+                raise
+            continue
+        if opened.has_page(url):
+            call.cite(opened.stamp, opened.version)
+            return opened
+    raise unknown_document(url)
+
+
+async def open_clause(
+    call: Call, name: str, spec: str, edition: str, at: str | None = None
+) -> tuple[Edition, Clause]:
+    """Open the edition and find the clause. A miss says where else the clause is."""
+    opened = await open_for(call, name, spec, edition, at)
     try:
         return opened, opened.snapshot.resolve(name)
     except Refusal as miss:
-        if miss.reason != "no_such_clause":
-            raise
-        if opened.is_proposal:
-            remedy = "A proposal has only what it adds or changes: for the rest, omit `edition`."
-        elif opened.spec == "262" and _OF_INTL.search(name):
-            remedy = "Intl is in ECMA-402: pass `spec: 402`."
-        else:
-            raise
-        message = f"No clause is called {quoted(name)} here. {remedy}"
-        raise Refusal(miss.reason, message, **miss.details) from None
+        raise await explained(call, opened, name, miss) from None
 
 
 async def open_companion(call: Call, opened: Edition, spec: Spec, *, fetch: bool) -> Edition:

@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 
 from msgspec import field
 
+from ...stores.specs.editions.built import UNSERVED
 from ...stores.specs.editions.edition import Edition
 from ...stores.specs.editions.names import LOCAL
 from ...stores.specs.model import Algorithm, Block, Clause, Content, ExternalRef, Kind, Note
@@ -110,7 +111,10 @@ def full_clause(
 
 def flaw_warnings(snapshot: Snapshot) -> tuple[str, ...]:
     flaws = snapshot.flaws[:_MOST_FLAWS]
-    return tuple(f"{flaw}, so sections nest as ecmarkup nests them" for flaw in flaws)
+    told = [f"{flaw}, so sections nest as ecmarkup nests them" for flaw in flaws]
+    if unserved := snapshot.metadata.get(UNSERVED):
+        told.append(f"Also built, and not served since they repeat these clauses: {unserved}")
+    return tuple(told)
 
 
 def clause_lines(clause: FullClause, asked: Container[str], elsewhere: str | None) -> Lines:

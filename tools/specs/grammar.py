@@ -106,14 +106,20 @@ async def spec_grammar(call: Call, arguments: GrammarQuery) -> GrammarAnswer:
     opened = await open_edition(call, arguments.spec, arguments.edition)
     snapshot = opened.snapshot
     index = await derived(call.runtime, snapshot, index_grammar, call.progress)
-    every = grammar_queries.occurrences(index, quoted_too=arguments.include_sdo)
+    every = grammar_queries.occurrences(
+        index, quoted=arguments.include_sdo, shown=opened.is_proposal
+    )
 
     def page(matching: list[Occurrence]) -> Page[FoundProduction]:
         return call.page(matching, arguments.limit).map(lambda each: _found(snapshot, each))
 
     if arguments.nonterminal:
         name = grammar_queries.nonterminal_named(index, arguments.nonterminal)
-        own = page(grammar_queries.of_nonterminal(every, name))
+        matching = grammar_queries.of_nonterminal(every, name)
+        if not matching:
+            every = grammar_queries.occurrences(index, quoted=True)
+            matching = grammar_queries.of_nonterminal(every, name)
+        own = page(matching)
         if not arguments.limit:
             return GrammarAnswer(opened.spec, "by_nonterminal", own.total, own)
         return GrammarAnswer(
@@ -126,8 +132,8 @@ async def spec_grammar(call: Call, arguments: GrammarQuery) -> GrammarAnswer:
             used_by=productions.users(index, name),
         )
     if arguments.contains:
-        matching = page(grammar_queries.containing(every, arguments.contains))
-        return GrammarAnswer(opened.spec, "contains", matching.total, matching)
+        having = page(grammar_queries.containing(every, arguments.contains))
+        return GrammarAnswer(opened.spec, "contains", having.total, having)
     names = call.page(grammar_queries.nonterminals(every), arguments.limit)
     return GrammarAnswer(opened.spec, "list", names.total, nonterminals=names)
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from ...stores.base.limits import MAX_QUERY_CHARACTERS
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import quoted
+from ...stores.specs.editions.names import title_of
 from ..call import Call
 from ..declaration import Resource, Resources
 from .clauses import ClauseGet, clause_get
@@ -28,7 +29,7 @@ async def _listing(call: Call) -> list[Resource]:
         Resource(
             clause_uri(summary.spec, summary.edition, chapter.id),
             f"{chapter.number} {chapter.title}".strip(),
-            f"ECMA-{summary.spec} {summary.edition}",
+            f"{title_of(summary.spec)} {summary.edition}",
         )
         for summary in await summaries(call)
         for chapter in summary.chapters

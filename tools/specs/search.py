@@ -21,9 +21,11 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Part, Styled, extent, line, warning
 from .editions import open_edition
+from .misses import find_elsewhere, whereabouts
 from .text.names import aside, identified, warnings
 
 _BEST_FEW = {"limit": 5}
+_ELSEWHERE = "It may be in the other spec, in the edition `main`, or in a proposal."
 _MEMBER = re.compile(r"[A-Z]\w*(?:\.\w+)+")
 
 
@@ -135,7 +137,11 @@ async def _search(call: Call, editions: Sequence[Edition], arguments: GlobalSear
         ]
         return _rank(call, editions, indexes, arguments)
 
-    return await call.remember(arguments, answer)
+    hits = await call.remember(arguments, answer)
+    # Not remembered, since it rests on other editions than those searched.
+    if hits.hint and (found := await find_elsewhere(call, editions[0], arguments.query)):
+        return replace(hits, hint=hits.hint.replace(_ELSEWHERE, whereabouts(found)))
+    return hits
 
 
 def _rank(
@@ -180,12 +186,11 @@ def _rank(
 
 def _hint(editions: Sequence[Edition], query: Query, *, found: bool) -> str | None:
     """Clauses that merely resemble `Array.fromAsync` must not pass for it."""
-    elsewhere = "It may be in the other spec, in the edition `main`, or in a proposal."
     if not found:
-        return f"Nothing here has these words. {elsewhere}"
+        return f"Nothing here has these words. {_ELSEWHERE}"
     names = (query.typed, query.mended)
     if _MEMBER.fullmatch(query.typed) and not any(
         edition.snapshot.names.matches(name) for edition in editions for name in names
     ):
-        return f"No clause here has that name. {elsewhere}"
+        return f"No clause here has that name. {_ELSEWHERE}"
     return None

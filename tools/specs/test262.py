@@ -14,7 +14,7 @@ from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import counted
 from ...stores.specs.ecmarkup.header import name_in
-from ...stores.specs.editions.names import SPECS
+from ...stores.specs.editions.names import SPECS, unknown_document, unknown_url
 from ...stores.specs.snapshot import Snapshot
 from ...stores.test262 import queries
 from ...stores.test262.front_matter import FrontMatter, MalformedFrontMatter, parse_front_matter
@@ -144,6 +144,8 @@ async def find_tests(call: Call, arguments: TestFilters, limit: int) -> tuple[Su
         "negative": negative,
     }
     asked = queries.search_for(arguments.query, arguments.esid, arguments.path, filters)
+    if unknown_url(arguments.esid):
+        raise unknown_document(arguments.esid)
     suite = await Suite.open(library(call).locator)
     lookup = await _look_up(call, asked.esid_prefix)
     clause = lookup.clause

@@ -32,9 +32,7 @@ def show(clause: tuple[str, ...], spec: str | None, root: str | None, **given: o
       groundwire show Intl.Collator
       groundwire show Relational Operators --production '>='
     """
-    name = " ".join(clause)
-    spec = spec or ("402" if name.startswith("Intl.") else None)
-    _print(root, "clause_get", {"id": name, "spec": spec, **given})
+    _print(root, "clause_get", {"id": " ".join(clause), "spec": spec, **given})
 
 
 @click.command()

@@ -92,7 +92,7 @@ def _load(client: Client, subjects: Sequence[str], loaded: set[str]) -> None:
     for subject in set(subjects) - loaded:
         loaded.add(subject)
         spec, _, edition = subject.rpartition("/")
-        if spec in ("262", "402") or subject == "local" or subject.startswith("proposal-"):
+        if spec.isdecimal() or subject == "local" or subject.startswith("proposal-"):
             client.call("clause_list", {"spec": spec or None, "edition": edition, "limit": 1})
 
 

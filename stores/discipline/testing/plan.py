@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...base.refusal import Refusal
+from ...base.scripts import Command, Script, shell_text
 from .runners import NODE, RUNNERS, VITEST, Runner, RunnerCall, as_glob, call_in, default_call
-from .script import Command, Script, shell_text
 from .suite import Suite
 
 NodeVersion = tuple[int, ...]

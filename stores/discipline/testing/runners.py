@@ -11,8 +11,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...base.scripts import Command, is_assignment, unquoted
 from .results import Reported, parse_jest, parse_node, parse_vitest
-from .script import Command, is_assignment, unquoted
 
 RunnerName = Literal["node:test", "Vitest", "Jest"]
 

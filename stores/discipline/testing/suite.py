@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from ...base.project_files import ProjectFiles, read_project_files
 from ...base.refusal import Refusal
+from ...base.scripts import Command, Script, ScriptedPackage, expanded, lifecycle, shell_text
 from ...base.text import clip
 from ...base.workspace import manifest, packages
 from ..formats import from_json
@@ -21,7 +22,6 @@ from ..skipped import skipped_among
 from ..tree import Tree, joined
 from .policy import TESTS_POLICY, TestsPolicy, parse_tests_policy
 from .runners import JEST, NODE, VITEST, Runner, RunnerCall, call_in
-from .script import Command, Script, ScriptedPackage, expanded, lifecycle, shell_text
 
 _CODE = re.compile(r"(?<!\.d)\.[cm]?[jt]sx?\Z")
 _NAMED_AS_TEST = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?\Z")

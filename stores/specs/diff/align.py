@@ -1,17 +1,17 @@
 """Matching two trees of text, so that one edit is one change."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from .tree import Field, Node, tokens
+from .tree import Field, Node, Tokens, tokens
 
 #: Two nodes less alike than this are a removal and an addition, not one rewording.
 _LEAST_LIKENESS = 0.45
 #: Finding the best pairs takes time by the product of the two sides. Past this, they pair in order.
 _MOST_PAIRS = 4000
-_MOST_TOKENS_COMPARED = 400
 
 Pair = tuple[Node | None, Node | None]
 How = Literal["added", "removed", "modified", "moved"]
@@ -48,16 +48,16 @@ def changes(old: Sequence[Node], new: Sequence[Node]) -> list[Change]:
     found: list[Change] = []
     for before, after in pairs:
         if before and after:
-            found.append(_change("modified", before, after, before.text, after.text))
+            found.append(change_of("modified", before, after, before.text, after.text))
         elif after:
             how = "moved" if after in origins else "added"
-            found.append(_change(how, origins.get(after), after, None, after.whole_text()))
+            found.append(change_of(how, origins.get(after), after, None, after.whole_text()))
         elif before and before not in moved:
-            found.append(_change("removed", before, None, before.whole_text(), None))
+            found.append(change_of("removed", before, None, before.whole_text(), None))
     return found
 
 
-def _change(
+def change_of(
     how: How, old: Node | None, new: Node | None, before: str | None, after: str | None
 ) -> Change:
     node = new or old
@@ -96,14 +96,14 @@ def _paired(old: Sequence[Node], new: Sequence[Node]) -> Iterator[Pair]:
     if len(old) * len(new) > _MOST_PAIRS:
         yield from _paired_in_order(old, new)
         return
-    likeness = _likenesses(old, new)
+    alike = _likenesses(old, new)
     best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
     for i in reversed(range(len(old))):
         for j in reversed(range(len(new))):
-            best[i][j] = max(best[i + 1][j], best[i][j + 1], best[i + 1][j + 1] + likeness[i][j])
+            best[i][j] = max(best[i + 1][j], best[i][j + 1], best[i + 1][j + 1] + alike[i][j])
     i = j = 0
     while i < len(old) and j < len(new):
-        if likeness[i][j] and best[i][j] == best[i + 1][j + 1] + likeness[i][j]:
+        if alike[i][j] and best[i][j] == best[i + 1][j + 1] + alike[i][j]:
             yield old[i], new[j]
             i, j = i + 1, j + 1
         elif best[i][j] == best[i + 1][j]:
@@ -123,23 +123,21 @@ def _paired_in_order(old: Sequence[Node], new: Sequence[Node]) -> Iterator[Pair]
 
 
 def _likenesses(old: Sequence[Node], new: Sequence[Node]) -> list[list[float]]:
-    """From 0 to 1, by the nodes' own words and by those beneath them. Too unlike is 0."""
-    from rapidfuzz.distance import Indel
-
-    if not old or not new:
-        return []
     if len(old) == len(new) == 1 and old[0].field == new[0].field == "steps":
         return [[1]]  # One step in the place of another, however it is worded.
-    words = {node: (_words([node]), _words(list(node.walk()))) for node in (*old, *new)}
-
-    def likeness(before: Node, after: Node) -> float:
-        if before.field != after.field:
-            return 0
-        alike = sum(map(Indel.normalized_similarity, words[before], words[after])) / 2
-        return alike if alike >= _LEAST_LIKENESS else 0
-
     return [[likeness(before, after) for after in new] for before in old]
 
 
-def _words(nodes: Sequence[Node]) -> list[str]:
-    return [token for node in nodes for token in node.tokens][:_MOST_TOKENS_COMPARED]
+def likeness(before: Node, after: Node) -> float:
+    """From 0 to 1, by the nodes' own words and by those beneath them. Too unlike is 0."""
+    if before.field != after.field:
+        return 0
+    alike = sum(map(_similarity(), before.samples, after.samples)) / 2
+    return alike if alike >= _LEAST_LIKENESS else 0
+
+
+@functools.cache
+def _similarity() -> Callable[[Tokens, Tokens], float]:
+    from rapidfuzz.distance import Indel
+
+    return Indel.normalized_similarity

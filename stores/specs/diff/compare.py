@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...base.refusal import Refusal
+from ..ecmarkup.header import without_last_comma
 from ..model import Clause, Content
 from ..snapshot import Snapshot
 from .align import Change, changes
@@ -106,7 +107,7 @@ class Comparison:
         if not pairing.may_differ:
             return []
         heading = list(self._heading_changes(before, after)) if before and after else []
-        return heading + changes(self._tree(self.old, before), self._tree(self.new, after))
+        return heading + changes(self.tree(self.old, before), self.tree(self.new, after))
 
     def content(self, snapshot: Snapshot, clause: Clause) -> Content:
         """As `Snapshot.content`, decoded once."""
@@ -114,18 +115,19 @@ class Comparison:
             self._contents[key] = snapshot.content(clause)
         return self._contents[key]
 
-    def _tree(self, snapshot: Snapshot, clause: Clause | None) -> list[Node]:
+    def tree(self, snapshot: Snapshot, clause: Clause | None) -> list[Node]:
         if clause is None:
             return []
-        return tree(self.content(snapshot, clause), snapshot.content(clause, self._identify))
+        return tree(self.content(snapshot, clause), snapshot.content(clause, self.identify))
 
     def _heading_changes(self, before: Clause, after: Clause) -> Iterator[Change]:
         titles = before.title, after.title
         if _differ(*titles):
             yield Change("title", "modified", *titles, "title modified")
         signatures = (
-            self.content(self.old, before).signature,
-            self.content(self.new, after).signature,
+            # A snapshot that an earlier version exported has the comma.
+            without_last_comma(self.content(self.old, before).signature),
+            without_last_comma(self.content(self.new, after).signature),
         )
         # Without types, a signature says no more than its title.
         if _differ(*signatures) and any(map(_differ, signatures, titles)):
@@ -135,7 +137,7 @@ class Comparison:
             how = "modified" if was and now else "added" if now else "removed"
             yield Change("flags", how, was or None, now or None, f"flags {how}")
 
-    def _identify(self, target_id: str) -> str:
+    def identify(self, target_id: str) -> str:
         """The id under which the later snapshot has a target, whichever of the two that is."""
         for snapshot in (self.old, self.new):
             if target := snapshot.targets.get(target_id):

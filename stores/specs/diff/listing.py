@@ -10,7 +10,7 @@ from ...base.worker import Worker
 from ..index_builds import INLINE_CLAUSES
 from .compare import Comparison, Pairing, modified_ids
 
-Group = Literal["added", "removed", "renamed", "modified"]
+Group = Literal["added", "removed", "renamed", "modified", "drifted"]
 
 _MOST_COMPARISONS_KEPT = 8
 

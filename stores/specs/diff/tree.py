@@ -15,9 +15,20 @@ from ..model import Content
 from ..passages import Passage, PassageKind, passages
 
 Field = Literal[
-    "title", "signatureRaw", "flags", "prose", "steps", "grammar", "early_errors", "tables", "notes"
+    "id",
+    "title",
+    "signatureRaw",
+    "flags",
+    "prose",
+    "steps",
+    "grammar",
+    "early_errors",
+    "tables",
+    "notes",
 ]
 Tokens = tuple[str, ...]
+
+_SAMPLED = 400
 
 #: Any other kind of passage is prose.
 _FIELDS: dict[PassageKind, Field] = {
@@ -45,10 +56,19 @@ class Node(Struct, eq=False, dict=True):
     children: list["Node"]
     step: str | None = None
     production: str | None = None
+    #: Of a step: the index of its algorithm, and whether that is numbered from other than 1.
+    algorithm: int | None = None
+    starts_midway: bool = False
 
     @cached_property
     def tokens(self) -> Tokens:
         return tokens(self.compared)
+
+    @cached_property
+    def samples(self) -> tuple[Tokens, Tokens]:
+        """The first of its own words, and of those together with all beneath it."""
+        beneath = (token for node in self.walk() for token in node.tokens)
+        return self.tokens[:_SAMPLED], tuple(itertools.islice(beneath, _SAMPLED))
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -79,16 +99,20 @@ def tree(shown: Content, identified: Content) -> list[Node]:
     flags = _step_flags(shown)
     body = list(_body(shown))
     twins = body if identified == shown else list(_body(identified))
+    firsts = {at: one.steps[0].label for at, one in enumerate(shown.algorithms) if one.steps}
+    midway = {at for at, label in firsts.items() if label != "1"}
     builder = _Builder()
     for passage, compared in zip(body, twins, strict=True):
         flag = flags.get((passage.algorithm, passage.step), "") if passage.kind == "step" else ""
         node = Node(
             _FIELDS.get(passage.kind, "prose"),
-            flag + passage.text,
-            flag + compared.text,
+            _flagged(flag, passage.text),
+            _flagged(flag, compared.text),
             [],
             passage.step,
             passage.production,
+            passage.algorithm,
+            passage.algorithm in midway,
         )
         builder.add(node, passage)
     return builder.roots
@@ -96,12 +120,15 @@ def tree(shown: Content, identified: Content) -> list[Node]:
 
 def _body(content: Content) -> Iterator[Passage]:
     """A block that a proposal inserts or deletes reads as if each of its passages were marked."""
-    for edit, blocks in itertools.groupby(content.body, lambda block: block.edit):
-        _signature, *run = passages(replace(content, body=tuple(blocks)))
-        for passage in run:
-            # Productions that steps are over must stay as those steps name them.
-            marked = edit and (passage.kind != "grammar" or not any(p.production for p in run))
-            yield replace(passage, text=f"<{edit}>{passage.text}</{edit}>") if marked else passage
+    for passage in itertools.islice(passages(content), 1, None):
+        edit = passage.edit
+        yield replace(passage, text=f"<{edit}>{passage.text}</{edit}>") if edit else passage
+
+
+def _flagged(flag: str, text: str) -> str:
+    """The flag of an inserted or deleted step comes and goes with it."""
+    at = len("<ins>") if text.startswith(("<ins>", "<del>")) and text.endswith(">") else 0
+    return text[:at] + flag + text[at:]
 
 
 def _step_flags(content: Content) -> dict[tuple[int | None, str | None], str]:

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode as Node
 from ..model import Block, Content, Grammar, HeaderField, Kind, Paragraph
 from . import marks
 from .body import Body, is_structured_header
-from .header import TYPES, infer_kind, plain, spelling, structured_header
+from .header import TYPES, infer_kind, plain, spelling, structured_header, without_last_comma
 from .inline import flags_of, split_list
 from .parts import Anchor, Draft
 from .scan import TOO_DEEP, PastLimit, Piece, bad_source, fingerprint
@@ -92,7 +92,7 @@ def _take_heading(clause: Node, declared: str, body: Body) -> tuple[str, str, st
     h1, fields = _heading(clause)
     if h1 is None:
         return "", "", None
-    signature = marks.tidy(body.inline.within(h1))
+    signature = without_last_comma(marks.tidy(body.inline.within(h1)))
     kind, names_aoid = TYPES.get(declared, (None, False))
     header, aoid = None, None
     if fields is not None and kind != "built-in function":
@@ -136,7 +136,7 @@ def _draft_document(source: bytes) -> Draft:
     tree = _html(source)
     body = Body()
     metadata: dict[str, str] = {}
-    if (block := tree.css_first("pre.metadata")) is not None:
+    for block in tree.css("pre.metadata"):
         for name, value in _METADATA_FIELD.findall(block.text()):
             metadata.setdefault(name, " ".join(unescape(_TAG.sub("", value)).split()).strip("\"'"))
     if tree.body is not None:

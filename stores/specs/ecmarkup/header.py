@@ -32,6 +32,15 @@ _BUILT_IN = r"%?[\w$]+%?(?:\.[\w$]+| ?\[ ?(?:@@|%)[\w.%]+ ?\])*"
 _BUILT_IN_NAME = re.compile(rf"(?:[gs]et )?{_BUILT_IN}")
 _SYMBOL_KEY = re.compile(r"\.?\[?(?:@@|%?Symbol\.)(\w+)%?\]?$")
 _CALLABLE = re.compile(r"([^\s(]+(?: \[ ?[^\s\]]+ ?\])?) ?\([^()]*\)(?: Concrete Method)?")
+_PARAMETER_LIST = re.compile(r"\((?:[\s,.…\[\]]|[^\W\d]\w*+)*+\)")
+_LAST_COMMA = re.compile(r",(?=(?:\s|</(?:ins|del)>)*+\))")
+_GLOBAL_FUNCTION = re.compile(
+    r"eval|is(?:Finite|NaN)|parse(?:Float|Int)|\w+codeURI\w*|(?:un)?escape"
+)
+#: How the first paragraph of a constructor or a global function speaks of it.
+_OF_A_FUNCTION = re.compile(
+    r"^See |This (?:function|description)|`\w+` (?:function|is called)|constructor|intrinsic"
+)
 
 
 class Header(Struct, frozen=True):
@@ -42,6 +51,11 @@ class Header(Struct, frozen=True):
 def plain(text: str) -> str:
     """Text as it is displayed, without ecmarkdown's notation."""
     return " ".join(_NOTATION.sub(lambda found: found[found.lastindex or 0], text).split())
+
+
+def without_last_comma(signature: str) -> str:
+    """A structured header ends every parameter's line with a comma, which ecmarkup leaves out."""
+    return _LAST_COMMA.sub("", signature)
 
 
 def structured_header(text: str, is_sdo: bool) -> Header | None:
@@ -114,7 +128,7 @@ def infer_kind(
     name = name_in(title)
     if title.startswith(("get ", "set ")) and _BUILT_IN_NAME.fullmatch(title):
         return "built-in function"
-    if title.endswith(name):
+    if title.endswith(name) or not _PARAMETER_LIST.search(title):
         return "clause"
     if name.startswith("[["):
         return "internal method"
@@ -122,6 +136,9 @@ def infer_kind(
         return "concrete method"
     if " Semantics:" in title or "::" in name or f"abstract operation {name}" in opening:
         return "op"
-    if name.isalpha() and name[0].isupper() and (not opening or b"Environment Record" in content):
-        return "concrete method"
+    is_function = _GLOBAL_FUNCTION.fullmatch(name) or _OF_A_FUNCTION.search(opening)
+    if name.isalnum() and not (is_function or b"NewTarget" in content):
+        # An operation that takes nothing could only be a method, which has its record.
+        is_method = b"Environment Record" in content or title.replace(" ", "") == f"{name}()"
+        return "concrete method" if is_method else "op"
     return "built-in function" if _BUILT_IN_NAME.fullmatch(name) else "clause"

@@ -5,10 +5,11 @@ import re
 from html import unescape
 
 #: A clause or import tag (`rest` is missing if it never ends), the start of something in which a
-#: tag is no tag, or the marker of a merge conflict.
+#: tag is no tag, or the marker of a merge conflict. As in HTML, a quote opens a value only
+#: after `=`.
 TOKEN = re.compile(
     rb"""<(?: (?P<slash>/?) emu-(?P<element>clause|annex|intro|import) (?![\w-])
-                  (?P<rest> (?: [^<>"']++ | "[^"]*+" | '[^']*+' )*+ > )?
+                  (?P<rest> (?: [^<>=]++ | =\s*+ (?: "[^"]*+" | '[^']*+' | (?!["']) ) )*+ > )?
             | (?P<opaque> !-- | (?:script|style)(?![\w-]) )
             | (?<![^\n]<) <{6}[ ] )""",
     re.VERBOSE | re.IGNORECASE,

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from ...base.refusal import Refusal
 from ...base.runtime import Runtime, Store
 from ...base.stamp import Stamp, timestamp
+from ..builds import MANIFEST
 from .disk_cache import DiskCache
-from .document import SUFFIXES, no_document, parse_anywhere, reading
+from .document import SUFFIXES, document_among, no_document, parse_anywhere, reading
 from .edition import Edition, identify
 from .edition_cache import EditionCache
-from .entry import find_entry
-from .git_objects import Commit, read_blobs, read_commit
+from .git_objects import Blob, Commit, read_blobs, read_commit
 from .names import Spec
 
 _MOST_REMEMBERED = 64
@@ -61,9 +61,6 @@ class Commits(Store):
         """`spec` is None where the checkout's name does not say what document it holds."""
 
         async def load() -> Edition:
-            entry = find_entry(commit.blobs.get)
-            if entry is None:
-                raise no_document(f"The commit {commit.revision}")
             stamp = Stamp(
                 subject=commit.revision,
                 source="git",
@@ -71,14 +68,18 @@ class Commits(Store):
                 revision=commit.revision,
                 as_of=timestamp(commit.committed),
             )
-            cache, key = DiskCache(self._home), f"{commit.id}:{commit.blobs[entry].id}"
+            sources = _sources(commit)
+            # One commit has another document in each of its folders.
+            cache, key = DiskCache(self._home), f"{commit.id}:{sorted(sources.values())}"
             if kept := await cache.recall(key):
                 snapshot = kept[0]
             else:
-                sources = {p: blob for p, blob in commit.blobs.items() if p.endswith(SUFFIXES)}
-                read = reading(await read_blobs(folder, sources, env))
+                texts = await read_blobs(folder, sources, env)
+                source = document_among(texts, reading(texts))
+                if source is None:
+                    raise no_document(f"The commit {commit.revision}")
                 try:
-                    snapshot = await parse_anywhere(self._home, entry, read, None, tolerant=True)
+                    snapshot = await parse_anywhere(self._home, *source, None, tolerant=True)
                 except Refusal as refusal:
                     message = f"In the commit {commit.revision}, {refusal}"
                     raise Refusal(refusal.reason, message, **refusal.details) from None
@@ -95,3 +96,8 @@ class Commits(Store):
             )
 
         return await self._editions.pinned((folder, commit.id, spec or asked), load, env)
+
+
+def _sources(commit: Commit) -> dict[str, Blob]:
+    blobs = commit.blobs.items()
+    return {path: blob for path, blob in blobs if path.endswith(SUFFIXES) or path == MANIFEST}

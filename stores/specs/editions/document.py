@@ -1,7 +1,7 @@
 """Finding an ecmarkup document among files, and parsing it without holding up other calls."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
 import anyio
@@ -10,12 +10,14 @@ from ....watchers.footprint import Reader
 from ...base.files import inside
 from ...base.refusal import Refusal
 from ...base.worker import Worker
+from ..builds import MANIFEST, Build, builds_in
 from ..ecmarkup.parts import Draft
 from ..ecmarkup.scan import Piece, Read, bad_source
 from ..ecmarkup.tags import imports_in
 from ..parsing import Parse
 from ..snapshot import Snapshot
-from .entry import ENTRIES, find_entry
+from .built import Document, find_document
+from .entry import ENTRIES
 
 SUFFIXES = (".html", ".emu")
 #: How many bytes of clause source can be parsed on the event loop without anyone noticing.
@@ -44,6 +46,19 @@ def reachable(entry: str, read: Read) -> dict[str, bytes]:
     return texts
 
 
+def read_builds(reader: Reader, folder: Path) -> Sequence[Build]:
+    try:
+        return reader.derive(folder / MANIFEST, builds_in)
+    except OSError:
+        return ()
+
+
+def document_among(paths: Container[str], read: Read) -> Document | None:
+    """That of a commit, which has these files."""
+    builds = builds_in(read(MANIFEST)) if MANIFEST in paths else ()
+    return find_document(builds, paths.__contains__, read)
+
+
 class Files:
     """The files of one document as one load read them, by their paths from its folder."""
 
@@ -54,8 +69,9 @@ class Files:
         self._reader = reader
         self._folder = folder
 
-    def entry(self) -> str | None:
-        return find_entry(lambda path: self._reader.kind(self._folder / path))
+    def document(self) -> Document | None:
+        builds = read_builds(self._reader, self._folder)
+        return find_document(builds, lambda path: self._reader.kind(self._folder / path), self.read)
 
     def read(self, path: str) -> bytes:
         if path not in self.texts:

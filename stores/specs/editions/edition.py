@@ -11,9 +11,13 @@ import msgspec
 from ...base.refusal import Refusal
 from ...base.stamp import Stamp
 from ..model import Clause
+from ..names import directory_keys
 from ..snapshot import Snapshot
 from .git_objects import Commit
-from .names import Spec, public_page
+from .names import Spec, may_be_page_of, public_page, repository_of
+
+_ECMA = re.compile(r"ECMA.?([0-9]{3})\b", re.IGNORECASE)
+_ECMA_PAGE = re.compile(r"/ecma-?([0-9]{3})/?$")
 
 
 class Edition(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,6 +45,11 @@ class Edition(msgspec.Struct, frozen=True, kw_only=True):
         """The public page on which `#id` finds a clause."""
         return public_page(self.spec, self.edition)
 
+    def has_page(self, name: str) -> bool:
+        """False for the URL of some other document. Any name that is no URL passes."""
+        names = [repository_of(self.spec), self.edition, self.folder.name if self.folder else "."]
+        return may_be_page_of(name, self.spec, names, self.snapshot.metadata.get("location"))
+
     @property
     def version(self) -> str:
         """Changes whenever an answer from this edition could."""
@@ -50,10 +59,20 @@ class Edition(msgspec.Struct, frozen=True, kw_only=True):
 def identify(snapshot: Snapshot, asked: Spec) -> tuple[Spec, bool]:
     """The spec that a document is or extends, by its own metadata, and whether it is a proposal."""
     metadata = snapshot.metadata
-    if found := re.match(r"ECMA.?(262|402)", metadata.get("shortname", "")):
-        is_spec = "stage" not in metadata and metadata.get("status") != "proposal"
-        return "262" if found[1] == "262" else "402", not is_spec
-    return "402" if re.search(r"\bIntl\b", metadata.get("title", "")) else asked, True
+    shortname, status = metadata.get("shortname", ""), metadata.get("status")
+    is_spec = "stage" not in metadata and status != "proposal"
+    if found := _ECMA.match(shortname) or _ECMA_PAGE.search(metadata.get("location", "")):
+        return found[1], not is_spec
+    if is_spec and status and shortname and "proposal" not in shortname.lower():
+        return shortname.lower(), False
+    return "402" if _is_about_intl(snapshot) else asked, True
+
+
+def _is_about_intl(snapshot: Snapshot) -> bool:
+    if re.search(r"\bIntl\b", snapshot.metadata.get("title", "")):
+        return True
+    built_ins = [c.title for c in snapshot.clauses if c.kind == "built-in function"]
+    return 2 * sum("Intl." in title for title in built_ins) > len(built_ins)
 
 
 class Chapter(NamedTuple):
@@ -73,6 +92,8 @@ class Contents(msgspec.Struct, frozen=True, kw_only=True):
     chapters: tuple[Chapter, ...]
     names: Mapping[str, str]
     """Each clause's id, with its name where no other clause has that name, else with nothing."""
+    directory: str
+    """A line for each name in lower case, with a tab and its clause's id. One string is small."""
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Contents":
@@ -85,7 +106,15 @@ class Contents(msgspec.Struct, frozen=True, kw_only=True):
             production_count=snapshot.production_count,
             chapters=tuple(Chapter(c.id, c.number, c.title) for c in snapshot.children(None)),
             names={key: name if uses[name] == 1 else "" for key, name in names.items()},
+            directory="".join(f"\n{key}\t{at}" for key, at in snapshot.names.directory()) + "\n",
         )
+
+    def find(self, name: str) -> str | None:
+        """The id of the clause that bears a name. Letter case aside, it is as `Snapshot.find`."""
+        for key in directory_keys(name):
+            if (at := self.directory.find(f"\n{key}\t")) >= 0:
+                return self.directory[at + len(key) + 2 : self.directory.index("\n", at + 1)]
+        return None
 
 
 def name_of(clause: Clause) -> str:

@@ -27,6 +27,7 @@ from .entry import ENTRIES
 from .names import (
     LOCAL,
     SPECS,
+    STANDARDS,
     Spec,
     documents,
     edition_named,
@@ -37,6 +38,7 @@ from .names import (
     slot_of,
     spec_in,
     spec_named,
+    spelling_of,
 )
 from .sources import ProjectDocument, VendorDocuments
 
@@ -70,7 +72,10 @@ class Library:
 
     async def open(self, spec: str, edition: str, at: str | None = None) -> Edition:
         """`edition` may be a commit. `at` is one, of that edition's repository."""
-        asked, edition = spec_named(spec), edition_named(edition)
+        edition = edition_named(edition)
+        if at is None and edition in (LATEST, LOCAL) and (own := await self._own_standard(spec)):
+            return own
+        asked = spec_named(spec)
         if at is not None:
             return await self._open_commit(asked, edition, at.strip())
         if names_commit(edition):
@@ -78,7 +83,7 @@ class Library:
         if edition == LOCAL:
             return await self._open_checkout(await self._local(), None, asked, LOCAL)
         if edition == LATEST:
-            edition = await self.locator.latest(repository_of(asked))
+            edition = await self.locator.latest(repository_of(asked)) if asked in SPECS else MAIN
         slot = slot_of(asked, edition)
         found = await self.locator.find(slot)
         if found.exported:
@@ -106,7 +111,7 @@ class Library:
 
     async def slots(self) -> list[Slot]:
         """Every edition and proposal that is known of."""
-        editions = [slot_of(spec, name) for spec in SPECS for name in await self.editions(spec)]
+        editions = [slot_of(spec, name) for spec in STANDARDS for name in await self.editions(spec)]
         return editions + [Slot(name) for name in await self.proposal_editions()]
 
     async def summary(self, slot: Slot) -> EditionSummary | None:
@@ -183,6 +188,14 @@ class Library:
             return None
         state = await project.checkout.current(self._session.env)
         return project.checkout if state.paths or state.snapshot else None
+
+    async def _own_standard(self, spec: str) -> Edition | None:
+        """The project, if it is the standard of that name. ECMAScript's own have their editions."""
+        name = spelling_of(spec)
+        if name in SPECS or not (checkout := await self._project_document()):
+            return None
+        opened = await self._open_checkout(checkout, None, SPECS[0], LOCAL)
+        return opened if opened.spec == name else None
 
     async def _local(self) -> Checkout:
         if checkout := await self._project_document():

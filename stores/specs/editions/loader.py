@@ -56,8 +56,8 @@ class Loader:
         if before is None and (voucher := self._voucher(reader)):
             return voucher.state(touched=())
         files = Files(reader, self._folder)
-        if entry := files.entry():
-            reachable(entry, files.read)
+        if document := files.document():
+            reachable(*document)
         paths = frozenset(files.asked)
         # Any project may have a spec.html, for its tests in the browser.
         is_new = self._subject == LOCAL and not (before and before.paths)
@@ -80,7 +80,7 @@ class Loader:
             return voucher.state(self._touched(reader, voucher.paths, before), kept[0])
         # Without a document, what the cache has for this folder is that of some other.
         state = await self._parse(
-            reader, before, kept if Files(reader, self._folder).entry() else None, env
+            reader, before, kept if Files(reader, self._folder).document() else None, env
         )
         if not state.problem:
             await self._keep(state, reader.footprint)
@@ -140,11 +140,11 @@ class Loader:
     async def _attempt(
         self, files: Files, previous: Snapshot | None, *, tolerant: bool
     ) -> Snapshot | Refusal:
-        entry, home = files.entry(), self._runtime.settings.home
-        if entry is None:
+        document, home = files.document(), self._runtime.settings.home
+        if document is None:
             return no_document(self._folder)
         try:
-            return await parse_anywhere(home, entry, files.read, previous, tolerant=tolerant)
+            return await parse_anywhere(home, *document, previous, tolerant=tolerant)
         except Refusal as refusal:
             if refusal.passing:
                 raise

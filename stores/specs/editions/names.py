@@ -2,29 +2,36 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 from ...base.refusal import Refusal
 from ...base.text import quoted
 from ...vendor.edition_names import LATEST, MAIN, canonical, is_yearly
 from ...vendor.repositories import Slot, row_of
 
-Spec = Literal["262", "402"]
+Spec = str
+"""An Ecma standard's number, or the short name of a project's own standard."""
 SPECS: tuple[Spec, ...] = ("262", "402")
+"""ECMAScript's own, which have yearly editions and which proposals extend."""
+STANDARDS: tuple[Spec, ...] = (*SPECS, "426")
+"""Those that can be fetched."""
 
 LOCAL = "local"
 
-_SPEC = re.compile(r"(?:ecma[-_ ]?)?(262|402)")
+_SPEC = re.compile(r"(?:ecma[-_ ]?)?([0-9]{3})")
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}|HEAD(?:[~^][0-9]{0,5}){0,8}")
 _PAGE = re.compile(
     r"""(?:https?://)?
-        (?: tc39\.(?:es|github\.io)/ (?: ecma(?P<spec>262|402) (?:/(?:es)?(?P<year>20\d\d))?
+        (?: tc39\.(?:es|github\.io)/ (?: ecma(?P<spec>\d{3})\b (?:/(?:es)?(?P<year>20\d\d))?
                                       | (?P<proposal>proposal-[\w.-]+) )
           | (?: (?P<host>262|402)\.ecma-international\.org
               | (?:www\.)?ecma-international\.org/ecma-(?P<folder>262|402) )
             (?:/(?P<ordinal>\d{1,2})\b)? )""",
     re.VERBOSE | re.ASCII,
 )
+_URL = re.compile(
+    r"(?:https?://|(?=[\w-]+(?:\.[\w-]+)+/.*#))(?P<host>[^/#\s]*)(?P<path>[^#\s]*)", re.I
+)
+_THIS_MACHINE = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?")
 #: The year before each spec's first edition would have been, had there been one a year.
 _YEAR_ZERO = {"262": 2009, "402": 2013}
 # Fewer digits could be a year, or a word.
@@ -51,16 +58,27 @@ def documents(slots: Iterable[Slot]) -> list[Slot]:
 
 def spec_of(name: str) -> Spec | None:
     found = _SPEC.fullmatch(name)
-    return found and ("262" if found[1] == "262" else "402")
+    return found[1] if found and found[1] in STANDARDS else None
+
+
+def spelling_of(given: str) -> Spec:
+    """`404` for `ECMA-404`, whether or not there is such a spec."""
+    name = given.strip().lower()
+    return found[1] if (found := _SPEC.fullmatch(name)) else name
+
+
+def title_of(spec: Spec) -> str:
+    return f"ECMA-{spec}" if spec.isdecimal() else spec
 
 
 def spec_named(given: str) -> Spec:
     if spec := spec_of(given.strip().lower()):
         return spec
-    message = f"There is no spec {quoted(given)}. Choose 262 (ECMAScript) or 402 (Intl)."
+    choices = "262 (ECMAScript), 402 (Intl) or 426 (source maps)"
+    message = f"There is no spec {quoted(given)}. Choose {choices}."
     if is_proposal(given):
         message += " A proposal goes in `edition`."
-    raise Refusal("invalid_argument", message, suggestions=list(SPECS))
+    raise Refusal("invalid_argument", message, suggestions=list(STANDARDS))
 
 
 def edition_named(given: str) -> str:
@@ -89,7 +107,7 @@ def public_page(spec: Spec, edition: str) -> str | None:
     """Where TC39 publishes an edition."""
     if is_proposal(edition):
         return f"https://tc39.es/{edition}/"
-    if is_yearly(edition):
+    if is_yearly(edition) and spec in SPECS:
         return f"https://tc39.es/ecma{spec}/{edition.removeprefix('es')}/"
     return f"https://tc39.es/ecma{spec}/" if edition == MAIN else None
 
@@ -104,6 +122,41 @@ def named_by_url(name: str, spec: str, edition: str) -> tuple[str, str]:
         return spec, page["proposal"] if asked == LATEST else edition
     if asked not in (LATEST, MAIN) and not is_yearly(asked):
         return spec, edition
-    spec = page["spec"] or page["host"] or page["folder"]
+    spec = _spec_on(page)
     year = page["year"] or (page["ordinal"] and _YEAR_ZERO[spec] + int(page["ordinal"]))
     return spec, f"es{year}" if year and asked == LATEST else edition
+
+
+def _spec_on(page: re.Match[str]) -> Spec:
+    return page["spec"] or page["host"] or page["folder"]
+
+
+def unknown_url(name: str) -> bool:
+    """Whether it is a URL, and of no document that can be fetched."""
+    if page := _PAGE.match(name.strip()):
+        return not page["proposal"] and _spec_on(page) not in STANDARDS
+    return _URL.match(name.strip()) is not None
+
+
+def may_be_page_of(name: str, spec: Spec, names: Iterable[str], location: str | None) -> bool:
+    """Whether a URL can be of a document with these names, which says that it is at `location`.
+
+    A fork's pages and a pull request's preview have the repository's name in their path.
+    """
+    url, own = _URL.match(name.strip()), _URL.match(location or "")
+    if url is None or _THIS_MACHINE.fullmatch(url["host"]):
+        return True
+    if page := _PAGE.match(name.strip()):
+        return bool(page["proposal"]) or _spec_on(page) == spec
+    folders = url["path"].split("/")
+    if own and own["host"] == url["host"] and url["path"].startswith(own["path"].rstrip("/")):
+        return True
+    return any(one in folders for one in names)
+
+
+def unknown_document(url: str) -> Refusal:
+    message = (
+        f"{quoted(url)} is no page of a document that is served here. Those are "
+        f"{', '.join(map(title_of, STANDARDS))}, TC39's proposals and the project's own."
+    )
+    return Refusal("unknown_document", message)

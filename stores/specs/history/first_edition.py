@@ -9,7 +9,7 @@ from ...vendor.edition_names import MAIN, is_yearly
 from ...vendor.repositories import Slot
 from ..editions.edition import Contents, Edition, name_of
 from ..editions.library import Library
-from ..editions.names import slot_of
+from ..editions.names import SPECS, slot_of
 from ..model import Clause
 
 
@@ -23,7 +23,7 @@ class Presence(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 async def first_edition(library: Library, edition: Edition, clause: Clause) -> Presence:
     """Reads summaries only, so it never fetches and never evicts."""
-    if edition.is_proposal:
+    if edition.is_proposal or edition.spec not in SPECS:
         return Presence()
     line = [name for name in await library.editions(edition.spec) if is_yearly(name)] + [MAIN]
     # A fork or a commit is at no known place in the line, so all of the line is searched.

@@ -11,11 +11,13 @@ from typing import Literal
 
 import msgspec
 
-from ....watchers.footprint import Footprint, Reader, read_file
+from ....watchers.footprint import Footprint, Reader
 from ...base.worker import report
+from ..builds import MANIFEST
 from ..ecmarkup.tags import imports_in
-from ..editions.document import SUFFIXES, reachable
-from ..editions.entry import ENTRIES, find_entry
+from ..editions.built import Document
+from ..editions.document import SUFFIXES, Files, document_among, reachable
+from ..editions.entry import ENTRIES
 from .edits import Edit, compare
 from .log import Blobs, FileChange, Git, LoggedCommit
 from .versions import Sources, Version, outside_clauses
@@ -71,8 +73,8 @@ class _Tracer:
         self._latest: dict[str, tuple[str, Version]] = {}
         self._earlier: dict[str | None, str | None] = {}
         """The blob that each blob replaced, where it was all that its commit changed."""
-        entry = find_entry(question.blobs.get)
-        self._texts = reachable(entry, self._read_at_head) if entry else {}
+        document = document_among(question.blobs, self._read_at_head)
+        self._texts = _files_of(document)
         self._folders = {path.partition("/")[0] for path in self._texts if "/" in path}
 
     def trace(self) -> Trail:
@@ -138,9 +140,7 @@ class _Tracer:
         sources = _merged(self._version(p, self._question.blobs[p]).sources() for p in self._texts)
         texts, now = self._texts, sources
         if self._question.is_dirty:
-            folder = self._git.folder
-            entry = find_entry(lambda path: (folder / path).exists())
-            texts = reachable(entry, lambda path: read_file(folder / path)) if entry else {}
+            texts = _files_of(Files(Reader(), self._git.folder).document())
             now = _merged(Version(path, text).sources() for path, text in texts.items())
         clause = self._question.clause
         source = now.get(clause, b"")
@@ -210,3 +210,8 @@ def _is_clause(name: str) -> bool:
 
 def _change(ids: frozenset[str], had: frozenset[str]) -> Change:
     return "added" if not had else "renamed" if had - ids else "modified"
+
+
+def _files_of(document: Document | None) -> dict[str, bytes]:
+    texts = reachable(*document) if document else {}
+    return {path: text for path, text in texts.items() if path != MANIFEST}

@@ -11,13 +11,15 @@ from collections import Counter, defaultdict
 from msgspec import Struct
 
 from ..ecmarkup.header import name_in, plain
-from ..model import Clause
-from ..passages import passages
+from ..model import Clause, Content
+from ..passages import Passage, passages
 from ..snapshot import Snapshot
 from .vocabulary import vocabulary
 from .words import AMBIGUOUS, FILLER, pairs, parts, stem, stems, words
 
 FULL_WEIGHT = 250
+#: Stands for the number that a reference shows, which depends on the rest of the document.
+UNKNOWN_LABEL = "…"
 
 # What one occurrence of a term counts for in each field.
 _NAME = 8.0
@@ -47,6 +49,7 @@ _BOILERPLATE = re.compile(
     r"(?:It|This \w+) performs the following steps(?: when called)?:"
     r"|This property has the attributes \{[^}]*\}\."
 )
+_ONLY_BOILERPLATE = re.compile(rf"(?:\s*(?:{_BOILERPLATE.pattern}))+\s*")
 # These titles are shared by many clauses, each of which is about its parent.
 _GENERIC_NAMES = frozenset({"Evaluation", "Early Errors"})
 # Nobody who asks for `Array.prototype.sort` or "Map Objects" needs to say these.
@@ -66,6 +69,8 @@ class Entry(Struct, frozen=True, gc=False):
     #: UTF-8 without notation, a passage to a line: the prose, then the steps with their labels.
     text: bytes
     steps_start: int
+    #: Whether its steps are numbered as those that they replace, which `text` cannot know.
+    is_relabelled: bool
     folded_title: bytes
 
 
@@ -81,17 +86,29 @@ def folded(text: str) -> bytes:
     return plain(text).encode(errors="replace").lower()
 
 
+def searched_passages(content: Content) -> list[Passage]:
+    """One for each line of `Entry.text`, whatever labels the content has."""
+    told = (p for p in passages(content) if p.kind != "signature" and _says_something(p.text))
+    return sorted(told, key=lambda passage: passage.step is not None)
+
+
+def _says_something(text: str) -> bool:
+    return bool(text.strip()) and not _ONLY_BOILERPLATE.fullmatch(text)
+
+
+def line_of(passage: Passage) -> str:
+    line = plain(_BOILERPLATE.sub("", passage.text))
+    return f"{passage.step}. {line}" if passage.step else line
+
+
 def make_entry(snapshot: Snapshot, clause: Clause) -> Entry:
     prose: list[str] = []
     steps: list[str] = []
     code: set[str] = set()
-    for passage in passages(snapshot.content(clause, label=lambda target: "…")):
-        if passage.kind != "signature" and (line := plain(_BOILERPLATE.sub("", passage.text))):
-            code.update(_CODE.findall(passage.text))
-            if passage.step:
-                steps.append(f"{passage.step}. {line}\n")
-            else:
-                prose.append(f"{line}\n")
+    content = snapshot.content(clause, label=lambda target: UNKNOWN_LABEL)
+    for passage in searched_passages(content):
+        code.update(_CODE.findall(passage.text))
+        (steps if passage.step else prose).append(f"{line_of(passage)}\n")
 
     tally = _Tally()
     subject = tally.add_names(clause, next(snapshot.ancestors(clause), None))
@@ -111,6 +128,7 @@ def make_entry(snapshot: Snapshot, clause: Clause) -> Entry:
         spellings=tuple(map(sys.intern, tally.spellings)),
         text="".join(prose + steps).encode(),
         steps_start=len("".join(prose).encode()),
+        is_relabelled=any(algorithm.replaces_step for algorithm in content.algorithms),
         folded_title=folded(clause.title),
     )
 

@@ -21,6 +21,7 @@ _PART = 0.6
 _COMMON = 2
 
 _MOST_WORDS = 32
+_MOST_ROOTS = 10
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _WELL_KNOWN_SYMBOL = re.compile(r"(?:@@|%Symbol\.)(\w+)%?")
 _OPERATOR = re.compile(r"[=!]==?|\?\?=?|(?<=\w)\?\.(?=\w)|=>|\.\.\.(?=\w)|yield\*|function\*")
@@ -57,7 +58,7 @@ def read_query(text: str, indexes: Sequence[SearchIndex]) -> Query:
             terms[term] = weight * (_COMMON + math.log(clauses / found))
     terms = dict(sorted(terms.items(), key=lambda item: -item[1]))
     roots = [root(term).encode() for term in terms if term.isalnum() and term not in AMBIGUOUS]
-    return Query(typed, text, mended, terms, tuple(roots[:4]), phrases)
+    return Query(typed, text, mended, terms, tuple(roots[:_MOST_ROOTS]), phrases)
 
 
 def _spelt_out(text: str) -> str:

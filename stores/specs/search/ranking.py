@@ -9,7 +9,7 @@ from ..snapshot import Snapshot
 from .entry import FULL_WEIGHT, Entry, folded
 from .index import SearchIndex
 from .query import Query
-from .snippets import snippet
+from .snippets import Spot, best_spot, snippet
 
 MatchedOn = Literal[
     "aoid-exact", "title-exact", "id-exact", "aoid", "title", "id", "text", "steps", "topic"
@@ -44,6 +44,8 @@ class Ranking:
         self._snapshot, self._index, self._query = snapshot, index, query
         self._literal = folded(query.typed)
         self._sought = query.phrases or query.roots or (self._literal,)
+        #: Several words that stand in a line as they were typed are what was meant.
+        self._quoted = (self._literal,) if b" " in self._literal else ()
         self._sums = index.sums(query.terms)
         #: What some clauses have besides their sums, by slot.
         self._bonuses = bonuses = {slot: n * _WITHIN_NAME for slot, n in self._within_names()}
@@ -82,23 +84,25 @@ class Ranking:
         tier, rest = divmod(strength, _TIER)
         low, high = _SCORES[int(tier)]
         score = low + int((high - low) * rest / (rest + _MIDDLING))
+        matched_on: MatchedOn
         if tier == _LITERAL:
-            shown, _ = snippet(entry, (self._literal,), entry.steps_start)
-            return Match("steps", score, shown)
-        if tier:
-            return Match(_exactly(clause, query, tier), score, snippet(entry, ())[0])
-        shown, at = snippet(entry, self._sought)
-        return Match(self._loosely(clause, entry, at), score, shown)
+            matched_on, spot = "steps", best_spot(entry, (self._literal,), entry.steps_start)
+        elif tier:
+            matched_on, spot = _exactly(clause, query, tier), None
+        else:
+            spot = best_spot(entry, self._quoted) or best_spot(entry, self._sought)
+            matched_on = self._loosely(clause, entry, spot)
+        return Match(matched_on, score, snippet(self._snapshot, clause, entry, spot))
 
-    def _loosely(self, clause: Clause, entry: Entry, at: int | None) -> MatchedOn:
+    def _loosely(self, clause: Clause, entry: Entry, spot: Spot | None) -> MatchedOn:
         """Where the query's most telling word is. `topic` is for the glossary and synonyms."""
         if self._sought[0] in entry.folded_title:
             return "aoid" if clause.aoid else "title"
         if self._sought[0] in clause.id.encode().lower():
             return "id"
-        if at is None:
+        if spot is None:
             return "topic"
-        return "text" if at < entry.steps_start else "steps"
+        return "text" if spot.begin < entry.steps_start else "steps"
 
     def _entry(self, slot: int) -> Entry:
         entry = self._index.entries[slot]

@@ -5,13 +5,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from groundwire.stores.discipline.testing.plan import plan_script
-from groundwire.stores.discipline.testing.script import (
+from groundwire.stores.base.scripts import (
     ScriptedPackage,
     expanded,
     parse_script,
     shell_text,
 )
+from groundwire.stores.discipline.testing.plan import plan_script
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

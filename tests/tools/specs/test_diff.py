@@ -154,7 +154,7 @@ DESCRIBED = '<dl class="header"></dl>'
                     "modified",
                     None,
                     None,
-                    *(f"Op ( _x_: a {t}, ): a Number" for t in ("String", "List")),
+                    *(f"Op ( _x_: a {t} ): a Number" for t in ("String", "List")),
                 )
             ],
             id="a parameter's type",

@@ -45,7 +45,7 @@ async def test_a_clause_in_full(toy):
         },
         "spec": "262",
         "edition": "es2025",
-        "signatureRaw": "ToNumber ( _value_: a toy value, optional _hint_: ~fast~ or ~exact~, ): "
+        "signatureRaw": "ToNumber ( _value_: a toy value, optional _hint_: ~fast~ or ~exact~ ): "
         "a Number",
         "body": [
             {"type": "description", "text": "It opens boxes."},

@@ -114,7 +114,7 @@ B Grammar Summary
     ("spec_global_search", {"query": "Colate", "limit": 1}, """
 1 of 3 clauses, reading the query as: collate
 1 Collate (spec 402)
-  It orders each toy value, as in ….
+  It orders each toy value, as in #sec-boxes.
 """),
     ("spec_diff", {"from": "es2024", "to": "es2025"}, """
 From es2024 to es2025: 1 renamed, 1 modified

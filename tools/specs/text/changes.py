@@ -33,6 +33,9 @@ def _change(change: Change) -> Lines:
     steps = dict.fromkeys(filter(None, (change.from_step, change.to_step)))
     where = "→".join(steps) or _PLACES.get(change.field, change.field)
     label = f"{_SIGNS[change.change]} {where}: "
+    if change.field == "id" and change.after is None:
+        yield line(Styled(label, "label"), change.detail)
+        return
     if change.before is None or change.after is None:
         style = _COLOURS[change.change]
         first, *others = (change.after or change.before or "").split("\n")

@@ -32,7 +32,8 @@ async def test_a_name_that_is_no_edition_is_refused_with_those_that_are(inline, 
         assert answer["reason"] == "no_such_edition", edition
         assert "es2023, es2024, es2025, main" in answer["message"]
         assert answer["suggestions"]
-    assert (await inline.refused("clause_get", id="1", spec="404"))["suggestions"] == ["262", "402"]
+    unknown = await inline.refused("clause_get", id="1", spec="404")
+    assert unknown["suggestions"] == ["262", "402", "426"]
     assert folders(inline.sandbox.vendor) == []
 
 
