@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from ..stores.base.refusal import Refusal
 from ..stores.base.text import nearest, quoted
-from ..stores.base.workspace import packages, visible, workspace_top
+from ..stores.base.workspace import manifest, packages, visible, workspace_top
+from ..stores.specs.editions.entry import find_entry
 from ..stores.taujs.apps import is_in_app
 from ..watchers.footprint import Reader
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 # In the order that hosts see them: name, then the module and attribute that declare it.
 TOOLSETS: dict[str, str] = {
     "specs": "specs:TOOLSET",
+    "lint": "specs.lint:TOOLSET",
     "taujs": "taujs:TOOLSET",
     "typescript": "typescript:TOOLSET",
     "adoption": "discipline:ADOPTION",
@@ -43,8 +45,22 @@ def _has_discipline(reader: Reader, package: Path) -> bool:
     return any(reader.kind(package / name) for name in ("conform.toml", "specmap.toml"))
 
 
+def _has_ecmarkup(reader: Reader, package: Path) -> bool:
+    """The program, declared or installed, and a document that it could be run on."""
+    declared = manifest(reader, package)
+    if not (declared.depends_on("ecmarkup") or reader.kind(package / "node_modules/ecmarkup")):
+        return False
+    # Imported here because few projects need it, and the relay's start waits for this module.
+    from ..stores.specs.builds import read_builds
+
+    return bool(
+        find_entry(lambda path: reader.kind(package / path)) or read_builds(reader, package)
+    )
+
+
 _ALWAYS = ("specs", "changes")
 _SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
+    "lint": _has_ecmarkup,
     "taujs": is_in_app,
     "typescript": _has_typescript,
     "discipline": _has_discipline,
@@ -61,7 +77,12 @@ def is_tsconfig(name: str) -> bool:
 def detect(reader: Reader, root: Path | None) -> tuple[str, ...]:
     """The toolsets that suit a project and its workspace packages."""
     members = packages(reader, root) if root else []
-    found = [name for name, sign in _SIGNS.items() if any(sign(reader, m) for m in members)]
+    found = [
+        name
+        for name, sign in _SIGNS.items()
+        # The edition `local` is the root's own document.
+        if any(sign(reader, member) for member in (members[:1] if name == "lint" else members))
+    ]
     if root and "typescript" not in found and reader.kind(workspace_top(reader, root) / _COMPILER):
         found.append("typescript")
     return _ordered([*_ALWAYS, *found])

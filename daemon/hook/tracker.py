@@ -203,8 +203,12 @@ class Tracker:
 
     async def _take(self, inspection: Inspection, current: _Round) -> None:
         kind, cause = (inspection.noun, inspection.folder), current.cause
+        is_first = kind not in self.attributions
         attribution = self.attributions.setdefault(kind, Attribution())
         clock = self._runtime.feed.clock()
+        if is_first and inspection.first_seen is not None:
+            first = msgspec.structs.replace(inspection, problems=inspection.first_seen)
+            attribution.take(first, Cause.OTHER, clock)
         if current.overtaken and attribution.would_grow(inspection):
             if earlier := await _as_it_was(inspection, current.checkpoint):
                 inspection, clock = earlier, clock if earlier is inspection else ""

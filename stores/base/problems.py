@@ -43,6 +43,8 @@ class Inspection(msgspec.Struct, frozen=True, kw_only=True):
     """Whether that tool's `since` narrows it to the new ones."""
     masks: frozenset[str] = frozenset()
     """A sentence on each problem that keeps others from being looked for."""
+    first_seen: Sequence[Problem] | None = None
+    """For a source that looks only once it is asked: what it found then, which is nobody's news."""
     as_if: Callable[[Mapping[Path, str]], Awaitable["Inspection"]] | None = None
     """Inspects again, with this text in place of these files."""
 

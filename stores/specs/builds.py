@@ -5,9 +5,11 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
+from ...watchers.footprint import Reader
 from ..base.scripts import Command, Script, ScriptedPackage, is_assignment, lifecycle
 from ..base.text import decode
 
@@ -47,6 +49,13 @@ class Build(msgspec.Struct, frozen=True, kw_only=True):
 
 class _Scripts(msgspec.Struct, frozen=True):
     scripts: Mapping[str, str] = {}
+
+
+def read_builds(reader: Reader, folder: Path) -> Sequence[Build]:
+    try:
+        return reader.derive(folder / MANIFEST, builds_in)
+    except OSError:
+        return ()
 
 
 def builds_in(manifest: bytes) -> tuple[Build, ...]:

@@ -18,6 +18,7 @@ from ..via_daemon import daemon_client, root_option
 
 _WAIT_MS = 5000
 _PATIENCE = 5
+_CHECKS = {"typescript": "tcg_diagnostics", "lint": "spec_lint"}
 _RESTARTED = "The daemon restarted, or this view fell behind: events may have been missed."
 
 
@@ -35,14 +36,18 @@ class _Batch(msgspec.Struct, frozen=True):
 @click.argument("subjects", nargs=-1)
 @root_option
 @click.option("--types", is_flag=True, help="Follow type errors too. This runs the compiler.")
+@click.option("--lint", is_flag=True, help="Follow ecmarkup's warnings too. This runs ecmarkup.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object per event.")
-def watch(subjects: tuple[str, ...], root: str | None, types: bool, as_json: bool) -> None:
+def watch(
+    subjects: tuple[str, ...], root: str | None, types: bool, lint: bool, as_json: bool
+) -> None:
     """Show what happens to the specs, the app and the project, as it happens.
 
     SUBJECTS, such as 262/main, local or taujs, narrow the feed.
     """
     with contextlib.suppress(KeyboardInterrupt), daemon_client(root, progress=False) as client:
-        batches = _batches(client, subjects, types)
+        asked = [name for name, is_on in (("typescript", types), ("lint", lint)) if is_on]
+        batches = _batches(client, (*subjects, *asked) if subjects else (), asked)
         if as_json:
             for batch in batches:
                 for event in batch.events:
@@ -52,7 +57,7 @@ def watch(subjects: tuple[str, ...], root: str | None, types: bool, as_json: boo
             _show(batches)
 
 
-def _batches(client: Client, subjects: Sequence[str], types: bool) -> Iterator[_Batch]:
+def _batches(client: Client, subjects: Sequence[str], checks: Sequence[str]) -> Iterator[_Batch]:
     clock: str | None = None
     loaded: set[str] = set()
     failures = 0
@@ -60,8 +65,8 @@ def _batches(client: Client, subjects: Sequence[str], types: bool) -> Iterator[_
         try:
             if clock is None:
                 loaded.clear()
-                if types:
-                    _follow_types(client)
+                for check in checks:
+                    _follow(client, check)
                 _load(client, subjects or ["local"], loaded)
             given = {"since": clock, "wait_ms": _WAIT_MS if clock else 0, "subjects": subjects}
             batch = msgspec.convert(client.ask("changes", given), _Batch)
@@ -71,8 +76,8 @@ def _batches(client: Client, subjects: Sequence[str], types: bool) -> Iterator[_
             yield batch
             clock, failures = None if batch.fresh_instance else batch.clock, 0
             _load(client, [event.subject for event in batch.events], loaded)
-            if types and "typescript" in batch.not_covered:  # The compiler was idle for long.
-                _follow_types(client)
+            for check in batch.not_covered.keys() & checks:  # The compiler was idle for long.
+                _follow(client, check)
         except Refusal as refusal:
             failures += 1
             if refusal.reason != "protocol_error" or failures > _PATIENCE:
@@ -80,9 +85,9 @@ def _batches(client: Client, subjects: Sequence[str], types: bool) -> Iterator[_
             time.sleep(0.2 * failures)  # The relay starts a new daemon at the next call.
 
 
-def _follow_types(client: Client) -> None:
-    """Any check makes the daemon follow type errors. One that read no source could not start."""
-    answer, failed = client.call("tcg_diagnostics")
+def _follow(client: Client, subject: str) -> None:
+    """One check makes the daemon follow its subject. One that read no source could not start."""
+    answer, failed = client.call(_CHECKS[subject])
     if failed and "freshness" not in answer:
         raise Refusal(answer["reason"], answer["message"])
 

@@ -10,11 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...base.refusal import Refusal
+from ...base.scripts import Command, is_assignment, shell_text
 from ..project import Project
 from .plan import as_argument, plan_files
 from .run import node_version
 from .runners import JEST, NODE, VITEST, RunnerCall
-from .script import Command, is_assignment, shell_text
 from .suite import Suite, TestFile, find_suite, has_test_script
 
 # Past this many files, a folder stands for its tests where they are all chosen.

@@ -10,7 +10,7 @@ from ....watchers.footprint import Reader
 from ...base.files import inside
 from ...base.refusal import Refusal
 from ...base.worker import Worker
-from ..builds import MANIFEST, Build, builds_in
+from ..builds import MANIFEST, builds_in, read_builds
 from ..ecmarkup.parts import Draft
 from ..ecmarkup.scan import Piece, Read, bad_source
 from ..ecmarkup.tags import imports_in
@@ -44,13 +44,6 @@ def reachable(entry: str, read: Read) -> dict[str, bytes]:
                 continue
             pending += imports_in(path, texts[path])
     return texts
-
-
-def read_builds(reader: Reader, folder: Path) -> Sequence[Build]:
-    try:
-        return reader.derive(folder / MANIFEST, builds_in)
-    except OSError:
-        return ()
 
 
 def document_among(paths: Container[str], read: Read) -> Document | None:
