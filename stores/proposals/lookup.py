@@ -8,7 +8,7 @@ from functools import cached_property
 from ..base.refusal import Refusal
 from ..base.text import nearest, quoted
 from .additions import Additions, furthest
-from .model import Proposal, Spec, Stage, repository_of
+from .model import Proposal, Stage, repository_of
 
 STAGES: dict[str, tuple[Stage, ...]] = {
     "0": ("0",),
@@ -70,7 +70,7 @@ class Catalog:
         self.proposals = proposals
 
     def select(
-        self, *, spec: Spec | None, stages: Sequence[Stage] | None, champion: str, contains: str
+        self, *, spec: str | None, stages: Sequence[Stage] | None, champion: str, contains: str
     ) -> list[Proposal]:
         champion, contains = fold(champion), fold(contains)
         return [

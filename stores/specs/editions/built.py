@@ -41,7 +41,11 @@ def find_document(
     if unserved:
         lines.append(f'<pre class="metadata">\n{UNSERVED}: {html.escape(unserved)}\n</pre>')
     listing = "\n".join(lines).encode()
-    return Document(MANIFEST, lambda path: listing if path == MANIFEST else read(path))
+
+    def read_with_listing(path: str) -> bytes:
+        return listing if path == MANIFEST else read(path)
+
+    return Document(MANIFEST, read_with_listing)
 
 
 def _without_repeats(sources: Sequence[str], read: Read) -> list[str]:

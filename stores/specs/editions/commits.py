@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from ...base.refusal import Refusal
 from ...base.runtime import Runtime, Store
 from ...base.stamp import Stamp, timestamp
-from ..builds import MANIFEST
 from .disk_cache import DiskCache
-from .document import SUFFIXES, document_among, no_document, parse_anywhere, reading
+from .document import document_among, no_document, parse_anywhere, reading, sources_in
 from .edition import Edition, identify
 from .edition_cache import EditionCache
-from .git_objects import Blob, Commit, read_blobs, read_commit
+from .git_objects import Commit, read_blobs, read_commit
 from .names import Spec
 
 _MOST_REMEMBERED = 64
@@ -68,7 +67,7 @@ class Commits(Store):
                 revision=commit.revision,
                 as_of=timestamp(commit.committed),
             )
-            sources = _sources(commit)
+            sources = sources_in(commit)
             # One commit has another document in each of its folders.
             cache, key = DiskCache(self._home), f"{commit.id}:{sorted(sources.values())}"
             if kept := await cache.recall(key):
@@ -96,8 +95,3 @@ class Commits(Store):
             )
 
         return await self._editions.pinned((folder, commit.id, spec or asked), load, env)
-
-
-def _sources(commit: Commit) -> dict[str, Blob]:
-    blobs = commit.blobs.items()
-    return {path: blob for path, blob in blobs if path.endswith(SUFFIXES) or path == MANIFEST}

@@ -18,6 +18,7 @@ from ..parsing import Parse
 from ..snapshot import Snapshot
 from .built import Document, find_document
 from .entry import ENTRIES
+from .git_objects import Blob, Commit
 
 SUFFIXES = (".html", ".emu")
 #: How many bytes of clause source can be parsed on the event loop without anyone noticing.
@@ -44,6 +45,12 @@ def reachable(entry: str, read: Read) -> dict[str, bytes]:
                 continue
             pending += imports_in(path, texts[path])
     return texts
+
+
+def sources_in(commit: Commit) -> dict[str, Blob]:
+    """The files that its document could be read from."""
+    blobs = commit.blobs.items()
+    return {path: blob for path, blob in blobs if path.endswith(SUFFIXES) or path == MANIFEST}
 
 
 def document_among(paths: Container[str], read: Read) -> Document | None:

@@ -10,7 +10,7 @@ from ...base.git import GIT, git, git_environment
 from ...base.runtime import Runtime, Store
 from ...base.worker import Progress, Worker
 from ..editions.disk_cache import DiskCache
-from ..editions.document import SUFFIXES
+from ..editions.document import sources_in
 from ..editions.edition import Edition
 from ..editions.git_objects import local_only
 from ..model import Clause
@@ -45,7 +45,7 @@ class Histories(Store):
         await git("rev-parse", "--git-dir", cwd=folder, env=env)
         question = Question(
             head=head.id,
-            blobs={path: blob.id for path, blob in head.blobs.items() if path.endswith(SUFFIXES)},
+            blobs={path: blob.id for path, blob in sources_in(head).items()},
             clause=clause.id,
             oldids=frozenset(clause.oldids),
             is_dirty=bool(edition.stamp.dirty),
