@@ -14,6 +14,7 @@ PAGE = Path(__file__).parents[2] / "docs/performance.md"
 NAMES = (
     "questions",
     "specs",
+    "proposals",
     "test262",
     "conformance",
     "taujs",

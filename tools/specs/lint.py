@@ -50,7 +50,10 @@ def _position(finding: Finding) -> Styled | None:
 @tool("Lint the project's spec text", text=lint_text)
 async def spec_lint(call: Call, arguments: Lint) -> LintReport | Red[LintReport]:
     """Run the project's ecmarkup as its build does, writing nothing. Then saves are followed."""
-    published, stamp = await _linter(call).current(call.progress)
+    linter = _linter(call)
+    if not call.page_number:
+        linter.retry_if_stopped()
+    published, stamp = await linter.current(call.progress)
     call.cite(stamp, published.version)
     report = published.value
     answer = LintReport(

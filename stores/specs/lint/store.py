@@ -56,6 +56,11 @@ class Linter(Source):
         linter._env = env
         return linter
 
+    def retry_if_stopped(self) -> None:
+        """What stopped ecmarkup may be in no file: another host's Node, or half an install."""
+        if (published := self._live.published) and not published.value.is_complete:
+            self._live.invalidate()
+
     async def current(self, progress: Progress) -> tuple[Published[Report], Stamp]:
         """The warnings on the files as they are now. From here on, saves are followed."""
         progress("running ecmarkup", None, None)
