@@ -105,13 +105,23 @@ class OracleChild:
         return not is_behind and self._turn.value > 0
 
     async def ask(
-        self, root: Path, op: str, params: object, overlays: Overlays, into: Any
+        self,
+        root: Path,
+        op: str,
+        params: object,
+        overlays: Overlays,
+        into: Any,
+        *,
+        checked: bool = False,
     ) -> Answered:
         """A caller that is cancelled while it waits its turn costs nothing. After that, it leaves
-        the exchange to finish, and the compiler warm."""
+        the exchange to finish, and the compiler warm.
+
+        `checked` says that an earlier request of the same call has looked at the disk.
+        """
         await self._turn.acquire()
         request = {"root": str(root), "op": op, "params": params, "overlays": overlays}
-        reply = await self._runtime.flight(lambda: self._exchange(request)).wait()
+        reply = await self._runtime.flight(lambda: self._exchange(request, checked)).wait()
         if reply.refusal:
             raise _as_refusal(reply.refusal)
         return Answered(msgspec.json.decode(reply.result, type=into), reply.saved)
@@ -137,12 +147,14 @@ class OracleChild:
         await process.child.process.wait()
         self.end()
 
-    async def _exchange(self, request: Mapping[str, object]) -> _Reply:
+    async def _exchange(self, request: Mapping[str, object], checked: bool) -> _Reply:
         try:
             await self._started.wait()
-            sources = await self.inventory.current()
+            if self._files_sent is None or not checked:
+                await self.inventory.current()
+                await self._live.current()
+            sources = self.inventory.latest()
             files = sources.readable
-            await self._live.current()
             suspects = self._examining = self._examining | self._suspects
             self._suspects = set()
             request = {**request, "suspects": suspects}

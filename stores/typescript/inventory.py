@@ -72,7 +72,7 @@ class Inventory:
 
     def unchecked(self, root: Path, folder: Path) -> list[Gap]:
         """What lies in a folder and is beyond any check, as the latest request found it."""
-        sources = self._latest()
+        sources = self.latest()
         formats = (
             Gap("file", f"the compiler cannot read {suffix}", [name], 1)
             for name in self._shown(root, sources.foreign, folder)
@@ -85,7 +85,7 @@ class Inventory:
     ) -> list[Gap]:
         """What is beyond any search and may hold a use, as `uses` judges of foreign code."""
         folder = folder or self._top
-        if self._foreign_files != (files := self._latest().foreign):
+        if self._foreign_files != (files := self.latest().foreign):
             self._foreign_files = files
             self._foreign.invalidate()
         foreign = (await self._foreign.current()).value if files else {}
@@ -94,12 +94,12 @@ class Inventory:
         mentions = (Gap("file", cause, [name], 1) for name in named)
         return gathered([*mentions, *self._unreachable(root, folder)])
 
-    def _latest(self) -> Sources:
+    def latest(self) -> Sources:
         assert self._sources.published
         return self._sources.published.value
 
     def _unreachable(self, root: Path, folder: Path) -> Iterator[Gap]:
-        sources = self._latest()
+        sources = self.latest()
         for name in self._shown(root, sources.unspellable, folder):
             cause = "TypeScript cannot read a path with a backslash or bytes that are not UTF-8"
             yield Gap("file", f"{cause}; rename it", [name], 1)

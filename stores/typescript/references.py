@@ -27,10 +27,20 @@ Remember = Callable[[Hashable, Callable[[], Awaitable[Found | None]]], Awaitable
 
 
 async def find_references(
-    supervisor: Supervisor, root: Path, place: Place, remember: Remember, report: Progress
+    supervisor: Supervisor,
+    root: Path,
+    place: Place,
+    remember: Remember,
+    report: Progress,
+    *,
+    checked: bool = False,
 ) -> References:
+    """`checked` is as for `OracleChild.ask`."""
+
     async def attempt(child: OracleChild) -> References | None:
-        definition, saved = await child.ask(root, "define", {"place": place}, NO_TEXT, Definition)
+        definition, saved = await child.ask(
+            root, "define", {"place": place}, NO_TEXT, Definition, checked=checked
+        )
         key = ("references", child.pid, saved, place)
         found = await remember(key, lambda: _search(child, root, definition, saved, report))
         if found is None:
@@ -41,6 +51,7 @@ async def find_references(
     for _ in range(3):
         if references := await supervisor.call(attempt):
             return references
+        checked = False
     message = "Files kept changing while their projects were searched. Ask again."
     raise Refusal("still_changing", message).for_now()
 
@@ -56,7 +67,8 @@ async def _search(
     state = definition.state
     while state:
         report(f"searching the projects: {counted(len(uses), 'mention')} so far", None, None)
-        found, _ = await child.ask(root, "uses", {"state": state, **sought}, NO_TEXT, Uses)
+        params, is_first = {"state": state, **sought}, state is definition.state
+        found, _ = await child.ask(root, "uses", params, NO_TEXT, Uses, checked=is_first)
         uses |= {(use.file, use.line, use.character): use for use in found.uses}
         gaps += found.gaps
         state = found.state

@@ -76,12 +76,12 @@ class Mapped(Searched, frozen=True, kw_only=True):
         by_folder: dict[str, list[Module]] = {}
         for module in self.modules:
             by_folder.setdefault(_folder_of(module.path), []).append(module)
-        for folder, rows in by_folder.items():
-            if folder != top and len(rows) > 1:
-                yield line(place(folder.removeprefix(top)))
-                yield from nested(_module_lines(rows, folder))
-            else:
-                yield from _module_lines(rows, top)
+        shared = {it: rows for it, rows in by_folder.items() if it != top and len(rows) > 1}
+        loose = [module for module in self.modules if _folder_of(module.path) not in shared]
+        yield from _module_lines(loose, top)
+        for folder, rows in shared.items():
+            yield line(place(folder.removeprefix(top)))
+            yield from nested(_module_lines(rows, folder))
         yield from gap_lines("not read", self.not_searched)
 
 

@@ -144,12 +144,13 @@ async def tcg_references(call: Call, arguments: Refer) -> Referenced:
     below = _filter_path(call, arguments.path)
     with consulting(call) as oracle:
 
-        async def find(asked: Place) -> References:
-            supervisor, root = oracle.supervisor, oracle.root
-            return await find_references(supervisor, root, asked, call.remember, call.progress)
+        async def find(asked: Place, *, checked: bool = True) -> References:
+            return await find_references(
+                oracle.supervisor, oracle.root, asked, call.remember, call.progress, checked=checked
+            )
 
         meaning = await _meaning(call, oracle, arguments)
-        found = await find(meaning.place)
+        found = await find(meaning.place, checked=arguments.file is None)
         of_kind = [use for use in found.uses if not arguments.kind or use.kind in arguments.kind]
         followed = [use for use in of_kind if use.kind not in ("import", "export")]
         depth = 1 if call.page_number else arguments.depth

@@ -20,6 +20,12 @@ import { isInstalled, isWithin, stemOf } from "./paths.mjs";
  * @property {string[]} packages the start of its path
  * @property {string[]} modules the end, where it leads straight there
  * @property {string[]} folders the end, where it leads through an index
+ *
+ * @typedef {object} Survey
+ * @property {Builds} builds
+ * @property {{path: string, text: string, exportsAll: boolean, unresolved?: ts.StringLiteral[]}[]} sources
+ * @property {string[]} untraced
+ * @property {string[]} others
  */
 
 const WORD = /[\p{ID_Continue}$]+/gu;
@@ -35,6 +41,9 @@ const UNRESOLVED = "an import that may bring it in does not resolve; install it,
 const UNTRACED =
   "this build could not be traced; name its source in a `source` condition of `exports`";
 
+/** @type {WeakMap<ts.TypeChecker, Survey>} */
+const surveys = new WeakMap();
+
 /**
  * @param {Workspace} workspace
  * @param {Builds} builds
@@ -43,7 +52,7 @@ const UNTRACED =
  * @param {Gaps} gaps
  */
 export function findBlindSpots(workspace, builds, project, sought, gaps) {
-  const { disk, inventory, top } = workspace;
+  const { inventory, top } = workspace;
   const program = project.compiler.open(project.config);
   const own = sought.declaring.filter((path) => isWithin(top, path) && !isInstalled(top, path));
   const owners = new Set(own.map((path) => builds.packages.of(path)));
@@ -57,24 +66,46 @@ export function findBlindSpots(workspace, builds, project, sought, gaps) {
   const user = builds.packages.of(project.config);
   for (const [path, cause] of program.components?.partial() ?? [])
     if (inventory.files.has(path)) gaps.add("file", cause, path);
+  const { sources, untraced, others } = surveyOf(workspace, builds, program);
+  for (const source of sources) {
+    const { path, text, exportsAll } = source;
+    // A file that is only imported here may resolve its own imports in the project that lists it.
+    if (sought.foundIn.has(path) && !project.roots.has(path)) continue;
+    if (source.unresolved?.length === 0) continue;
+    if (!exportsAll && !telling.some((word) => text.includes(word))) continue;
+    source.unresolved ??= unresolvedIn(program, path);
+    if (source.unresolved.some((specifier) => mayBring(specifier, sought, routes)))
+      gaps.add("file", UNRESOLVED, path);
+  }
+  for (const path of untraced)
+    if (owners.has(builds.packages.of(path))) gaps.add("file", UNTRACED, path);
+  if (!owners.has(user) && others.some((path) => copies.some((copy) => path.includes(copy)))) {
+    gaps.add(
+      "package",
+      `it has an installed copy of ${routes.packages.join(", ")}, not a link to the workspace's`,
+      `${user.folder}/package.json`,
+    );
+  }
+}
+
+/**
+ * What holds of a program's files whatever is sought, and so is worked out once.
+ * @param {Workspace} workspace
+ * @param {Builds} builds
+ * @param {Program} program
+ */
+function surveyOf({ disk, inventory }, builds, program) {
+  let survey = surveys.get(program.checker);
+  if (survey?.builds === builds) return survey;
+  survey = { builds, sources: [], untraced: [], others: [] };
   for (const path of program.files()) {
     if (inventory.files.has(path) && !builds.isOutput(path)) {
-      // A file that is only imported here may resolve its own imports in the project that lists it.
-      if (sought.foundIn.has(path) && !project.roots.has(path)) continue;
       const text = disk.text(path) ?? "";
-      const isSuspect = telling.some((word) => text.includes(word)) || EXPORTS_ALL.test(text);
-      if (isSuspect && importsBlindly(program, path, sought, routes))
-        gaps.add("file", UNRESOLVED, path);
-    } else if (builds.isUntraced(path) && owners.has(builds.packages.of(path))) {
-      gaps.add("file", UNTRACED, path);
-    } else if (!owners.has(user) && copies.some((copy) => path.includes(copy))) {
-      gaps.add(
-        "package",
-        `it has an installed copy of ${routes.packages.join(", ")}, not a link to the workspace's`,
-        `${user.folder}/package.json`,
-      );
-    }
+      survey.sources.push({ path, text, exportsAll: EXPORTS_ALL.test(text) });
+    } else (builds.isUntraced(path) ? survey.untraced : survey.others).push(path);
   }
+  surveys.set(program.checker, survey);
+  return survey;
 }
 
 /**
@@ -94,36 +125,41 @@ export function findInlineTemplates({ disk, inventory }, { name, kind }, gaps) {
 }
 
 /**
- * Whether a file may take it, or pass it on, from a module that is not found.
  * @param {Program} program
  * @param {string} path
+ */
+function unresolvedIn(program, path) {
+  /** @type {ts.StringLiteral[]} */
+  const imports = Reflect.get(program.tree(path) ?? {}, "imports") ?? [];
+  const specifiers = imports.filter(({ pos }) => pos >= 0);
+  const modules = program.symbolsAt(specifiers);
+  return specifiers.filter((specifier, at) => !modules[at] && !isTypedRequire(program, specifier));
+}
+
+/**
+ * Whether a file may take it, or pass it on, by an import.
+ * @param {ts.StringLiteral} specifier
  * @param {Sought} sought
  * @param {Routes} routes
  */
-function importsBlindly(program, path, { name, isNameless }, { packages, modules, folders }) {
-  const tree = program.tree(path);
-  if (!tree) return false;
-  /** @type {ts.StringLiteral[]} */
-  const specifiers = Reflect.get(tree, "imports") ?? [];
-  return specifiers.some((specifier) => {
-    if (specifier.pos < 0) return false;
-    const statement = tree.statements.find(({ end }) => end >= specifier.end);
-    const start = Math.max(statement?.getStart(tree) ?? 0, specifier.pos - 2000);
-    const before = tree.text.slice(start, specifier.pos);
-    /** @type {string[]} */
-    const words = before.match(WORD) ?? [];
-    const end = lastName(specifier.text);
-    const leadsThere =
-      packages.some((it) => `${specifier.text}/`.startsWith(`${it}/`)) ||
-      [...modules, ...folders].includes(end);
-    const takesAll = EXPORTS_ALL.test(before) || (IS_CALL.test(before) && tree.text.includes(name));
-    const mayBring =
-      (leadsThere && takesAll) ||
-      (isNameless && modules.includes(end)) ||
-      words.includes(name) ||
-      words.slice(-3).some((word) => tree.text.includes(`${word}.${name}`));
-    return mayBring && !resolves(program, specifier);
-  });
+function mayBring(specifier, { name, isNameless }, { packages, modules, folders }) {
+  const tree = specifier.getSourceFile();
+  const statement = tree.statements.find(({ end }) => end >= specifier.end);
+  const start = Math.max(statement?.getStart(tree) ?? 0, specifier.pos - 2000);
+  const before = tree.text.slice(start, specifier.pos);
+  /** @type {string[]} */
+  const words = before.match(WORD) ?? [];
+  const end = lastName(specifier.text);
+  const leadsThere =
+    packages.some((it) => `${specifier.text}/`.startsWith(`${it}/`)) ||
+    [...modules, ...folders].includes(end);
+  const takesAll = EXPORTS_ALL.test(before) || (IS_CALL.test(before) && tree.text.includes(name));
+  return (
+    (leadsThere && takesAll) ||
+    (isNameless && modules.includes(end)) ||
+    words.includes(name) ||
+    words.slice(-3).some((word) => tree.text.includes(`${word}.${name}`))
+  );
 }
 
 /**
@@ -131,8 +167,7 @@ function importsBlindly(program, path, { name, isNameless }, { packages, modules
  * @param {Program} program
  * @param {ts.StringLiteral} specifier
  */
-function resolves({ checker, syntax }, specifier) {
-  if (checker.getSymbolAtLocation(specifier)) return true;
+function isTypedRequire({ checker, syntax }, specifier) {
   const call = specifier.parent;
   if (!syntax.isCallExpression(call) || !syntax.isIdentifier(call.expression)) return false;
   return !(checker.getTypeAtLocation(call).flags & syntax.TypeFlags.Any);

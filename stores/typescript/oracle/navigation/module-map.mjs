@@ -99,18 +99,21 @@ function rowsIn({ path, sources }) {
  * @param {Row} row
  * @param {Map<string, {stem?: string}[]>} imports by name, each with where a relative one leads
  */
-function exportsOf({ sources }, imports) {
+function exportsOf({ path: top, sources }, imports) {
   /** @type {Map<string, number>} */
   const weights = new Map();
   const weigh = (/** @type {string} */ name, /** @type {number} */ weight) =>
     weights.set(name, Math.max(weights.get(name) ?? 0, weight));
+  const index = sources.find(({ path }) => stemOf(path) === `${top}/index`);
+  const passedOn = index?.loads.reexports.map(({ name }) => name) ?? [];
   for (const { path, entries, loads } of sources) {
     const ways = [stemOf(path), path, dirname(path), `${dirname(path)}/index`];
     for (const { name, kind, exported, parent, deprecated } of entries) {
       if (!exported || parent || (name === "default" && sources.length > 1)) continue;
       const uses = imports.get(name) ?? [];
       const sure = uses.filter(({ stem }) => stem && ways.includes(stem));
-      const weight = 1 + sure.length + uses.filter(({ stem }) => !stem).length / 4;
+      const isPublic = path === index?.path || passedOn.includes(name);
+      const weight = (isPublic ? 3 : 1) + sure.length + uses.filter(({ stem }) => !stem).length / 4;
       weigh(name, deprecated ? 0 : TYPES.includes(kind) ? weight / 3 : weight);
     }
     for (const { name, from } of sources.length === 1 ? loads.reexports : [])
