@@ -101,7 +101,7 @@ async def _api(
     start = call.page_number * (limit or 0)
     found = await navigator.package(package, name or None, within, start=start, limit=limit)
     page = call.page(range(found.total), len(found.exports) if limit is None else limit)
-    names_others = found.total and limit != 0 and not start
+    names_others = found.total and limit != 0 and not (start or name)
     return Api(
         package=found.package,
         version=found.version,

@@ -115,7 +115,7 @@ class Api(Answer, frozen=True, kw_only=True):
         deprecated = {*self.deprecated, *(it.name for it in rest if it.deprecated is not None)}
         if others := [*(each.name for each in rest if exact), *self.others]:
             marked = [f"{name} (deprecated)" if name in deprecated else name for name in others]
-            unnamed = self.total - self.exports.start - len(self.exports) - len(self.others)
+            unnamed = self.total - len(self.exports) - len(self.others) if self.others else 0
             yield line(
                 Styled("also: " if self.exports else "as `name`: ", "label"),
                 _listed(marked, unnamed),

@@ -1,5 +1,6 @@
 """The tests among some files of a workspace, and a command for the shell that runs just those."""
 
+import contextlib
 import os
 import posixpath
 import shlex
@@ -15,10 +16,11 @@ from ..project import Project
 from .plan import as_argument, plan_files
 from .run import node_version
 from .runners import JEST, NODE, VITEST, RunnerCall
-from .suite import Suite, TestFile, find_suite, has_test_script
+from .suite import NAMED_AS_TEST, Suite, TestFile, find_suite, has_test_script
 
 # Past this many files, a folder stands for its tests where they are all chosen.
 _MOST_NAMED = 40
+_OUTSIDE = "ignored, excluded or unreadable, so no part of the suite"
 _ON_THE_PATH = ("node", "npx", "npm", "pnpm", "pnpx", "yarn", "bunx", "env", "time", "timeout")
 
 
@@ -40,6 +42,8 @@ async def select_tests(project: Project, top: Path, files: Sequence[str]) -> Sel
     by_owner: dict[Path, dict[str, str]] = {}
     for file in files:
         path = project.root / file
+        if not path.is_relative_to(top):
+            continue
         if path.parent not in owners:
             owners[path.parent] = _owner(project, top, path.parent)
         owner = owners[path.parent]
@@ -55,10 +59,11 @@ async def select_tests(project: Project, top: Path, files: Sequence[str]) -> Sel
         chosen = [file for file in suite.files if file.path in given]
         tests += (given[file.path] for file in chosen)
         setup += (given[path] for path in _setting_up(package, suite, given))
-        for cause, paths in (*suite.excluded.items(), ("not readable", suite.unreadable)):
-            if left := [given[path] for path in paths if path in given]:
-                unrun.setdefault(f"left out of the suite: {cause}", []).extend(left)
-                tests += left
+        excluded = {path for paths in suite.excluded.values() for path in paths}
+        for path in sorted(given.keys() - {file.path for file in chosen}):
+            if path in excluded or (NAMED_AS_TEST.search(path) and (owner / path).exists()):
+                unrun.setdefault(_OUTSIDE, []).append(given[path])
+                tests.append(given[path])
         for file in chosen:
             if cause := _why_unrun(suite, file):
                 unrun.setdefault(cause, []).append(given[file.path])
@@ -78,9 +83,12 @@ async def select_tests(project: Project, top: Path, files: Sequence[str]) -> Sel
 def _owner(project: Project, top: Path, folder: Path) -> Path:
     above = [each for each in (folder, *folder.parents) if each.is_relative_to(top)]
     packages = [each for each in above if (each / "package.json").is_file()]
-    scripted = next((each for each in packages if has_test_script(project.within(each))), None)
-    # A script such as `pnpm -r test` or `turbo test` leaves a package's tests to the package.
-    return scripted or (packages[0] if packages else top)
+    for package in packages:
+        # A manifest that does not parse, as that of a fixture may not, has no script.
+        with contextlib.suppress(Refusal):
+            if has_test_script(project.within(package)):
+                return package
+    return packages[0] if packages else top
 
 
 def _why_unrun(suite: Suite, file: TestFile) -> str | None:

@@ -24,7 +24,7 @@ from .policy import TESTS_POLICY, TestsPolicy, parse_tests_policy
 from .runners import JEST, NODE, VITEST, Runner, RunnerCall, call_in
 
 _CODE = re.compile(r"(?<!\.d)\.[cm]?[jt]sx?\Z")
-_NAMED_AS_TEST = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?\Z")
+NAMED_AS_TEST = re.compile(r"\.(?:test|spec)\.[cm]?[jt]sx?\Z")
 # Where runners look by default. Helpers lie there too.
 _PLACED_AS_TEST = re.compile(r"(?:\A|/)(?:__tests__|tests?|specs?)[/.-]|[_-](?:test|spec)\.\w+\Z")
 _IMPORT = re.compile(
@@ -111,7 +111,7 @@ def _read_suite(project: Project, tree: Tree, listed: ProjectFiles, folder: str)
         try:
             files += filter(None, [_as_test_file(path, tree.reader.read(tree.absolute(path)))])
         except (OSError, Refusal):
-            unreadable += [path] if _NAMED_AS_TEST.search(path) else []
+            unreadable += [path] if NAMED_AS_TEST.search(path) else []
     excluded: dict[str, list[str]] = {}
     for entry in policy.excluded:
         matches = compile_glob(entry.files.removeprefix("./"))
@@ -151,7 +151,7 @@ def _as_test_file(path: str, source: bytes) -> TestFile | None:
     # A file for another runner may still borrow from node:test.
     framework = min(imported, key=lambda name: name == "node:test", default=None)
     may_be_test = framework or _PLACED_AS_TEST.search(path)
-    if not (_NAMED_AS_TEST.search(path) or (may_be_test and _declares_tests(source))):
+    if not (NAMED_AS_TEST.search(path) or (may_be_test and _declares_tests(source))):
         return None
     specifiers = (os.fsdecode(each) for each in _RELATIVE_IMPORT.findall(source))
     targets = (posixpath.normpath(f"{path}/../{each}") for each in specifiers)

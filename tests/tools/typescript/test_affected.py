@@ -86,7 +86,7 @@ def test_every_way_of_loading_a_module_counts(project):
     assert ({file for file, _ in modules(answer)}, answer["complete"]) == (set(ways), True)
 
 
-def test_a_package_is_followed_into_its_dependants(project):
+def test_a_package_is_followed_into_its_dependants(project, daemon):
     built = {"exports": {".": "./dist/index.js", "./extra": "./dist/extra.js"}}
     project.become(
         {
@@ -112,6 +112,12 @@ def test_a_package_is_followed_into_its_dependants(project):
         "(cd packages/core && node --test ./src/index.test.js)"
     )
     assert "build it" in answer["not_seen"]["packages/core/package.json"]
+
+    inside = daemon.attach("--tools", "typescript", root=project.root / "packages/core")
+    answer = inside.ask("tcg_affected", files="src/extra.ts")
+    assert answer["tests"] == [str(project.root / "packages/app/src/b.test.ts")]
+    assert answer["command"].startswith("(cd ../app && npx jest ")
+    assert inside.ask("tcg_find", package="core")["exports"][0]["signature"] == "const a: 1"
 
 
 def test_what_imports_cannot_show_is_named(one):

@@ -1,6 +1,7 @@
 """`tcg_find`: declarations by name, outlines, maps and packages, on every compiler."""
 
 import json
+import random
 
 from support.typescript import tsconfig
 
@@ -126,6 +127,25 @@ def test_files_as_users_save_them_have_the_same_outline(project):
     for encoding in ("utf-8-sig", "utf-16"):
         (project.root / "src/cart.ts").write_bytes(CART.replace("\n", "\r\n").encode(encoding))
         assert project.ask("tcg_find", file="src/cart.ts")["declarations"] == plain
+
+
+def test_whatever_is_cut_from_a_file_each_name_is_at_its_place(project):
+    chance = random.Random(15)
+    files = {}
+    for number in range(60):
+        text, suffix = chance.choice([(CART, "ts"), (LEGACY, "js"), (OVEN, "d.ts"), (CART, "vue")])
+        start = chance.randrange(len(text))
+        text = text[:start] + text[start + chance.randrange(40) :]
+        script = f"<p>\n</p><script>{text}</script>" if suffix == "vue" else text
+        files[f"cut/{number}.{suffix}"] = script
+    project.become(files)
+    declarations = project.ask("tcg_find", name="a", limit=5000)["declarations"]
+    assert len(declarations) > 200
+    for each in declarations:
+        lines = files[each["file"]].split("\n")
+        own = each["name"].rpartition(".")[2]
+        assert own == "default" or lines[each["line"] - 1].startswith(own, each["character"]), each
+        assert each["line"] <= each["end_line"] <= len(lines)
 
 
 def test_a_write_shows_in_the_next_search(project):

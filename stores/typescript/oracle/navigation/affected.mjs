@@ -40,11 +40,8 @@ export async function affected(workspace, { files }) {
   const { disk } = workspace;
   const gaps = new Gaps();
   const paths = await sourcePaths(workspace);
-  const changed = new Set(
-    files
-      .map((file) => workspace.absolute(file))
-      .flatMap((it) => (disk.isFolder(it) ? paths.filter((path) => isWithin(it, path)) : it)),
-  );
+  const given = files.map((file) => workspace.absolute(file));
+  const changed = new Set(given.filter((path) => !disk.isFolder(path)));
   const all = [...new Set([...paths, ...changed])];
   const targets = new ImportTargets(workspace, await workspace.builds(), all);
 
@@ -69,6 +66,10 @@ export async function affected(workspace, { files }) {
     batch = [...importers.keys()].filter((path) => isSource(path) && !queued.has(path));
     for (const path of batch) queued.add(path);
   }
+
+  for (const folder of given.filter((path) => disk.isFolder(path)))
+    for (const path of [...paths, ...importers.keys()])
+      if (isWithin(folder, path)) changed.add(path);
 
   /** @type {Map<string, {depth: number, imports?: string}>} */
   const reached = new Map([...changed].map((path) => [path, { depth: 0 }]));
@@ -113,8 +114,11 @@ function edgesOf(targets, { path: from, text, loads }) {
   for (const specifier of loads.specifiers) edges.push({ from, ...targets.of(from, specifier) });
   if (loads.hasJsx) {
     const usual = targets.configsOf(from).flatMap(({ options }) => options.jsxImportSource ?? []);
-    for (const runtime of JSX_PRAGMA.exec(text)?.slice(1) ?? usual)
+    for (const runtime of JSX_PRAGMA.exec(text)?.slice(1) ?? usual) {
       edges.push({ from, ...targets.of(from, `${runtime}/jsx-runtime`) });
+      const inTests = targets.of(from, `${runtime}/jsx-dev-runtime`);
+      if (!inTests.doubt) edges.push({ from, ...inTests });
+    }
   }
   for (const pattern of loads.patterns.filter((it) => !it.startsWith("!"))) {
     const { folder } = targets.builds.packages.of(from);
@@ -167,7 +171,9 @@ function blindSpotOf({ top, disk }, { path, text, entries, loads }, reached) {
   const namesOne = loads.paths.some((each) =>
     folders.some((folder) => reached.has(join(folder, each.replace(/^<rootDir>/, ".")))),
   );
-  if (namesOne) return isTestConfig ? SETS_UP : NAMES;
+  if (namesOne && isTestConfig) return SETS_UP;
+  // Any other tool's config names what it builds or lints, and runs no test.
+  if (namesOne && !basename(path).includes(".config.")) return NAMES;
   if (loads.isComputed) return COMPUTED;
   const isTest = TEST_FILE.test(path.slice(top.length));
   return isTest && loads.specifiers.some((it) => STARTS_PROGRAMS.test(it)) ? STARTS : undefined;

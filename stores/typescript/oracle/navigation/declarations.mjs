@@ -144,7 +144,12 @@ export function declarationsIn(syntax, tree) {
       passedOn.add(right.text);
     if (left.expression.kind !== SyntaxKind.ThisKeyword || parent?.kind !== "constructor") return;
     const [name, owner] = [left.name.text, parent.parent];
-    if (entries.some((it) => it.parent === owner && it.name === name)) return;
+    if (
+      entries
+        .slice(entries.lastIndexOf(owner ?? parent))
+        .some((it) => it.parent === owner && it.name === name)
+    )
+      return;
     const head = left.getText();
     add(left.name, node, { name, kind: "property", head, parent: owner, local: parent.local });
   };

@@ -180,7 +180,12 @@ export function membersOf(program, { path, symbol }) {
     ...(flags & (Class | Interface | TypeAlias)
       ? propertiesOf(program, checker.getDeclaredTypeOfSymbol(symbol))
       : []),
-    ...(flags & Value ? propertiesOf(program, checker.getTypeOfSymbol(symbol)) : []),
+    ...(flags & Value ? propertiesOf(program, checker.getTypeOfSymbol(symbol)) : []).filter(
+      // What a class has from `ErrorConstructor` and the like is no part of the package.
+      (it) =>
+        !(flags & Class) ||
+        !program.declarations(it).some(({ parent }) => syntax.isInterfaceDeclaration(parent)),
+    ),
     ...(flags & Module ? checker.getExportsOfModule(symbol) : []),
   ];
   return [...new Set(members)]

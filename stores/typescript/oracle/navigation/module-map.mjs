@@ -19,22 +19,29 @@ const LEAST_SHARE = 0.15;
 const TYPES = ["type", "interface"];
 
 /**
- * The largest folders are opened first, for as long as the rows stay within the limit.
+ * The largest folders are opened first, for as long as the rows stay within the limit. Among
+ * many modules, another package stays one row.
  * @param {Workspace} workspace
  * @param {{folder: string, limit: number}} request
  */
 export async function moduleMap(workspace, { folder, limit }) {
   const top = workspace.absolute(folder);
   const gaps = new Gaps();
-  const paths = (await sourcePaths(workspace)).filter((path) => isWithin(top, path));
+  const all = (await sourcePaths(workspace)).filter((path) => isWithin(top, path));
+  // What git ignores is mapped only where it is asked for.
+  const own = all.filter((path) => workspace.inventory.files.has(path));
+  const paths = own.length > 0 ? own : all;
   const sources = await readSources(workspace, paths, gaps);
   const others = sources.filter(({ path }) => !TEST_FILE.test(path.slice(top.length)));
   const modules = others.length > 0 ? others : sources;
   const rows = modules.length > 0 ? rowsIn(rowOf(modules)) : [];
   const least = modules.length > FEW ? sizeOf(modules) * LEAST_SHARE : 0;
+  const { packages } = await workspace.builds();
+  const isMember = (/** @type {Row} */ { path }) =>
+    least > 0 && packages.of(path) !== packages.of(top);
   for (;;) {
     const [largest] = rows
-      .filter((row) => row.sources.length > 1 && row.size >= least)
+      .filter((row) => row.sources.length > 1 && row.size >= least && !isMember(row))
       .filter((row) => rows.length - 1 + rowsIn(row).length <= limit)
       .sort((a, b) => b.size - a.size);
     if (!largest) break;
@@ -109,15 +116,20 @@ function exportsOf({ path: top, sources }, imports) {
   for (const { path, entries, loads } of sources) {
     const ways = [stemOf(path), path, dirname(path), `${dirname(path)}/index`];
     for (const { name, kind, exported, parent, deprecated } of entries) {
-      if (!exported || parent || (name === "default" && sources.length > 1)) continue;
+      // The path of a component says its name.
+      const isObvious = name === "default" || (kind === "component" && sources.length === 1);
+      if (!exported || parent || isObvious) continue;
       const uses = imports.get(name) ?? [];
       const sure = uses.filter(({ stem }) => stem && ways.includes(stem));
       const isPublic = path === index?.path || passedOn.includes(name);
       const weight = (isPublic ? 3 : 1) + sure.length + uses.filter(({ stem }) => !stem).length / 4;
       weigh(name, deprecated ? 0 : TYPES.includes(kind) ? weight / 3 : weight);
     }
-    for (const { name, from } of sources.length === 1 ? loads.reexports : [])
-      weigh(name === "*" ? `* from ${from}` : name, (1 + (imports.get(name)?.length ?? 0)) / 100);
+    if (sources.length > 1) continue;
+    const whole = loads.reexports.filter(({ name }) => name === "*").map(({ from }) => from);
+    const all = `* from ${whole.length > 1 ? `${whole.length} modules` : whole[0]}`;
+    for (const { name } of loads.reexports)
+      weigh(name === "*" ? all : name, (1 + (imports.get(name)?.length ?? 0)) / 100);
   }
   return [...weights].sort(([, a], [, b]) => b - a).map(([name]) => name);
 }

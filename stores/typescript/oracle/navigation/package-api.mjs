@@ -95,14 +95,13 @@ async function installation(workspace, specifier, within) {
   const given = workspace.absolute(within ?? ".");
   const folders = [disk.isFolder(given) ? given : dirname(given)];
   if (!within) folders.push(...members.map(({ folder }) => folder));
-  const found = folders.flatMap((folder) => {
+  const homes = folders.flatMap((folder) => {
     const own = packages.of(folder);
-    const home =
-      findPackage(disk, folder, name) ??
-      findPackage(disk, folder, typesName) ??
-      (own.manifest.name === name ? own.folder : undefined);
-    return home ? [{ folder, home, manifest: manifestAt(workspace, home) }] : [];
+    const real = findPackage(disk, folder, name) ?? (own.manifest.name === name && own.folder);
+    const home = real || findPackage(disk, folder, typesName);
+    return home ? [{ folder, home, real, manifest: manifestAt(workspace, home) }] : [];
   });
+  const found = homes.some(({ real }) => real) ? homes.filter(({ real }) => real) : homes;
   if (found.length === 0) {
     const names = members.flatMap(({ manifest }) => dependencyNames(manifest));
     const message = `${name} is not installed here. Install it with the project's package manager.`;
