@@ -108,7 +108,8 @@ function speltInRequirers(program, word) {
 
 /**
  * The mentions that declare a member. One that implements or fits an interface's member is searched
- * together with it, so another project may use that one without knowing the first.
+ * together with it, so another project may use that one without knowing the first. The same holds
+ * for a global or an export that is destructured, as in `const { window } = globalThis`.
  * @param {Syntax} syntax
  * @param {Mention[]} mentions
  */
@@ -116,7 +117,11 @@ export function memberDeclarations(syntax, mentions) {
   return mentions.filter(({ node }) => {
     const { name, parent } = /** @type {ts.NamedDeclaration} */ (node.parent ?? {});
     if (name !== node) return false;
+    const holder = syntax.isVariableDeclaration(node.parent) ? parent.parent?.parent : parent;
+    const isDeclared =
+      syntax.isVariableDeclaration(node.parent) || syntax.isFunctionDeclaration(node.parent);
     return (
+      (isDeclared && syntax.isSourceFile(holder)) ||
       syntax.isInterfaceDeclaration(parent) ||
       syntax.isTypeLiteralNode(parent) ||
       syntax.isClassDeclaration(parent) ||

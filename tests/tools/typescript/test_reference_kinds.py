@@ -178,6 +178,18 @@ def test_another_project_is_searched_for_the_member_that_a_literal_fits(project)
     assert lines(answer["references"]) == "b.ts:2 options.ts:1"
 
 
+def test_another_project_is_searched_for_a_global_that_is_destructured(project):
+    project.become(
+        {
+            "src/a.ts": "export const { isFinite } = globalThis;\n",
+            "app/tsconfig.json": tsconfig(include=["."]),
+            "app/b.ts": "isFinite(1);\n",
+        }
+    )
+    answer = project.ask("tcg_references", file="src/a.ts", symbol="isFinite")
+    assert "b.ts:1" in lines(answer["references"])
+
+
 def test_a_name_is_followed_in_the_config_that_resolves_it(project):
     project.become(
         {
