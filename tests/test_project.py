@@ -70,10 +70,11 @@ def test_the_import_check_catches(module, source):
     assert list(wrong_imports(tuple(module.split("/")), source))
 
 
-def test_the_relay_imports_almost_nothing():
+@pytest.mark.parametrize("module", ["relay.stdio", "hook.client"])
+def test_the_relay_and_the_hook_import_almost_nothing(module):
     script = (
         "import sys; before = set(sys.modules); import groundwire.daemon.entry, "
-        "groundwire.daemon.relay.stdio; print(*set(sys.modules) - before)"
+        f"groundwire.daemon.{module}; print(*set(sys.modules) - before)"
     )
     loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
     others = {name for name in loaded if not name.startswith("groundwire")}

@@ -100,7 +100,7 @@ class Briefing:
         causes = [f"{name}: {why}" for name, why in tracker.unchecked.items()]
         causes += (mask for each in tracker.attributions.values() for mask in each.inherited_masks)
         said, self._said[tracker.root] = self._said.get(tracker.root, ()), causes
-        yield from (sentence(f"edits are not checked in {c}") for c in causes if c not in said)
+        yield from (sentence(f"edits are not fully checked: {c}") for c in causes if c not in said)
 
     def _failures(self, tracker: Tracker) -> Iterator[Section]:
         failures = tracker.take_failures()

@@ -94,7 +94,8 @@ class CompatCheck(Source):
         return {}
 
     async def inspect(self, progress: Progress) -> Sequence[Inspection]:
-        if not await self._declared.exist():
+        # Most packages have `engines`, so a word on data that nobody asked for would be noise.
+        if not (await self._declared.exist() and await self._locator.at_hand(SLOT)):
             return ()
         data = await self._data_at_hand()
 
@@ -128,8 +129,12 @@ class CompatCheck(Source):
     def _is_following(self) -> bool:
         return self._followed_after == self._oracle.supervisor.releases
 
+    @property
+    def _locator(self) -> Locator:
+        return Locator(self.runtime, self._session, fetch=False)
+
     async def _data_at_hand(self) -> Data:
-        locator = Locator(self.runtime, self._session, fetch=False)
+        locator = self._locator
         if await locator.at_hand(SLOT) is None:
             raise Refusal(
                 "not_fetched",

@@ -110,7 +110,7 @@ class ProjectDocument(_Documents):
             problems=[_problem(fault)] if fault else [],
             tool="clause_list",
             arguments={"edition": LOCAL},
-            masks=frozenset(["the spec: it does not parse."] if fault else ()),
+            masks=frozenset(["the spec does not parse."] if fault else ()),
         )
         return [inspection]
 

@@ -157,16 +157,6 @@ def test_a_frozen_daemon_is_given_up_on(sandbox):
         os.kill(daemon, signal.SIGCONT)
 
 
-def test_the_hook_imports_almost_nothing():
-    script = (
-        "import sys; before = set(sys.modules); import groundwire.daemon.entry, "
-        "groundwire.daemon.hook.client; print(*set(sys.modules) - before)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-P", "-c", script], text=True).split()
-    others = {name for name in loaded if not name.startswith("groundwire")}
-    assert others <= {"_socket", "_signal", "zlib", "time", "errno"}
-
-
 def test_the_demo_shows_a_break_and_its_mending(sandbox):
     installed("typescript-7")
     shown = sandbox.run("demo", "hook", env={"COLUMNS": "200"}).stdout

@@ -10,7 +10,7 @@ import signal
 import pytest
 from groundwire.daemon.hook import tracker
 from groundwire.stores.typescript.store import Oracle
-from support import git
+from support import compat, git
 from support.discipline import open_workbench, write_files
 from support.hook import Conversation
 from support.taujs import DevServer
@@ -106,7 +106,7 @@ async def test_an_old_syntax_error_is_owned_up_to(bench, agent):
     await bench.ask("tcg_diagnostics")
     bench.write({"src/extra.ts": "let = = 1"})
     assert await agent.shell() is None
-    assert "edits are not checked in tsconfig.json" in await agent.edit("src/total.ts", WIDER)
+    assert "not fully checked: tsconfig.json" in await agent.edit("src/total.ts", WIDER)
     assert await agent.edit("src/total.ts", WIDER + "\n") is None
     told = await agent.edit("src/extra.ts", "export {};")
     assert "may be old or new" in told
@@ -116,7 +116,7 @@ async def test_an_old_syntax_error_is_owned_up_to(bench, agent):
 async def test_a_check_that_cannot_run_is_not_passed_off_as_clean(bench, agent):
     await agent.shell()
     told = await agent.shell(lambda: shutil.rmtree(bench.root / "node_modules"))
-    assert told.startswith("groundwire: edits are not checked in typescript: ")
+    assert told.startswith("groundwire: edits are not fully checked: typescript: ")
     assert await agent.edit("src/total.ts", WIDER) is None
     assert await agent.shell(lambda: link_compiler(bench.root, "7")) == BROKEN
 
@@ -206,6 +206,16 @@ async def test_new_conform_findings_are_told(bench, agent):
     told = await agent.edit("src/a.ts", "export let b: any;\nexport let a: any;")
     assert told.startswith("groundwire: 1 new conform finding\n  src/a.ts:1 ")
     assert await agent.edit("src/a.ts", "\n\nexport let a: any;") == CLEARED
+
+
+async def test_a_built_in_that_the_targets_lack_is_told_once_there_is_data(bench, agent):
+    bench.write({"package.json": {"engines": {"node": ">=18"}}})
+    assert await agent.edit("src/a.ts", "[1].toReversed();") is None
+
+    compat.put_data(bench.sandbox.vendor)
+    await agent.prompt()
+    told = await agent.edit("src/a.ts", "[1].toSorted();\n[1].toReversed();")
+    assert told.startswith("groundwire: 1 new unsupported built-in\n  src/a.ts:1 ")
 
 
 async def test_a_spec_that_stops_parsing_is_told(bench, agent):
