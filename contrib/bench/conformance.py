@@ -18,7 +18,9 @@ TITLE = "Running test262"
 METHOD = """
     Both run the same 2,000 tests, drawn with seed 0, on the same Node and on every core. A test
     passes if it passes in each of its modes. test262-harness gives Node each test as a script in a
-    `vm` context, so it cannot load a module or start an agent. Tests that do are counted apart.
+    `vm` context, where it cannot load a module, start an agent or, on Node 20, detach a buffer.
+    Tests that do so are counted apart. It also fails a test that leaves a promise rejected, or that
+    needs an ordinary global object. The command prints every test on which the two differ.
 """
 OPTIONS = {
     "test262": "A git checkout of tc39/test262. It is cloned, and not changed.",
@@ -59,8 +61,12 @@ def measure(bench: Bench) -> Iterator[Row]:
     apart = {path for path in tests if _is_beyond_the_harness(suite / path)}
     for work, count, bound in (
         ("Tests that fail here and pass there", len(ours.keys() - theirs.keys()), 0),
-        ("Tests that pass here and fail there", len(set(differing) - ours.keys() - apart), 0),
-        (f"The same, of {len(apart)} with modules or agents", len(apart & set(differing)), None),
+        (
+            "Tests that it can run, and that pass only here",
+            len(set(differing) - ours.keys() - apart),
+            None,
+        ),
+        (f"The same, of {len(apart)} that it cannot", len(apart & set(differing)), None),
         ("Tests that fail in both", len(ours.keys() & theirs.keys()), None),
         ("Tests that are skipped here", len(skipped), None),
     ):
@@ -82,7 +88,10 @@ def _sample(checkout: Path, suite: Path) -> list[str]:
 def _is_beyond_the_harness(test: Path) -> bool:
     source = test.read_text("utf-8")
     entry = parse_entry(test.name, source)
-    return "module" in entry.flags or "dynamic-import" in entry.features or "$262.agent" in source
+    needs = {*entry.flags, *entry.features, *entry.includes}
+    return "$262.agent" in source or bool(
+        needs & {"module", "dynamic-import", "detachArrayBuffer.js"}
+    )
 
 
 def _failures_of_harness(bench: Bench, command: str, suite: Path) -> dict[str, str]:
