@@ -1,4 +1,4 @@
-"""Symbol search and references in honojs/hono, beside the language servers that an editor runs."""
+"""Symbol search, references and edits in honojs/hono, beside the language servers that an editor runs."""
 
 import random
 import re
@@ -10,24 +10,27 @@ from typing import NamedTuple
 
 from groundwire.daemon.cli.client import Client
 
+from .editing import our_rename, patch_times, their_rename
 from .harness import Bench, Row, timed
 from .language_servers import LspServer, Spot, lsp_server
 from .projects import copy_with_compiler
 
-TITLE = "Finding and following names"
+TITLE = "Finding, following and changing names"
 METHOD = """
     The names are drawn, with a fixed seed, from the functions and classes that honojs/hono exports
     under a name of their own. Both sides first answer for 10 of them. Each figure is the median
     over 30 others, each asked once, so that no answer comes from a memory of the same question.
     The language server is given the declaration's position in an open file. groundwire is given
-    only the name, and checks the disk before each answer.
+    only the name, and checks the disk before each answer. A rename is a dry run, over 10 names
+    after 10. Most need no check of types, and the language server never makes one; the slowest is
+    shown too. The patch changes a function's signature and one of its callers.
 """
 OPTIONS = {
     "hono": "A clone of honojs/hono, with its packages installed. It is copied.",
     "typescript-language-server": "That package's `lib/cli.mjs`.",
 }
 
-_WARM, _TIMED = 10, 30
+_WARM, _TIMED, _RENAMED = 10, 30, 20
 _EXPORTED = re.compile(r"^export (?:const|class|(?:async )?function) (\w{6,})\b", re.MULTILINE)
 
 
@@ -47,9 +50,18 @@ def measure(bench: Bench) -> Iterator[Row]:
         with bench.ours(root, "--format=text") as client, lsp_server(root, script) as server:
             # A first call starts a check in the background, which is no part of a warm answer.
             client.read("tcg_diagnostics", {})
-            for work, (ours, other) in _compare(client, server, unique_names(root)).items():
+            names = unique_names(root)
+            for file in sorted({name.spot.file for name in names}):
+                server.open(Path(file))
+            times = _compare(client, server, names[:-_RENAMED])
+            times["A rename"], slowest = _renames(client, server, names[-_RENAMED:])
+            for work, (ours, other) in times.items():
                 title = f"{work}, on {version}"
                 yield Row(work=title, ours=ours, other=other, against=against, target=target)
+            yield Row(work=f"The slowest rename, with its check, on {version}", ours=slowest)
+            ours, other = patch_times(client, root)
+            title = f"Checking a patch of two files, on {version}"
+            yield Row(work=title, ours=ours, other=other, against="saving, and `tsc`", target=5)
         bench.run("stop")
 
 
@@ -67,7 +79,7 @@ def unique_names(root: Path) -> list[Name]:
         for found in _EXPORTED.finditer(text)
         if counts[found[1]] == 1 and (column := found.start(1) - found.start())
     ]
-    return random.Random(1).sample(names, _WARM + _TIMED)
+    return random.Random(1).sample(names, _WARM + _TIMED + _RENAMED)
 
 
 def _compare(client: Client, server: LspServer, names: Sequence[Name]) -> dict[str, list[float]]:
@@ -78,8 +90,6 @@ def _compare(client: Client, server: LspServer, names: Sequence[Name]) -> dict[s
 
         return ask
 
-    for file in sorted({name.spot.file for name in names}):
-        server.open(Path(file))
     references = _medians(
         names, ours("tcg_references", "symbol"), lambda it: it.spot in server.references(it.spot)
     )
@@ -87,6 +97,18 @@ def _compare(client: Client, server: LspServer, names: Sequence[Name]) -> dict[s
         names, ours("tcg_find", "name"), lambda it: it.text in server.symbols(it.text)
     )
     return {"A symbol search": search, "A name's references": references}
+
+
+def _renames(client: Client, server: LspServer, names: Sequence[Name]) -> tuple[list[float], float]:
+    """Both sides' medians, and our slowest."""
+    times: list[float] = []
+
+    def ours(name: Name) -> bool:
+        renamed: list[bool] = []
+        times.append(timed(lambda: renamed.append(our_rename(client, name.text))))
+        return all(renamed)
+
+    return _medians(names, ours, lambda it: their_rename(server, it.text, it.spot)), max(times)
 
 
 def _medians(names: Sequence[Name], *sides: Callable[[Name], bool]) -> list[float]:

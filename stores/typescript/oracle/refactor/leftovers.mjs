@@ -10,10 +10,14 @@ import { nameAt, nodeAt } from "../places.mjs";
  * @import { Target } from "./rename-target.mjs"
  *
  * @typedef {"string" | "comment" | "untyped" | "text"} Kind
- * @typedef {{line: number, kind: Kind | "name" | "specifier", text: string}} Leftover
+ * @typedef {{line: number, kind: Kind | "name" | "specifier", text: string, isInert: boolean}} Leftover
+ *   An inert one means nothing to the compiler, whatever the types around it.
  */
 
 const CONTEXT = 60;
+/** What stands on the two sides of a word that is all of a string, or of a step in a dotted path. */
+const KEY_BOUNDS = /^["'`.}]["'`.$]$/;
+const TITLE = /\b(describe|suite|it|test)\(\s*["'`]$/;
 
 /**
  * Those of one file. A `name` is the same word as the name of another thing.
@@ -33,7 +37,11 @@ export function leftoversIn(program, path, { name, isMember }, changes) {
       const tree = program?.tree(path);
       const kind = program && tree ? kindAt(program, { tree, offset }, isMember) : "text";
       for (; counted < offset; counted += 1) if (text[counted] === "\n") line += 1;
-      return { line, kind, text: kind === "name" ? "" : around(text, offset) };
+      const quote = kind === "name" ? "" : around(text, offset);
+      const before = text.slice(Math.max(0, offset - CONTEXT), offset);
+      const isKey = KEY_BOUNDS.test(before.at(-1) + text[offset + name.length]) && !TITLE.test(before);
+      const isProse = kind === "comment" ? !quote.includes("@jsx") : kind === "string" && !isKey;
+      return { line, kind, text: quote, isInert: isProse || kind === "specifier" };
     });
 }
 

@@ -72,8 +72,8 @@ export async function rename(workspace, { place, to, uses }) {
         ? renameIn(program, path, positions, { target, to, changes, isShared: found.size > 1 })
         : [];
       conflicts.push(...conflictsOf(workspace, target, to, renamed));
-      for (const { line, kind, text } of leftoversIn(program, path, target, changes)) {
-        isHarmless &&= kind === "specifier" || (kind === "comment" && !text.includes("@jsx"));
+      for (const { line, kind, text, isInert } of leftoversIn(program, path, target, changes)) {
+        isHarmless &&= isInert;
         if (kind !== "name" && kind !== "specifier")
           mentions.set(`${line} ${path}`, { file, line, kind, text });
       }
