@@ -1,4 +1,4 @@
-"""Symbol search, references and edits in honojs/hono, beside the language servers that an editor runs."""
+"""Symbol search, references and edits in honojs/hono, beside an editor's language servers."""
 
 import random
 import re

@@ -10,6 +10,8 @@ from pathlib import Path
 import anyio.to_thread
 
 from ...base.text import clip
+from ..child import OracleChild
+from ..inventory import Sources
 from ..saved_text import SavedText
 from ..store import Oracle
 from .model import Mention, Move, Plan
@@ -91,7 +93,11 @@ async def mentions_of_path(oracle: Oracle, plan: Plan, move: Move) -> list[Menti
 
 async def _files(oracle: Oracle) -> list[str]:
     """The workspace's, as answers name them. Lock files and changelogs are records, and stay."""
-    sources = await oracle.supervisor.call(lambda child: child.inventory.current())
+
+    async def listed(child: OracleChild) -> Sources:
+        return child.inventory.latest() if child.versions else await child.inventory.current()
+
+    sources = await oracle.supervisor.call(listed)
     top, root = oracle.supervisor.top, oracle.root
     return [
         f"{top}/{file}".removeprefix(f"{root}/")

@@ -1,8 +1,7 @@
 """Asking the compiler for each kind of refactoring."""
 
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from ...base.refusal import Refusal
 from ...base.text import quoted
 from ...base.worker import Progress
 from ..foreign import module_name
-from ..gaps import Gap, gathered
+from ..gaps import gathered
 from ..model import NO_TEXT, Place, Position
 from ..navigation import Meaning
 from ..patch import files_below, is_taken, read_saved
@@ -41,8 +40,7 @@ async def plan_rename(
             uses.setdefault(use.file, []).append(Position(use.line, use.character))
         worked = await _ask(oracle, "rename", Worked, **asked, uses=uses)
         mentions = [*worked.mentions, *await mentions_of_name(oracle, target.name)]
-        gaps = _that_may_spell(oracle.root, [*doubts, *found.gaps], target.name)
-        worked = replace(worked, gaps=gathered(gaps), mentions=mentions)
+        worked = replace(worked, gaps=gathered([*doubts, *found.gaps]), mentions=mentions)
     return Plan(worked, _rewrites(oracle.root, worked.changes), renamed=target)
 
 
@@ -89,27 +87,6 @@ async def plan_import_order(oracle: Oracle, file: str) -> Plan:
 async def _ask(oracle: Oracle, op: str, into: type, /, **params: object) -> Any:
     call = oracle.supervisor.call
     return (await call(lambda child: child.ask(oracle.root, op, params, NO_TEXT, into))).result
-
-
-def _that_may_spell(root: Path, gaps: Sequence[Gap], name: str) -> Iterator[Gap]:
-    """Code that could not be read needs no change if it lacks the word, in any case or hyphens.
-
-    A script is a gap for other causes, such as passing on all of a module that is not found.
-    """
-
-    def may_spell(file: str) -> bool:
-        if re.search(r"\.[cm]?[jt]sx?$", file):
-            return True
-        try:
-            return name.casefold() in read_saved(root, file).text.replace("-", "").casefold()
-        except (OSError, Refusal):
-            return True
-
-    for gap in gaps:
-        if gap.kind != "file" or gap.count > len(gap.names) or "-" in name:
-            yield gap
-        elif names := list(filter(may_spell, gap.names)):
-            yield replace(gap, names=names, count=len(names))
 
 
 def _refuse_unless_movable(root: Path, move: Move) -> None:

@@ -39,7 +39,8 @@ export function leftoversIn(program, path, { name, isMember }, changes) {
       for (; counted < offset; counted += 1) if (text[counted] === "\n") line += 1;
       const quote = kind === "name" ? "" : around(text, offset);
       const before = text.slice(Math.max(0, offset - CONTEXT), offset);
-      const isKey = KEY_BOUNDS.test(before.at(-1) + text[offset + name.length]) && !TITLE.test(before);
+      const isKey =
+        KEY_BOUNDS.test(before.at(-1) + text[offset + name.length]) && !TITLE.test(before);
       const isProse = kind === "comment" ? !quote.includes("@jsx") : kind === "string" && !isKey;
       return { line, kind, text: quote, isInert: isProse || kind === "specifier" };
     });
