@@ -41,13 +41,17 @@ class Checker:
         *,
         project: str | None = None,
         dependants: Sequence[str] = (),
+        recorded: bool = True,
         report: Progress | None = None,
     ) -> tuple[Verdict, Verdict]:
-        """The verdicts without and with some unsaved text, on a project and these others."""
+        """The verdicts without and with some unsaved text, on a project and these others.
+
+        Unless `recorded` is off, the project's saved errors join their timeline.
+        """
         call = self._supervisor.call
         saved = _Question(project, dependants)
-        before = await self.check(project=project, report=report)
-        if dependants:
+        before = await self.check(project=project, report=report) if recorded else None
+        if before is None or dependants:
             before = await call(lambda child: self._verdict(child, saved, NO_TEXT, report))
         # The same text again, as when a dry run is applied, takes up the last trial's work.
         trial = replace(saved, trial=hash(frozenset(overlays.items())) % 2**52)

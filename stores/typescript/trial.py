@@ -32,20 +32,25 @@ async def try_patch(
     *,
     project: str | None = None,
     must_be_covered: bool = True,
-    with_dependants: bool = True,
+    is_private: bool = False,
     report: Progress | None = None,
 ) -> Trial:
-    """The check takes in each file's project, and the packages that depend on its package."""
+    """The check takes in each file's project, and the packages that depend on its package.
+
+    A patch of one file that no other can notice `is_private`, and needs only that file's project.
+    """
     found = await _coverages(oracle, patch, project)
     if must_be_covered and found.refused and not found.covered:
         first = found.refused[0]
         raise Refusal(first.reason, first.message, **first.details)
     projects = list(dict.fromkeys(each.project for each in found.covered))
     main = projects[0] if len(projects) == 1 else project
-    dependants = [config for each in found.covered for config in each.dependants if with_dependants]
+    dependants = [config for each in found.covered for config in each.dependants]
     others = [it for it in dict.fromkeys([*projects, *dependants]) if it and it != main]
+    if is_private and found.covered and found.covered[0].owner != "no tsconfig":
+        main, others = found.covered[0].owner, []
     saved, verdict = await oracle.checker.try_out(
-        patch.texts, project=main, dependants=others, report=report
+        patch.texts, project=main, dependants=others, recorded=not is_private, report=report
     )
     before = carried_along(saved.diagnostics, patch)
     skipped = (

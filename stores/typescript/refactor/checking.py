@@ -35,7 +35,7 @@ async def check_plan(oracle: Oracle, plan: Plan, report: Progress) -> Checked:
         return Checked(Difference([], []), [], [])
     is_private = plan.renamed is not None and plan.renamed.is_private
     trial = await try_patch(
-        oracle, patch, must_be_covered=False, with_dependants=not is_private, report=report
+        oracle, patch, must_be_covered=False, is_private=is_private, report=report
     )
     difference = (
         _without_reworded(trial.difference) if plan.renamed or plan.move else trial.difference

@@ -1,4 +1,4 @@
-"""Asking the compiler for each kind of refactoring."""
+"""Asking the compiler for each kind of refactoring. The caller has just looked at the disk."""
 
 import os
 from collections.abc import Sequence
@@ -34,7 +34,9 @@ async def plan_rename(
         worked = replace(worked, gaps=doubts)
     else:
         start = Place(target.at.file, Position(target.at.line, target.at.character))
-        found = await find_references(oracle.supervisor, oracle.root, start, remember, report)
+        found = await find_references(
+            oracle.supervisor, oracle.root, start, remember, report, checked=True
+        )
         uses: dict[str, list[Position]] = {}
         for use in (*found.definition.definitions, *found.uses):
             uses.setdefault(use.file, []).append(Position(use.line, use.character))
@@ -86,7 +88,9 @@ async def plan_import_order(oracle: Oracle, file: str) -> Plan:
 
 async def _ask(oracle: Oracle, op: str, into: type, /, **params: object) -> Any:
     call = oracle.supervisor.call
-    return (await call(lambda child: child.ask(oracle.root, op, params, NO_TEXT, into))).result
+    return (
+        await call(lambda child: child.ask(oracle.root, op, params, NO_TEXT, into, checked=True))
+    ).result
 
 
 def _refuse_unless_movable(root: Path, move: Move) -> None:

@@ -87,7 +87,9 @@ async def _settled(
                 raise
             continue
         is_needless = plan.worked.is_harmless and not plan.worked.gaps and not must_check
-        checked = None if is_needless else await check_plan(oracle, plan, report)
+        if is_needless and began == _state_seen(oracle):
+            return plan, None
+        checked = await check_plan(oracle, plan, report)
         if began == await _state_of_disk(oracle):
             return plan, checked
     raise changed_meanwhile("A file of the project")
@@ -95,6 +97,10 @@ async def _settled(
 
 async def _state_of_disk(oracle: Oracle) -> Hashable:
     await oracle.queries.version()
+    return _state_seen(oracle)
+
+
+def _state_seen(oracle: Oracle) -> Hashable:
     stamped = oracle.supervisor.stamp()
     return stamped and stamped[1]
 
