@@ -1,13 +1,16 @@
 """What `apply` keeps, what it refuses, and that it writes every file or none."""
 
 import codecs
-import os
+import json
 import signal
 import stat
+import subprocess
+import sys
 import time
 
 import psutil
 import pytest
+from groundwire.stores.typescript.refactor import transaction
 from support import write
 from support.refactoring import move, rename, snapshot
 from support.typescript import Project, tsconfig
@@ -97,17 +100,18 @@ def test_nothing_is_written_outside_the_root_or_in_node_modules(project, tmp_pat
     assert snapshot(project.root) == was
 
 
-@on_one_compiler
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
-def test_a_write_that_fails_is_undone(project):
-    project.become({**SHOP, "src/locked/keep.ts": ""})
-    was = snapshot(project.root)
-    (project.root / "src/locked").chmod(0o555)
-    try:
-        refused = project.refused("tcg_refactor", **move("src/tax.ts", "src/locked/"), apply=True)
-    finally:
-        (project.root / "src/locked").chmod(0o755)
-    assert (refused["reason"], snapshot(project.root)) == ("write_failed", was)
+@pytest.mark.parametrize(("second", "status"), [("saved since", transaction.CHANGED), ("b", 1)])
+def test_a_transaction_that_cannot_finish_leaves_every_file(tmp_path, second, status):
+    """A file was saved after the plan was made, or the move fails after the writes."""
+    root = tmp_path.resolve() / "project"
+    write(root, {"a.ts": "a", "b.ts": second, "blocked": ""})
+    was = snapshot(root)
+    writes = [(f"{root}/{name}.ts", name, "new") for name in "ab"]
+    given = json.dumps([writes, (f"{root}/a.ts", f"{root}/blocked/a.ts"), []])
+    argv = [sys.executable, "-I", transaction.__file__, tmp_path / "journals"]
+    ended = subprocess.run(argv, input=given, text=True, capture_output=True)
+    assert (ended.returncode, snapshot(root)) == (status, was)
+    assert not (tmp_path / "journals" / transaction.JOURNAL).exists()
 
 
 @pytest.mark.parametrize("victims", ["daemon", "writer", "daemon and writer"])
