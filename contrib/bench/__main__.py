@@ -24,6 +24,7 @@ NAMES = (
     "native",
     "navigation",
     "components",
+    "compat",
     "discipline",
     "hook",
     "daemon",

@@ -12,7 +12,7 @@ import click
 import msgspec
 from groundwire.daemon.cli.client import Client, Json
 
-from . import navigation
+from . import compat, navigation
 from .harness import Bench, Row
 from .taujs_replay import Replay
 
@@ -27,6 +27,7 @@ METHOD = """
 OPTIONS = {
     "upstream": "A local git base with ecma262, ecma402 and proposals, as a file:// URL.",
     "test262": "A git checkout of tc39/test262. It is cloned, and not changed.",
+    "compat-data": compat.OPTIONS["compat-data"],
     "ecmarkup": "A clone of tc39/ecmarkup, with its packages installed. It is copied.",
     "hono": navigation.OPTIONS["hono"],
     "taujs-capture": "A recorded node_modules/.taujs folder, in the root layout",
@@ -156,8 +157,8 @@ def _vendor(bench: Bench) -> Path:
     editions = [f"--edition=es{year}" for year in (2018, 2019, 2020, 2024, 2025)]
     bench.run("fetch", "262", *editions, "--history")
     bench.run("fetch", "402", "proposals")
-    clone = ["git", "clone", "-q", "--shared", bench.options["test262"], vendor / "test262"]
-    subprocess.run(clone, check=True)
+    compat.share(bench, "test262", "test262")
+    compat.share(bench, "compat-data", "browser-compat-data")
     return vendor
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import anyio
 import anyio.to_thread
 from cachetools import LRUCache
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..base.problems import Inspection, Problem
@@ -13,22 +14,35 @@ from ..base.refusal import Refusal
 from ..base.runtime import Runtime, SourceStatus
 from ..base.settings import Session
 from ..base.source import NotCovered, Source
+from ..base.text import clip, counted
 from ..base.worker import Progress
 from ..typescript.child import OracleChild
 from ..typescript.gaps import gathered
-from ..typescript.model import NO_TEXT, Overlays
+from ..typescript.model import Overlays
 from ..typescript.store import Oracle
 from ..vendor.locator import Locator, quietly
 from .declared import DeclaredTargets, no_targets
 from .events import SUBJECT, change_between, problems_of
 from .findings import Report, judge
-from .mentions import Found, ScanProgress
+from .mentions import Found, Scanned, ScanProgress
 from .needs import Needs, needs_of
 from .polyfills import Polyfills
 from .store import SLOT, Data, open_data
 from .targets import Target, Targets
 
 _NOT_STARTED = "Built-ins that the project's targets lack are followed after a call of tcg_compat."
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    file: str | None = None
+    given: Targets | None = None
+    """In place of the declared targets."""
+    overlays: Overlays = {}
+    sparing: bool = False
+    """Whether to pass over the closed projects that only import what was edited."""
+
+
+_FOLLOWING = Question(sparing=True)
 
 
 class CompatCheck(Source):
@@ -60,18 +74,9 @@ class CompatCheck(Source):
             raise no_targets(())
         return None
 
-    async def run(
-        self,
-        data: Data,
-        progress: Progress,
-        *,
-        file: str | None = None,
-        given: Targets | None = None,
-        overlays: Overlays = NO_TEXT,
-    ) -> Report:
-        return await self._oracle.supervisor.call(
-            lambda child: self._run(child, data, progress, file, given, overlays)
-        )
+    async def run(self, question: Question, data: Data, progress: Progress) -> Report:
+        call = self._oracle.supervisor.call
+        return await call(lambda child: self._run(child, question, data, progress))
 
     def follow(self) -> None:
         """Put findings in the feed as they come and go, until the compiler is idle."""
@@ -88,32 +93,38 @@ class CompatCheck(Source):
         if not self._is_following:
             return {SUBJECT: _NOT_STARTED}
         try:
-            await self.run(await self._data_at_hand(), progress)
+            report = await self.run(_FOLLOWING, await self._data_at_hand(), progress)
         except Refusal as refusal:
             return {SUBJECT: refusal.message}
-        return {}
+        left = [gap.sentence for gap in report.gaps]
+        if report.spared:
+            projects = counted(len(report.spared), "project")
+            left.append(f"Only tcg_compat checks {projects} again for edits in what they import.")
+        return {SUBJECT: clip(" ".join(left), 1000)} if left else {}
 
     async def inspect(self, progress: Progress) -> Sequence[Inspection]:
         # Most packages have `engines`, so a word on data that nobody asked for would be noise.
         if not (await self._declared.exist() and await self._locator.at_hand(SLOT)):
             return ()
-        data = await self._data_at_hand()
+        inspection = Inspection(
+            noun="unsupported built-in", folder=self._oracle.root, problems=(), tool="tcg_compat"
+        )
+        try:
+            data = await self._data_at_hand()
+            report = await self.run(_FOLLOWING, data, progress)
+        except Refusal as refusal:
+            if refusal.reason not in ("not_fetched", "no_targets", "browserslist_failed"):
+                raise
+            mask = f"their use of built-ins that the project's targets lack. {refusal.message}"
+            return [replace(inspection, problems=self._problems or (), masks=frozenset([mask]))]
 
         async def as_if(texts: Mapping[Path, str]) -> Inspection:
             overlays = {str(path): text for path, text in texts.items()}
-            report = await self.run(data, progress, overlays=overlays)
-            return replace(inspection, problems=problems_of(report))
+            earlier = await self.run(replace(_FOLLOWING, overlays=overlays), data, progress)
+            return replace(inspection, problems=problems_of(earlier), masks=_masks(earlier))
 
-        broken = [gap for gap in (await self.run(data, progress)).gaps if gap.kind == "skipped"]
-        inspection = Inspection(
-            noun="unsupported built-in",
-            folder=self._oracle.root,
-            problems=self._problems or (),
-            tool="tcg_compat",
-            masks=frozenset(f"{name} has a syntax error." for gap in broken for name in gap.names),
-            as_if=as_if,
-        )
-        return [inspection]
+        problems = self._problems or ()
+        return [replace(inspection, problems=problems, masks=_masks(report), as_if=as_if)]
 
     def status(self) -> Sequence[SourceStatus]:
         return ()
@@ -138,50 +149,55 @@ class CompatCheck(Source):
         if await locator.at_hand(SLOT) is None:
             raise Refusal(
                 "not_fetched",
-                f"Built-ins are not checked against the project's targets until {SLOT.name} is "
-                f"here. Call tcg_compat once, or run `{SLOT.command}`.",
+                f"{SLOT.name} is not on this machine. Call tcg_compat, or run `{SLOT.command}`.",
             )
         return await open_data(locator, web=True)
 
     async def _run(
-        self,
-        child: OracleChild,
-        data: Data,
-        progress: Progress,
-        file: str | None,
-        given: Targets | None,
-        overlays: Overlays,
+        self, child: OracleChild, question: Question, data: Data, progress: Progress
     ) -> Report:
-        root = self._oracle.root
+        root, file, given = self._oracle.root, question.file, question.given
         scope = {"file": file} if file else {}
         while True:
-            folders, saved = await child.ask(root, "compatHomes", scope, overlays, list[str])
+            folders, saved = await child.ask(
+                root, "compatHomes", scope, question.overlays, list[str]
+            )
             homes = await self._targets_at(folders, given)
-            state = child.pid, saved, data.version, file, given, tuple(homes.items())
-            if self._latest and self._latest[0] == state and not overlays:
-                return self._latest[1]
+            state = child.pid, saved, data.version, question, homes
             needs = await self._needs_of(data, homes)
-            found = await self._scan(child, scope, needs.spellings, overlays, progress)
+            if self._latest and self._latest[0] == state:
+                return await self._completed(child, question, needs, self._latest[1])
+            found = await self._scan(child, question, scope, needs.spellings, progress)
             # Otherwise a folder with targets of its own has come since the first question.
             if found.read.keys() | {it.home for it in found.files} <= homes.keys():
                 break
-        polyfills = Polyfills(found.files, needs.features)
-        report = judge(data, needs, found, homes, polyfills, declared=given is None)
+
+        def judged(around: Sequence[Scanned]) -> Report:
+            polyfills = Polyfills(around, needs.features)
+            return judge(data, needs, found, homes, polyfills, declared=given is None)
+
+        report = judged(found.files)
         if file and report.missing:
             # The file's polyfills may be anywhere in its package.
             (scanned,) = found.files
             kin = needs.paths_near(mention.name for mention in scanned.mentions)
-            around = await self._scan(child, {"folder": scanned.package}, kin, overlays, progress)
-            polyfills = Polyfills([scanned, *around.files], needs.features)
-            report = judge(data, needs, found, homes, polyfills, declared=given is None)
-        elif not file:
-            beyond = await child.inventory.unsearched(root, needs.may_be_in, root)
-            report = replace(report, gaps=gathered([*report.gaps, *beyond]))
-        if not overlays:
+            package = await self._scan(child, question, {"folder": scanned.package}, kin, progress)
+            report = judged([scanned, *package.files])
+        if not question.overlays:
             self._latest = state, report
             if file is None and given is None:
                 self._record(report)
-        return report
+        return await self._completed(child, question, needs, report)
+
+    async def _completed(
+        self, child: OracleChild, question: Question, needs: Needs, report: Report
+    ) -> Report:
+        """With the code that no compiler reads, whose edits no compiler sees either."""
+        if question.file:
+            return report
+        root = self._oracle.root
+        beyond = await child.inventory.unsearched(root, needs.may_be_in, root)
+        return replace(report, gaps=gathered([*report.gaps, *beyond]))
 
     async def _targets_at(self, folders: list[str], given: Targets | None) -> dict[str, Targets]:
         if given:
@@ -202,16 +218,15 @@ class CompatCheck(Source):
     async def _scan(
         self,
         child: OracleChild,
+        question: Question,
         scope: Mapping[str, str],
         spellings: Sequence[str],
-        overlays: Overlays,
         progress: Progress,
     ) -> Found:
-        params = {**scope, "spellings": spellings}
+        root = self._oracle.root
+        params = {**scope, "spellings": spellings, "sparing": question.sparing}
         while True:
-            answered = await child.ask(
-                self._oracle.root, "compatScan", params, overlays, ScanProgress
-            )
+            answered = await child.ask(root, "compatScan", params, question.overlays, ScanProgress)
             state: ScanProgress = answered.result
             if state.found:
                 return state.found
@@ -222,7 +237,7 @@ class CompatCheck(Source):
         before, after = self._problems, problems_of(report) if report else []
         if report and before:
             # A syntax error clears nothing.
-            broken = {name for gap in report.gaps if gap.kind == "skipped" for name in gap.names}
+            broken = _unparsed(report)
             after = [it for it in after if it.file not in broken]
             after += [it for it in before if it.file in broken]
         if report or before is not None:
@@ -243,7 +258,17 @@ class CompatCheck(Source):
     async def _check_quietly(self, child: OracleChild) -> None:
         """What keeps it from checking is told by the next call of `changes`."""
         try:
-            await self._run(child, await self._data_at_hand(), quietly, None, None, NO_TEXT)
+            await self._run(child, _FOLLOWING, await self._data_at_hand(), quietly)
         except Refusal as refusal:
             if refusal.reason == "compiler_changed":
                 raise
+
+
+def _unparsed(report: Report) -> set[str]:
+    return {name for gap in report.gaps if gap.kind == "skipped" for name in gap.names}
+
+
+def _masks(report: Report) -> frozenset[str]:
+    return frozenset(
+        f"{name} for built-ins, since it does not parse." for name in _unparsed(report)
+    )

@@ -51,6 +51,7 @@ class Report(Struct, frozen=True, kw_only=True):
     guarded: int
     other_polyfills: Sequence[Polyfill]
     gaps: Sequence[Gap]
+    spared: Sequence[str]
 
 
 def judge(
@@ -109,6 +110,7 @@ def judge(
         guarded=guarded,
         other_polyfills=polyfills.unexplained() if kinds["missing"] else (),
         gaps=gathered(gaps),
+        spared=found.spared,
         **{kind: _in_order(list(findings.values())) for kind, findings in kinds.items()},
     )
 

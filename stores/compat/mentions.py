@@ -34,6 +34,8 @@ class Found(Struct, frozen=True):
     read: dict[str, list[str]]
     """Every file that was read, by its home."""
     gaps: list[Gap]
+    spared: list[str]
+    """Projects that import an edited file, and were not opened again for it."""
 
 
 class ScanProgress(Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import clip, counted
-from ...stores.compat.check import CompatCheck
+from ...stores.compat.check import CompatCheck, Question
 from ...stores.compat.findings import Finding, Use
 from ...stores.compat.polyfills import Polyfill
 from ...stores.compat.store import open_data
@@ -133,8 +133,9 @@ async def tcg_compat(call: Call, arguments: CheckCompat) -> Compatibility | Red[
     data = await open_data(Locator(call.runtime, call.session, call.progress), web=True)
     call.cite(data.stamp, data.version)
     overlays = patch_of(call, file, arguments.content, ()).texts
+    question = Question(file=file, given=given, overlays=overlays)
     with consulting(call):
-        report = await check.run(data, call.progress, file=file, given=given, overlays=overlays)
+        report = await check.run(question, data, call.progress)
     check.follow()
 
     by_label: dict[str, Declared] = {}

@@ -66,6 +66,9 @@ export interface Compiler {
   readConfig(config: string): Config;
   /** The program as the disk now has it. It is good until the disk next changes. */
   open(config: string): Program;
+  /** Present where an open program costs much memory. One that was closed can be opened again. */
+  isOpen?(config: string): boolean;
+  close?(config: string): void;
   /** Parse texts apart from any program. A tree is good only inside `use`. */
   parse<T>(texts: Map<string, string>, use: (parsed: Parsed) => T): T[];
 }

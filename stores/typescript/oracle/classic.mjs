@@ -101,12 +101,21 @@ export class ClassicCompiler {
     return [...texts].map(([path, text]) => use(this.#parsed(path, text)));
   }
 
+  /** @param {string} config */
+  isOpen(config) {
+    return this.#services.has(config);
+  }
+
+  /** @param {string} config */
+  close(config) {
+    this.#services.get(config)?.service.dispose();
+    this.#services.delete(config);
+  }
+
   /** In a workspace of very many projects, let go of the one that was opened longest ago. */
   #makeRoom() {
-    const [[config, oldest] = []] = this.#services;
-    if (!config || getHeapStatistics().used_heap_size < ROOMY_HEAP_BYTES) return;
-    oldest?.service.dispose();
-    this.#services.delete(config);
+    const [oldest] = this.#services.keys();
+    if (oldest && getHeapStatistics().used_heap_size >= ROOMY_HEAP_BYTES) this.close(oldest);
   }
 
   /**

@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from groundwire.stores.compat.check import CompatCheck
 from support import compat, write
+from support.hook import Conversation
 from support.toolchain import link_compiler, link_packages
 from support.typescript import tsconfig
 
@@ -258,3 +260,38 @@ async def test_each_package_has_its_own_targets(checked, sandbox):
         assert (await checked.refused("tcg_compat", targets=targets))[
             "reason"
         ] == "invalid_argument"
+
+
+async def test_the_hook_tells_of_a_new_finding_once(checked, sandbox):
+    write(sandbox.project, {"package.json": engines(">=18"), "src/old.ts": "[1].toReversed();\n"})
+    agent = Conversation(checked)
+    assert await agent.edit("src/a.ts", "[1].toSorted();\n") == (
+        "groundwire: 1 new unsupported built-in\n"
+        "  src/a.ts:1 Array.prototype.toSorted is not in node 18 (since 20)"
+    )
+    assert await agent.edit("src/a.ts", "\n[1].toSorted();\n") is None
+    assert "cleared" in await agent.edit("src/a.ts", "[1].toSorted?.();\n")
+    shutil.rmtree(sandbox.vendor / "browser-compat-data")
+    told = await Conversation(checked).edit("src/a.ts", "[1].at(0);\n")
+    assert "groundwire fetch browser-compat-data" in told
+
+
+async def test_a_project_that_was_closed_again_is_not_forgotten(checked, sandbox):
+    link_compiler(sandbox.project, "6")
+    small = tsconfig({"lib": ["es5"]})
+    files = {"package.json": engines(">=18"), "tsconfig.json": small}
+    files["src/make.ts"] = "export const make = () => ({ toSorted() {} });\n"
+    for name in "abcd":
+        files[f"apps/{name}/tsconfig.json"] = small
+        files[f"apps/{name}/src/a.ts"] = (
+            'import { make } from "../../../src/make";\nmake().toSorted();'
+        )
+    write(sandbox.project, files)
+    assert (await checked.ask("tcg_compat"))["files"] == 5
+    write(sandbox.project, {"src/make.ts": "export const make = () => [1];\n"})
+    assert "2 projects" in (await checked.ask("changes"))["not_covered"]["compat"]
+    assert (await checked.refused("tcg_compat"))["total"] == 4
+    write(sandbox.project, {"apps/a/src/b.ts": "[1].toSorted();\n", "apps/b/src/a.ts": ""})
+    assert [file for file, _, _ in found(await checked.refused("tcg_compat"))] == [
+        f"apps/{name}.ts" for name in ("a/src/a", "a/src/b", "c/src/a", "d/src/a")
+    ]

@@ -2,10 +2,12 @@
  * One project's scans, each kept until an edit can change what a name in its file means: an edit of
  * that file, or one that its importers can notice in a file that it imports, however indirectly.
  */
+import { basename } from "node:path";
+
 import { writtenFile } from "../components/written.mjs";
 import { withImporters } from "../incremental.mjs";
 import { keptOutline, linksOf, outlineOf } from "../outline.mjs";
-import { isInstalled } from "../paths.mjs";
+import { isInstalled, stemOf } from "../paths.mjs";
 
 /**
  * @import { Program } from "../adapter.js"
@@ -19,20 +21,52 @@ import { isInstalled } from "../paths.mjs";
 const INSTALLED = { imports: [], dangling: false, global: true };
 
 export class KeptScans {
-  /** @type {Map<string, Scan & {broken: boolean}>} */
+  /** @type {Map<string, Scan>} */
   scans = new Map();
   /** @type {Map<string, Entry>} */
   #entries = new Map();
   #generation = -1;
+  /** @type {Set<string>} all the workspace's files, as they were */
+  #inventory = new Set();
+
+  get isNew() {
+    return this.#generation < 0;
+  }
+
+  /**
+   * What has changed that bears on the project, found without opening it. With "others", that is
+   * only the text of files that it imports and does not list.
+   * @param {Workspace} workspace
+   * @param {Set<string>} roots
+   * @returns {"nothing" | "others" | "own"}
+   */
+  changed({ disk, inventory, top }, roots) {
+    if (this.#generation === disk.generation) return "nothing";
+    if (disk.reconfigured > this.#generation) return "own";
+    const entries = [...this.#entries];
+    if (disk.reshaped > this.#generation) {
+      // Something was installed, or a new file may be what an import names.
+      if (inventory.files === this.#inventory) return "own";
+      const added = [...inventory.files].filter((path) => !this.#inventory.has(path));
+      const names = added.map((path) => basename(stemOf(path).replace(/\/index$/, "")));
+      const texts = entries.flatMap(([path, { text }]) =>
+        isInstalled(top, path) ? [] : (text ?? []),
+      );
+      const isNamed = (/** @type {string} */ name) => texts.some((it) => it.includes(`/${name}`));
+      if (added.some((path) => roots.has(path)) || names.some(isNamed)) return "own";
+    }
+    const edited = entries.filter(([path, { text }]) => text !== disk.text(writtenFile(path)));
+    if (edited.length > 0) return edited.some(([path]) => roots.has(path)) ? "own" : "others";
+    [this.#generation, this.#inventory] = [disk.generation, inventory.files];
+    return "nothing";
+  }
 
   /**
    * Forget the scans that the changes since the last call can affect.
    * @param {Workspace} workspace
-   * @param {() => Program} open
+   * @param {Program} program
    */
-  catchUp({ disk, top }, open) {
-    if (this.#generation === disk.generation) return;
-    const program = open();
+  catchUp({ disk, inventory, top }, program) {
     const before = disk.reconfigured > this.#generation ? new Map() : this.#entries;
     const textOf = (/** @type {string} */ path) => disk.text(writtenFile(path));
     const files = program.files();
@@ -67,6 +101,6 @@ export class KeptScans {
     for (const [path, { consulted }] of this.scans)
       if (consulted.some((other) => edited.has(other))) this.scans.delete(path);
     this.#entries = entries;
-    this.#generation = disk.generation;
+    [this.#generation, this.#inventory] = [disk.generation, inventory.files];
   }
 }

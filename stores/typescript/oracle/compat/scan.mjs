@@ -1,5 +1,6 @@
 /** The mentions of some built-ins in one file: their uses, and the polyfills that provide them. */
 import { isVerbatim, treesOf } from "../components/written.mjs";
+import { SCRIPT } from "../paths.mjs";
 import { lineText, positionOf, SOURCE_KEPT, startOf } from "../places.mjs";
 import { Guards, outermost } from "./guards.mjs";
 import { accessOf, bare, declaresOnly, Names } from "./names.mjs";
@@ -7,6 +8,7 @@ import { accessOf, bare, declaresOnly, Names } from "./names.mjs";
 /**
  * @import * as ts from "typescript"
  * @import { Program, Syntax } from "../adapter.js"
+ * @import { GapKind } from "../gaps.mjs"
  * @import { Wanted } from "./names.mjs"
  *
  * @typedef {object} Mention
@@ -21,17 +23,31 @@ import { accessOf, bare, declaresOnly, Names } from "./names.mjs";
  * @property {Mention[]} mentions
  * @property {boolean} uses_node whether it imports one of Node's modules that no browser stands in for
  * @property {string[]} consulted the files whose code was read to understand its conditions
+ * @property {{kind: GapKind, cause: string}} [unread] why some or all of it was not read
  */
 
 const OF_NODE = /^(node:|(fs|child_process|worker_threads)($|\/))/;
 
+const BROKEN = "it has a syntax error, so its names may be misread; tcg_validate shows it";
+
+/** @type {Scan} */
+export const UNREAD = {
+  mentions: [],
+  uses_node: false,
+  consulted: [],
+  unread: { kind: "file", cause: "the compiler did not take it in; tcg_validate says why" },
+};
+
 /**
  * @param {Program} program
- * @param {ts.SourceFile} file
+ * @param {string} path
  * @param {Wanted} wanted
  * @returns {Scan}
  */
-export function scan(program, file, wanted) {
+export function scan(program, path, wanted) {
+  const file = program.tree(path);
+  if (!file) return UNREAD;
+  const partial = SCRIPT.test(path) ? undefined : new Map(program.components?.partial()).get(path);
   const scanner = new Scanner(program, wanted);
   for (const tree of treesOf(file)) scanner.read(tree);
   return {
@@ -40,6 +56,8 @@ export function scan(program, file, wanted) {
     ),
     uses_node: scanner.usesNode,
     consulted: [...scanner.guards.consulted],
+    ...(partial && { unread: { kind: "file", cause: partial } }),
+    ...(program.syntaxErrors(path).length > 0 && { unread: { kind: "skipped", cause: BROKEN } }),
   };
 }
 

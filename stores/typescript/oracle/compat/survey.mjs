@@ -5,15 +5,15 @@ import { unreadComponents } from "../accounting.mjs";
 import { grouped } from "../builds.mjs";
 import { SLICE_MS } from "../checks.mjs";
 import { Gaps } from "../gaps.mjs";
-import { ancestors, DECLARATIONS, isWithin, SCRIPT, TEST_FILE } from "../paths.mjs";
+import { ancestors, DECLARATIONS, isWithin, TEST_FILE } from "../paths.mjs";
 import { noteFailure, OVERSIZED } from "../search.mjs";
 import { KeptScans } from "./kept-scans.mjs";
 import { Wanted } from "./names.mjs";
-import { scan } from "./scan.mjs";
+import { scan, UNREAD } from "./scan.mjs";
 
 /**
  * @import { Builds } from "../builds.mjs"
- * @import { Workspace } from "../workspace.mjs"
+ * @import { Project, Workspace } from "../workspace.mjs"
  *
  * @typedef {object} Question
  * @property {Wanted} wanted
@@ -25,11 +25,13 @@ const DECLARING = ["package.json", ".browserslistrc", "browserslist"];
 const QUESTIONS_KEPT = 3;
 /** What a scan notes besides the wanted names: an import for its effect, and one of Node's. */
 const IMPORTS = /\bimport\s*["'(]|\brequire\s*\(/;
-const BROKEN = "it has a syntax error, so its names may be misread; tcg_validate shows it";
-const NOT_IN_PROGRAM = "the compiler did not take it in; tcg_validate says why";
+/** Of the projects that were opened only to be scanned once, so many stay open. */
+const BORROWED_KEPT = 2;
 
 /** @type {Map<string, Question>} */
 const questions = new Map();
+/** @type {Project[]} */
+const borrowed = [];
 
 /**
  * The folders from which targets must be looked for, for the files of a scope.
@@ -46,10 +48,12 @@ export async function compatHomes(workspace, { file }) {
 /**
  * The mentions in a file, or in a folder's files. If time runs out it gives only its progress, and
  * goes on from there when asked again.
+ *
+ * With `sparing`, a closed project is not opened again for an edit in another one that it imports.
  * @param {Workspace} workspace
- * @param {{file?: string, folder?: string, spellings: string[]}} request
+ * @param {{file?: string, folder?: string, spellings: string[], sparing?: boolean}} request
  */
-export async function compatScan(workspace, { file, folder = workspace.root, spellings }) {
+export async function compatScan(workspace, { file, folder = workspace.root, spellings, sparing }) {
   const deadline = performance.now() + SLICE_MS;
   const builds = await workspace.builds();
   const question = questionOf(spellings);
@@ -59,46 +63,49 @@ export async function compatScan(workspace, { file, folder = workspace.root, spe
   for (const [path, cause] of unread) gaps.add("file", cause, path);
   const readable = sources.filter((path) => !unread.has(path));
   const due = readable.filter((path) => mayMention(workspace, question, path));
-  const owner = file && (await workspace.ownerOf(sources[0])).config;
-  const owners = owner ? undefined : ownersOf(workspace, builds);
+  const owners = file
+    ? new Map([[sources[0], (await workspace.ownerOf(sources[0])).config]])
+    : ownersOf(workspace, builds);
 
+  const checked = new Set(
+    builds.withReferences(workspace.inventory.topmostConfigs(workspace.root)),
+  );
   const files = [];
+  const spared = [];
   let done = 0;
-  for (const [config, paths] of grouped(due, (path) => owner || owners?.get(path))) {
+  for (const [config, paths] of grouped(due, (path) => owners.get(path))) {
     try {
-      const project = config ? await workspace.project(config) : undefined;
-      if (!config || !project) {
-        for (const path of paths) gaps.add("file", NOT_IN_PROGRAM, path);
-        continue;
-      }
-      const open = () => project.compiler.open(config);
-      const kept = question.projects.get(config) ?? new KeptScans();
-      question.projects.set(config, kept);
-      kept.catchUp(workspace, open);
-      const oversized = workspace.unlisted.oversized(config);
-      for (const path of paths) {
-        const isDue = !kept.scans.has(path);
-        const tree = isDue && open().tree(path);
-        if (tree) {
-          const broken = open().syntaxErrors(path).length > 0;
-          kept.scans.set(path, { ...scan(open(), tree, question.wanted), broken });
-          if (performance.now() > deadline) return { done, total: due.length };
+      const kept = question.projects.get(config ?? "") ?? new KeptScans();
+      if (config) {
+        question.projects.set(config, kept);
+        const project = await workspace.project(config);
+        const changed = kept.changed(workspace, project.roots);
+        const isClosed = project.compiler.isOpen?.(config) === false;
+        const unscanned = () => paths.filter((path) => !kept.scans.has(path));
+        if (sparing && isClosed && changed === "others" && unscanned().length === 0) {
+          spared.push(workspace.label(project));
+        } else if (changed !== "nothing" || unscanned().length > 0) {
+          const program = project.compiler.open(config);
+          const isWorkedOn = file || checked.has(config) || (changed === "own" && !kept.isNew);
+          if (isClosed && !isWorkedOn) borrow(project);
+          if (changed !== "nothing") kept.catchUp(workspace, program);
+          for (const path of unscanned()) {
+            kept.scans.set(path, scan(program, path, question.wanted));
+            if (performance.now() > deadline) return { done, total: due.length };
+          }
         }
-        done += 1;
-        const { mentions = [], uses_node, broken } = kept.scans.get(path) ?? {};
-        if (broken) gaps.add("skipped", BROKEN, path);
-        if (broken === undefined)
-          gaps.add("file", oversized.includes(path) ? OVERSIZED : NOT_IN_PROGRAM, path);
-        if (mentions.length > 0) files.push({ ...about(workspace, path), mentions, uses_node });
       }
-      if (paths.some((path) => !SCRIPT.test(path))) {
-        for (const [path, cause] of open().components?.partial() ?? [])
-          if (paths.includes(path)) gaps.add("file", cause, path);
+      for (const path of paths) {
+        const { mentions = [], uses_node, unread } = kept.scans.get(path) ?? UNREAD;
+        const isOversized = workspace.unlisted.oversized(config ?? "").includes(path);
+        if (unread) gaps.add(unread.kind, isOversized ? OVERSIZED : unread.cause, path);
+        if (mentions.length > 0) files.push({ ...about(workspace, path), mentions, uses_node });
       }
     } catch (error) {
       if (file) throw error;
       noteFailure(workspace, builds, config ?? "", error, gaps);
     }
+    done += paths.length;
   }
   const homes = grouped(
     readable.filter((path) => !gaps.has(path)),
@@ -108,7 +115,7 @@ export async function compatScan(workspace, { file, folder = workspace.root, spe
   return {
     done: due.length,
     total: due.length,
-    found: { files, read: Object.fromEntries(read), gaps: gaps.shown(workspace) },
+    found: { files, read: Object.fromEntries(read), gaps: gaps.shown(workspace), spared },
   };
 }
 
@@ -121,6 +128,17 @@ async function sourcesIn(workspace, folder) {
   return workspace.inventory.sources.filter(
     (path) => isWithin(folder, path) && !DECLARATIONS.test(path) && !builds.isOutput(path),
   );
+}
+
+/**
+ * A monorepo's projects would take gigabytes if all stayed open. The last few lend the next one
+ * their trees.
+ * @param {Project} project
+ */
+function borrow(project) {
+  borrowed.push(project);
+  for (const { compiler, config } of borrowed.splice(0, borrowed.length - BORROWED_KEPT))
+    if (config !== project.config) compiler.close?.(config);
 }
 
 /** @param {string[]} spellings */
