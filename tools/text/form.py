@@ -24,6 +24,8 @@ _CURSOR_BYTES = 80
 _SHORT_REVISION = re.compile(r"[0-9a-f]{7}(?=[0-9a-f]{5,}$)|[0-9a-f]{8}(?=-[0-9a-f-]{27}$)")
 # The subject and the revision say these already.
 _OBVIOUS_ORIGINS = ("compiler", "files")
+#: Fields of a failure that only put its message in a form for programs.
+_TOLD_BY_MESSAGE = ("elsewhere",)
 
 
 def render(reply: Reply, paging: Paging) -> list[Outcome]:
@@ -126,7 +128,8 @@ def failure_lines(failure: Failure) -> Lines:
     yield line(Styled(first, "error"))
     yield from (line(other, depth=1) for other in others)
     for name, detail in failure.details.items():
-        yield from _detail_lines(name, detail)
+        if name not in _TOLD_BY_MESSAGE:
+            yield from _detail_lines(name, detail)
 
 
 def _detail_lines(name: str, detail: object) -> Lines:

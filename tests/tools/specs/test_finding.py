@@ -57,7 +57,8 @@ async def test_a_miss_says_where_the_name_is(inline, specs, name, where):
     (found,) = (await inline.refused("clause_get", id=name))["elsewhere"]
     assert list(found.values()) == where
     assert (await inline.ask("clause_get", **found))["meta"]["id"] == where[0]
-    assert f"`edition: {where[2]}`" in await inline.text("spec_crossrefs", id=name)
+    text = await inline.text("spec_crossrefs", id=name)
+    assert (f"`edition: {where[2]}`" in text, text.count(where[0])) == (True, 1)
 
 
 async def test_the_draft_is_fetched_for_a_miss_but_not_for_a_typo(inline, sandbox, small_upstream):
