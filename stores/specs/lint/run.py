@@ -33,6 +33,7 @@ _FORMATTER = Path(__file__).with_name("formatter.cjs")
 _REPORT = re.compile(rb"^groundwire-warnings (.*)$", re.MULTILINE)
 _BIBLIOS = ("@tc39/ecma262-biblio", "@tc39/ecma402-biblio")
 _BIBLIO_TAG = re.compile(rb"<emu-biblio\s[^<>]*+>", re.IGNORECASE)
+_BROKEN_REFERENCE = re.compile(r'with id "([^"]+)"')
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _ERROR = re.compile(r"^\[?\w*(?:Error|Exception)\b.*", re.MULTILINE)
 
@@ -147,16 +148,23 @@ class _Places:
                 self._unreadable = refusal
 
     def placed(self, finding: Finding, file: str) -> Finding:
-        line = finding.line or 0
+        line = finding.line or self._line_of_reference(finding.message, file)
         around = [p for p in self._pieces if p.file == file and p.line <= line <= p.end_line]
         source = self._lines.get(file, [])[line - 1 : line] if line else []
         return msgspec.structs.replace(
             finding,
             file=file,
+            line=line or None,
             clause=attributes(around[-1].opening).get("id") if around else None,
             message=clip(" ".join(finding.message.split()), _LONGEST),
             source=clip("".join(source).strip(), _LONGEST),
         )
+
+    def _line_of_reference(self, message: str, file: str) -> int:
+        """Older versions give no place for a broken reference within a step."""
+        target = _BROKEN_REFERENCE.search(message)
+        lines = enumerate(self._lines.get(file, []), 1)
+        return next((at for at, text in lines if f'"#{target[1]}"' in text), 0) if target else 0
 
     def fatal(self, cause: str) -> Finding:
         """ecmarkup does not say where it stopped, but our own scan may."""
