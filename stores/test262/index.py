@@ -1,16 +1,15 @@
 """Searching the index."""
 
-import contextlib
-import sqlite3
-from collections.abc import Generator, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
 from ..base.refusal import Refusal
+from ..vendor.index.database import OpenIndex, within
+from ..vendor.index.layout import State
 from . import terms
-from .database import decode_entry, state_of, within
-from .model import TESTS_FOLDER, Entry, State
+from .layout import entry_at
+from .model import TESTS_FOLDER, Entry
 from .terms import all_of, any_of, tag
 
 MAX_TERMS = 40
@@ -44,22 +43,11 @@ class Found(msgspec.Struct, frozen=True):
     """How many have one of `esids`. They come first."""
 
 
-class Index:
-    """A connection to a built index. The pages stay on disk, and no test is held in memory."""
-
-    def __init__(self, file: Path) -> None:
-        self._sql = sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, isolation_level=None)
-
-    def close(self) -> None:
-        self._sql.close()
-
-    def state(self) -> State | None:
-        return state_of(self._sql)
-
+class Index(OpenIndex):
     def search(self, search: Search, skip: int, limit: int) -> Found:
         match, exact, ranks = _plan(search)
         wanted = skip + limit
-        with self._one_revision() as state:
+        with self.one_revision() as state:
             span = self._span(search.path)
             ordered: dict[int, None] = {}
             for rank in ranks:
@@ -70,7 +58,7 @@ class Index:
             rest = self._ids(match, span, most)
             total = len(rest) if len(rest) < most else self._count(match, span)
             ordered |= dict.fromkeys(rest)
-            entries = self._entries(list(ordered)[skip:wanted])
+            entries = [entry_at(self._sql, row) for row in list(ordered)[skip:wanted]]
             return Found(state, entries, total, self._count(exact, span) if exact else None)
 
     def count(self, esids: Iterable[str]) -> int:
@@ -100,23 +88,13 @@ class Index:
         first, last = self._span(path)
         return first <= last
 
-    @contextlib.contextmanager
-    def _one_revision(self) -> Generator[State]:
-        self._sql.execute("BEGIN")
-        try:
-            state = self.state()
-            assert state is not None
-            yield state
-        finally:
-            self._sql.rollback()
-
     def _span(self, path: str) -> Span:
         """The ids of a folder's tests, else of the paths that start so. `test/` may be left off."""
         if not path:
             return _EVERY_ID
         if not path.isprintable():
             return _NO_ID
-        end = "(SELECT id FROM tests WHERE path BETWEEN ?1 AND ?2 ORDER BY path {} LIMIT 1)"
+        end = "(SELECT id FROM files WHERE path BETWEEN ?1 AND ?2 ORDER BY path {} LIMIT 1)"
         query = f"SELECT {end.format('ASC')}, {end.format('DESC')}"
         whole = f"{TESTS_FOLDER}/{path}"
         for prefix in (f"{path}/", f"{whole}/", path, whole):
@@ -132,10 +110,6 @@ class Index:
     def _count(self, expression: str, span: Span) -> int:
         query = "SELECT count(*) FROM terms(?) WHERE rowid BETWEEN ? AND ?"
         return self._sql.execute(query, (expression, *span)).fetchone()[0]
-
-    def _entries(self, ids: list[int]) -> list[Entry]:
-        query = "SELECT entry FROM tests WHERE id = ?"
-        return [decode_entry(self._sql.execute(query, (row,)).fetchone()[0]) for row in ids]
 
 
 def _plan(search: Search) -> tuple[str, str | None, list[str]]:

@@ -1,4 +1,4 @@
-"""A test as the index holds it, and the state of an index."""
+"""A test as the index holds it."""
 
 import msgspec
 
@@ -23,23 +23,6 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     es6id: str | None = None
     problem: str | None = None
     """Why the front matter could not be read. Such a test is found by its path alone."""
-
-
-class State(msgspec.Struct, frozen=True):
-    generation: str
-    """A digest of every test, and so the same in each copy of a team server."""
-    count: int
-    commit: str | None
-    as_of: str
-
-
-class Changes(msgspec.Struct, frozen=True):
-    added: tuple[str, ...] = ()
-    modified: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.added or self.modified or self.removed)
 
 
 def is_test(path: str) -> bool:

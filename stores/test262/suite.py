@@ -1,7 +1,7 @@
 """test262 as one call sees it."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,23 +10,29 @@ import msgspec
 from ...watchers.footprint import read_file, signature
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime
-from ..base.settings import Session
 from ..base.stamp import Stamp, timestamp
 from ..base.text import decode, encoding_problem
 from ..base.worker import Progress
 from ..vendor.formats import Format, as_json
+from ..vendor.index.layout import State
+from ..vendor.index.source import IndexedSource
 from ..vendor.location import Location
 from ..vendor.locator import Locator
 from ..vendor.repositories import Slot
-from . import export, paths
-from .events import SUBJECT
+from . import paths
 from .index import Index
-from .model import State
-from .store import SuiteSource
+from .layout import LAYOUT, export
 
 T = TypeVar("T")
 
-SLOT = Slot(SUBJECT)
+SLOT = Slot(LAYOUT.subject)
+
+
+class SuiteSource(IndexedSource[Index]):
+    layout = LAYOUT
+
+    def _open(self, file: Path) -> Index:
+        return Index(file)
 
 
 class SuiteFile(msgspec.Struct, frozen=True):
@@ -77,7 +83,7 @@ class Suite:
             raise Refusal("bad_source", f"{path} cannot be read, since {problem}.")
         tree = await self.source.worktree(self._env, seen)
         stamp = Stamp(
-            subject=SUBJECT,
+            subject=LAYOUT.subject,
             source="checkout",
             state="live",
             revision=tree.revision,
@@ -91,12 +97,4 @@ class Suite:
         return paths.url_of(commit, path) if commit and not self.source.is_modified(path) else None
 
 
-async def _index(
-    runtime: Runtime, session: Session, _: Sequence[Slot], progress: Progress
-) -> dict[Slot, str]:
-    suite = await Suite.open(Locator(runtime, session, fetch=False))
-    await suite.query(lambda _: None, progress)
-    return {}
-
-
-FORMAT = Format(export=as_json(export.export), validate=export.load, prepare=_index)
+FORMAT = Format(export=as_json(export), validate=LAYOUT.exported, prepare=SuiteSource.prepare)

@@ -2,8 +2,9 @@ import contextlib
 
 import pytest
 from groundwire.stores.base.refusal import Refusal
-from groundwire.stores.test262 import database, export, jobs, scan
 from groundwire.stores.test262.index import Index, Search
+from groundwire.stores.test262.layout import LAYOUT, export
+from groundwire.stores.vendor.index import database, jobs, scan
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.suites import TEST262, script, write
@@ -31,28 +32,28 @@ def test_an_updated_index_answers_as_a_fresh_one(tmp_path_factory, saves, spacin
     write(root, {"test/z.js": script("description: green")})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "_SPACING", spacing)
-        jobs.index_checkout(root / "updated", root, ["test"], None)
+        jobs.index_checkout(LAYOUT, root / "updated", root, ["test"], None)
         for save in saves:
             for path, colour in save.items():
                 write(root, {path: script(f"description: {colour}\nfeatures: [{colour}]")})
                 if colour is None:
                     (root / path).unlink()
-            jobs.index_checkout(root / "updated", root, list(save), None)
-    jobs.index_checkout(root / "fresh", root, ["test"], None)
+            jobs.index_checkout(LAYOUT, root / "updated", root, list(save), None)
+    jobs.index_checkout(LAYOUT, root / "fresh", root, ["test"], None)
     assert answers(root / "updated") == answers(root / "fresh")
 
 
 def test_only_changed_files_are_read_again(tmp_path, monkeypatch):
     write(tmp_path, TEST262)
     monkeypatch.setattr(scan, "is_racy", lambda *_: False)
-    first = jobs.index_checkout(tmp_path / "index", tmp_path, ["test"], None)
+    first = jobs.index_checkout(LAYOUT, tmp_path / "index", tmp_path, ["test"], None)
     read, read_file = [], scan.read_file
     monkeypatch.setattr(scan, "read_file", lambda path: read.append(path) or read_file(path))
     edited = "test/language/nullish.js"
     write(tmp_path, {edited: script("description: edited")})
 
-    assert jobs.survey(tmp_path / "index", tmp_path) == [edited]
-    second = jobs.index_checkout(tmp_path / "index", tmp_path, ["test"], None)
+    assert jobs.survey(LAYOUT, tmp_path / "index", tmp_path) == [edited]
+    second = jobs.index_checkout(LAYOUT, tmp_path / "index", tmp_path, ["test"], None)
 
     assert read == [f"{tmp_path}/{edited}"]
     assert second.changes.modified == (edited,)
@@ -61,33 +62,33 @@ def test_only_changed_files_are_read_again(tmp_path, monkeypatch):
 
 def test_a_lost_index_is_built_whole_whatever_was_saved(tmp_path):
     write(tmp_path, TEST262)
-    update = jobs.index_checkout(tmp_path / "index", tmp_path, ["test/language"], None)
+    update = jobs.index_checkout(LAYOUT, tmp_path / "index", tmp_path, ["test/language"], None)
     assert update.after.count == 8
 
 
 def test_an_export_answers_as_its_checkout(tmp_path):
     write(tmp_path, TEST262)
-    data = export.export(tmp_path, "c0ffee")
+    data = export(tmp_path, "c0ffee")
     write(tmp_path, {"export.json": data})
 
-    update = jobs.index_export(tmp_path / "imported", tmp_path / "export.json")
+    update = jobs.index_export(LAYOUT, tmp_path / "imported", tmp_path / "export.json")
 
-    jobs.index_checkout(tmp_path / "built", tmp_path, ["test"], None)
+    jobs.index_checkout(LAYOUT, tmp_path / "built", tmp_path, ["test"], None)
     assert answers(tmp_path / "imported") == answers(tmp_path / "built")
-    assert (update.after.commit, len(export.load(data).tests)) == ("c0ffee", 8)
+    assert (update.after.commit, len(LAYOUT.exported(data).entries)) == ("c0ffee", 8)
 
 
 @pytest.mark.parametrize("data", [b"<html>", b"", b'{"version": 1, "tests": []}', b'"\xff'])
 def test_a_bad_export_is_refused(data):
     with pytest.raises(Refusal, match="groundwire export"):
-        export.load(data)
+        LAYOUT.exported(data)
 
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     root = tmp_path_factory.mktemp("suite")
     write(root, TEST262)
-    jobs.index_checkout(root / "index", root, ["test"], None)
+    jobs.index_checkout(LAYOUT, root / "index", root, ["test"], None)
     with contextlib.closing(Index(root / "index")) as opened:
         yield opened
 

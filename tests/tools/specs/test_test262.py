@@ -3,7 +3,7 @@ import shutil
 
 import anyio
 import pytest
-from groundwire.stores.test262 import saves
+from groundwire.stores.vendor.index import saves
 from support.host import Sandbox
 from support.inline import open_inline
 from support.suites import FIND, SPEC, TEST262, commit, script, write
