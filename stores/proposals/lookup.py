@@ -122,6 +122,11 @@ class Catalog:
         return list(dict.fromkeys([*sorted(holding, key=len), *near]))[:_MOST_SUGGESTIONS]
 
     @cached_property
+    def repositories(self) -> frozenset[str]:
+        """Those of every proposal, in lower case."""
+        return frozenset(name.lower() for p in self.proposals for name in p.repositories)
+
+    @cached_property
     def _folded(self) -> list[tuple[Proposal, str, str]]:
         return [
             (p, "\n".join(map(fold, p.champions)), "\n".join(map(fold, _every_name(p))))

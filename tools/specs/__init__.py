@@ -1,4 +1,4 @@
-"""The `specs` toolset: ECMA-262, ECMA-402, test262 and proposals.
+"""The `specs` toolset: ECMA-262, ECMA-402, test262, proposals and meeting notes.
 
 Invariants: a handler reads an edition only through `editions`, which cites its stamp. Following the
 sources fetches nothing, and parses nothing that is not loaded.
@@ -6,6 +6,7 @@ sources fetches nothing, and parses nothing that is not loaded.
 
 from ...stores.base.source import Source
 from ...stores.compat.store import CompatData
+from ...stores.notes.store import Notes
 from ...stores.proposals.store import Proposals
 from ...stores.test262.suite import Suite
 from ..call import Call
@@ -28,6 +29,7 @@ from .completion import complete
 from .editions import library
 from .feature import feature_get
 from .history import spec_history
+from .notes import notes_search
 from .prompts import PROMPTS
 from .resources import RESOURCES
 from .sdo_index import spec_sdo_index
@@ -42,6 +44,8 @@ async def sources(call: Call) -> list[Source]:
         found.append(listed)
     if support := await CompatData.at_hand(documents.locator):
         found.append(support)
+    if minutes := await Notes.at_hand(documents.locator):
+        found.append(minutes)
     return found
 
 
@@ -69,6 +73,7 @@ TOOLSET = Toolset(
         test262_run.test262_run,
         proposals.proposal_list,
         proposals.proposal_get,
+        notes_search,
         feature_get,
         # Sources
         spec_history,

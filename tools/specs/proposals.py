@@ -16,6 +16,7 @@ from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Styled, extent, line
 from .editions import library
+from .notes import ItemRow, item_lines, latest_conclusions
 from .text.names import aside
 
 
@@ -94,6 +95,9 @@ class OneProposal(Answer, frozen=True, kw_only=True):
     source: str
     proposals_sha: str | None = None
     proposal: ProposalRow
+    conclusions: tuple[ItemRow, ...] = ()
+    """The latest agenda items that have one, after the very latest if that has none."""
+    notes_hint: str | None = None
 
 
 def proposal_text(answer: OneProposal, _: GetProposal) -> Lines:
@@ -121,8 +125,13 @@ def proposal_text(answer: OneProposal, _: GetProposal) -> Lines:
     if meetings:
         dates = dict.fromkeys(meeting.date for meeting in meetings)
         yield line(Styled("Discussed: ", "label"), ", ".join(dates))
-    if latest := next((meeting for meeting in meetings if meeting.url), None):
+    latest = next((meeting for meeting in meetings if meeting.url), None)
+    if latest and not answer.conclusions:
         yield line(Styled(f"Notes of {latest.date}: ", "label"), latest.url)
+    for item in answer.conclusions:
+        yield from item_lines(item)
+    if answer.notes_hint:
+        yield line(Styled(answer.notes_hint, "dim"))
 
 
 def _links(links: Sequence[Link]) -> str:
@@ -131,10 +140,17 @@ def _links(links: Sequence[Link]) -> str:
 
 @tool("Get a TC39 proposal", text=proposal_text)
 async def proposal_get(call: Call, arguments: GetProposal) -> OneProposal:
-    """A proposal's stage, people, meeting notes and edition."""
+    """A proposal's stage, people, latest conclusions and edition."""
     loaded = await _open(call)
-    row = _row(loaded.catalog.find(arguments.name), await _editions(call))
-    return OneProposal(source="index", proposals_sha=loaded.commit, proposal=row)
+    proposal = loaded.catalog.find(arguments.name)
+    conclusions, hint = await latest_conclusions(call, proposal, loaded.catalog)
+    return OneProposal(
+        source="index",
+        proposals_sha=loaded.commit,
+        proposal=_row(proposal, await _editions(call)),
+        conclusions=conclusions,
+        notes_hint=hint,
+    )
 
 
 class CatalogSummary(Answer, frozen=True, kw_only=True):
