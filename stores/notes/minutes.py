@@ -143,8 +143,9 @@ def _minutes(day: str, group: Sequence[_Section], session: str | None) -> Iterat
     is_several = any(section.role == "topic" for section in group[first:])
     starts = [at for at, s in enumerate(group) if at == 0 or (is_several and s.role == "topic")]
     for start, end in zip(starts, [*starts[1:], None], strict=True):
-        titles = (session, group[0].title, group[start].title)
-        yield _minute(day, ": ".join(dict.fromkeys(filter(None, titles))), group[start:end])
+        title = group[start].title
+        above = [each for each in (session, group[0].title) if each and each not in title]
+        yield _minute(day, ": ".join([*above, title]), group[start:end])
 
 
 def _minute(day: str, title: str, sections: Sequence[_Section]) -> Minute:

@@ -14,7 +14,7 @@ _WORD = re.compile(r"[^\W_]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SIGNS = r"[-+*/%&|^~<>=!?.:#@]"
 _OPERATOR = re.compile(rf"{_SIGNS}{{1,4}}")
-_QUOTED_OPERATOR = re.compile(rf"`({_SIGNS}{{1,4}})`")
+_WRITTEN_OPERATOR = re.compile(rf"`({_SIGNS}{{1,4}})`| ({_SIGNS}{{2,4}})(?= )")
 _STRETCH = re.compile(r'"([^"]+)"|(\S+)')
 _POSSESSIVE = re.compile(r"(?<=\w)(?:n?['\u2019](?:s|t|re|ve|d|ll))\b")
 _ENDING = re.compile(r"(?<=\w{4})(?:ation|ing|ion|ie[sd]|e[sd]|al|[esy])$")
@@ -81,8 +81,8 @@ def every_word(name: str) -> str | None:
 
 
 def operators_in(text: str) -> str:
-    """Terms for the operators that a text has as code, since SQLite keeps only words."""
-    return " ".join(map(_coded, _QUOTED_OPERATOR.findall(text)))
+    """Terms for the operators that a text has, since SQLite keeps only words."""
+    return " ".join(_coded(code or bare) for code, bare in _WRITTEN_OPERATOR.findall(text))
 
 
 def _coded(operator: str) -> str:

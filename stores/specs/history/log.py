@@ -16,6 +16,9 @@ from ...base.refusal import Refusal
 from ...base.text import clip, decode
 
 _FORMAT = "%H%n%P%n%aI%n%cI%n%an%n%s"
+TAGS = ("Normative", "Editorial", "Markup", "Layering", "Meta")
+_TAG = re.compile(rf'(?:Revert ")*\[?({"|".join(TAGS)})(?:\]|\s*[:(])', re.IGNORECASE)
+_PULL_REQUEST = re.compile(r"\(#([0-9]{1,9})\)|^Merge pull request #([0-9]{1,9})")
 # The most that Linux gives any user, and a sixteenth of the switches between processes.
 _PIPE_BYTES = 1024 * 1024
 
@@ -27,6 +30,17 @@ class LoggedCommit(msgspec.Struct, frozen=True):
     committed: str
     author: str
     subject: str
+
+    @property
+    def tag(self) -> str | None:
+        """The kind of change that its subject declares. To revert one is a change of that kind."""
+        found = _TAG.match(self.subject)
+        return found[1].capitalize() if found else None
+
+    @property
+    def pull_request(self) -> int | None:
+        numbers = _PULL_REQUEST.findall(self.subject)
+        return int("".join(numbers[-1])) if numbers else None
 
 
 class FileChange(NamedTuple):

@@ -7,6 +7,7 @@ import threading
 import pytest
 from groundwire.stores.vendor import locator
 from support.host import Sandbox
+from support.notes import NOTES
 from support.suites import PROPOSALS, TEST262, commit, script, write
 
 
@@ -15,6 +16,7 @@ def operator(tmp_path):
     with Sandbox(tmp_path / "operator") as made:
         write(made.vendor / "test262", TEST262)
         write(made.vendor / "proposals", PROPOSALS)
+        write(made.vendor / "notes", NOTES)
         yield made
 
 
@@ -44,10 +46,12 @@ async def test_a_mirror_serves_both_indexes_and_their_next_revision(
 
     tests = await inline.ask("test262_search", query="sets")
     proposal = await inline.ask("proposal_get", name="upsert")
+    notes = await inline.ask("notes_search", query="nest")
 
     assert tests["hits"][0]["url"].endswith(f"{sha}/test/built-ins/RegExp/sets.js")
     assert len(proposal["proposal"]["meeting_notes"]) == 3
-    for answer in (tests, proposal):
+    assert notes["items"][0]["conclusion"] == "Boxes nest"
+    for answer in (tests, proposal, notes):
         assert {"source": "mirror", "state": "pinned"}.items() <= answer["freshness"][0].items()
     assert (await inline.refused("test262_get", path="test/a.js"))["reason"] == "no_checkout"
     about = await inline.ask("spec_about")

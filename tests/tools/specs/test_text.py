@@ -13,6 +13,7 @@ from support import write
 from support.ecmarkup import INTL, LANGUAGE, PROPOSAL, TOY
 from support.host import Sandbox
 from support.inline import open_inline
+from support.notes import NOTES
 from support.pages import all_text
 from support.suites import PROPOSALS, TEST262, commit
 from support.upstream import clause, document, steps
@@ -29,6 +30,7 @@ async def toy(tmp_path_factory):
         write(sandbox.vendor, {"proposal-crates/spec.emu": PROPOSAL})
         write(sandbox.vendor / "proposals", PROPOSALS)
         write(sandbox.vendor / "test262", TEST262)
+        write(sandbox.vendor / "notes", NOTES)
         commit(sandbox.vendor / "ecma262-es2025")
         async with open_inline(sandbox, watching=False) as inline:
             yield inline
@@ -276,6 +278,7 @@ COUNTED = {
     "spec_sdo_index": {},
     "test262_search": {"path": "test"},
     "proposal_list": {},
+    "notes_search": {"query": "boxes"},
     "spec_history": {"id": "ToNumber"},
 }
 
