@@ -16,6 +16,7 @@ NAMES = (
     "specs",
     "proposals",
     "test262",
+    "notes",
     "conformance",
     "taujs",
     "secrets",

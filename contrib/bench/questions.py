@@ -155,7 +155,7 @@ def _vendor(bench: Bench) -> Path:
     vendor = bench.scratch / "home/vendor"
     bench.online(bench.options["upstream"] or "")
     editions = [f"--edition=es{year}" for year in (2018, 2019, 2020, 2024, 2025)]
-    bench.run("fetch", "262", *editions, "--history")
+    bench.run("fetch", "262", *editions, "--edition=main", "--history")
     bench.run("fetch", "402", "proposals")
     compat.share(bench, "test262", "test262")
     compat.share(bench, "compat-data", "browser-compat-data")

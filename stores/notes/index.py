@@ -1,8 +1,10 @@
 """Finding agenda items: by a question, by the proposal that they are about, or by id."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import takewhile
 
 import msgspec
 
@@ -38,6 +40,8 @@ class Hit(msgspec.Struct, frozen=True):
     passage: str | None = None
     lacks: tuple[str, ...] = ()
     """The words of the question that it does not have."""
+    by_title_only: bool = False
+    """Whether it may be about something else that has the proposal's name."""
 
 
 class Found(msgspec.Struct, frozen=True):
@@ -48,12 +52,17 @@ class Found(msgspec.Struct, frozen=True):
 
 
 class Index(OpenIndex):
-    def search(self, terms: Sequence[Term], topic: Topic | None, skip: int, limit: int) -> Found:
+    def search(
+        self, terms: Sequence[Term], topic: Topic | None, skip: int = 0, limit: int = sys.maxsize
+    ) -> Found:
         """Best first, or without terms newest first."""
-        scope = self._about(topic) if topic else None
+        scope, doubtful = self._about(topic) if topic else (None, set[int]())
         if not terms:
             rows = self._newest_first(scope or ())
-            return Found([Hit(self._item(row)) for row in rows[skip : skip + limit]], len(rows))
+            shown = rows[skip : skip + limit]
+            return Found(
+                [Hit(self._item(r), by_title_only=r in doubtful) for r in shown], len(rows)
+            )
         having = {term: self._matching("terms", term.expression) for term in terms}
         (count,) = self._sql.execute("SELECT count(*) FROM items").fetchone()
         weights = {t: math.log(1 + count / len(rows)) for t, rows in having.items() if rows}
@@ -71,12 +80,8 @@ class Index(OpenIndex):
         for row in ranked[skip : skip + limit]:
             passage = passages.get(row) or best_passage(self._text(row), weights)
             lacks = tuple(t.typed for t, rows in having.items() if rows and row not in rows)
-            hits.append(Hit(self._item(row), passage and passage.text, lacks))
+            hits.append(Hit(self._item(row), passage and passage.text, lacks, row in doubtful))
         return Found(hits, len(ranked), unknown)
-
-    def items_on(self, topic: Topic) -> list[Item]:
-        """Newest first."""
-        return [self._item(row) for row in self._newest_first(self._about(topic))]
 
     def read(self, name: str) -> Minute | list[Item]:
         """An item by its id or URL. For a day, its items."""
@@ -127,17 +132,24 @@ class Index(OpenIndex):
                     scores[row] += boost * weight
         return scores
 
-    def _about(self, topic: Topic) -> set[int]:
-        """Items that link to the proposal, that it links to, or whose titles name it."""
+    def _about(self, topic: Topic) -> tuple[set[int], set[int]]:
+        """Items that link to the proposal, that it links to, or whose titles name it.
+
+        Then those of them that have only the title, and came before any that has a link.
+        """
         own = " OR ".join(map(repository_term, topic.repositories))
-        rows = self._matching("heads", own) if own else set[int]()
+        linked = self._matching("heads", own) if own else set[int]()
         for day, anchor in filter(None, map(place_of, topic.links)):
-            rows.update(row for row, item in self._of_day(day).items() if anchor in item.anchors)
-        if names := " OR ".join(filter(None, map(every_word, topic.names))):
-            for row in self._matching("heads", f"title: ({names})") - rows:
-                if not any(name in topic.others for name in self._item(row).repositories):
-                    rows.add(row)
-        return rows
+            linked.update(row for row, item in self._of_day(day).items() if anchor in item.anchors)
+        names = " OR ".join(filter(None, map(every_word, topic.names)))
+        titled = self._matching("heads", f"title: ({names})") if names else set[int]()
+        rows = linked | {
+            row
+            for row in titled - linked
+            if not any(name in topic.others for name in self._item(row).repositories)
+        }
+        oldest_first = reversed(self._newest_first(rows))
+        return rows, set(takewhile(lambda row: row not in linked, oldest_first))
 
     def _matching(self, table: str, expression: str) -> set[int]:
         query = f"SELECT json_group_array(rowid) FROM {table}(?)"

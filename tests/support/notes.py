@@ -12,7 +12,7 @@ AO:
 
 Resolution: Boxes nest
 
-## Crates
+## Upserting maps
 
 BP: The resolution of a crate's name is slow.
 """
@@ -47,7 +47,7 @@ AO: Use `??=` to paint them once.
 
 ## Map defaults for Stage 1
 
-- [proposal](https://github.com/tc39/proposal-upsert)
+- [proposal](https://github.com/tc39/proposal-getorinsert)
 
 ### Slide: motivation
 
@@ -61,7 +61,7 @@ AO: Everyone writes this by hand.
 RECENT = """\
 # 99th TC39 Meeting
 
-## Upsert: a new name
+## Map#upsert: a new name
 
 Presenter: Ann Other (AO)
 
@@ -79,9 +79,9 @@ BP: A pity.
 
 - The method is now `getOrInsert`.
 
-## Upsert for boxes
+## Map#upsert for boxes
 
-- [proposal](https://github.com/tc39/proposal-pipeline-operator)
+- [proposal](https://github.com/tc39/proposal-pipe)
 
 BP: This only borrows the word.
 
@@ -89,7 +89,7 @@ BP: This only borrows the word.
 
 Nothing moved.
 
-## Upsert: a new name
+## Map#upsert: a new name
 
 AO: One more thing about the library.
 
@@ -116,6 +116,6 @@ NOTES = {
     "meetings/2012-05/may-22.md": EARLY,
     "meetings/2017-03/mar-22.md": MIDDLE,
     "meetings/2023-11/december-01.md": RECENT,
-    "meetings/2023-11/README.md": "# Summary\n\n## Upsert\n\nAO: A digest.\n",
+    "meetings/2023-11/README.md": "# Summary\n\n## Map#upsert\n\nAO: A digest.\n",
     "meetings/2023-11/slides.pdf": "%PDF",
 }

@@ -1,6 +1,7 @@
 """`notes_search`, and the conclusions that `proposal_get` gives."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, TypeVar
 
@@ -27,6 +28,8 @@ from .text.names import aside, warnings
 
 T = TypeVar("T")
 
+# Its address says no more than its text: `[tc39/ecma262#12](…)`.
+_NUMBERED_LINK = re.compile(r"\[([\w./-]+#\d+)\]\([^()\s]*\)")
 _LONGEST_OUTCOME = 600
 _LATEST_CONCLUSIONS = 2
 _MOST_UNREADABLE = 5
@@ -55,6 +58,7 @@ class ItemRow(Answer, frozen=True, kw_only=True):
     passage: str | None = None
     """The part of the discussion that best matches the query."""
     lacks: tuple[str, ...] = ()
+    by_title_only: bool = False
 
 
 class FoundItems(Answer, frozen=True, kw_only=True):
@@ -95,7 +99,9 @@ def notes_text(answer: FoundItems | Discussion, _: SearchNotes) -> Lines:
 def item_lines(row: ItemRow) -> Lines:
     lacks = f"lacks {', '.join(row.lacks)}" if row.lacks else None
     yield line(
-        Styled(f"{row.date or 'Undated'} ", "label"), Styled(row.title, "heading"), aside(lacks)
+        Styled(f"{row.date or 'Undated'} ", "label"),
+        Styled(row.title, "heading"),
+        aside(lacks, "only its title names the proposal" if row.by_title_only else None),
     )
     yield line("id ", Styled(row.id, "place"), depth=1)
     if row.conclusion:
@@ -185,15 +191,16 @@ async def latest_conclusions(
     # A command that answers once and exits has no background to leave the work to.
     with anyio.move_on_after(_PATIENCE_SECONDS if call.runtime.watching else math.inf):
         try:
-            items, unread = await _ask(call, location, lambda i: (i.items_on(topic), _unread(i)))
+            found, unread = await _ask(call, location, lambda i: (i.search((), topic), _unread(i)))
         except (Refusal, OSError) as error:
             return (), f"The meeting notes cannot be read: {error}"
-        latest = [item for item in items if item.conclusion][:_LATEST_CONCLUSIONS]
+        hits = [hit for hit in found.hits if not hit.by_title_only] or found.hits
+        latest = [hit for hit in hits if hit.item.conclusion][:_LATEST_CONCLUSIONS]
         # That it was discussed since, with no conclusion, is part of where it stands.
-        shown = dict.fromkeys([*items[:1], *latest])
-        count = f"The notes have {counted(len(items), 'agenda item')} on it"
-        more = ": notes_search lists them." if len(items) > len(shown) else "."
-        return tuple(_row(Hit(item)) for item in shown), " ".join((count + more, *unread))
+        shown = dict.fromkeys([*hits[:1], *latest])
+        count = f"The notes have {counted(found.total, 'agenda item')} on it"
+        more = ": notes_search lists them." if found.total > len(shown) else "."
+        return tuple(map(_row, shown)), " ".join((count + more, *unread))
     return (), "The meeting notes are being indexed. Ask again in a few seconds for conclusions."
 
 
@@ -245,7 +252,8 @@ def _unread(index: Index) -> tuple[str, ...]:
 
 def _row(hit: Hit) -> ItemRow:
     item = hit.item
-    outcome = clip(item.conclusion or item.summary or item.closing_remark or "", _LONGEST_OUTCOME)
+    outcome = item.conclusion or item.summary or item.closing_remark or ""
+    outcome = clip(_NUMBERED_LINK.sub(r"\1", outcome), _LONGEST_OUTCOME)
     return ItemRow(
         id=item.id,
         date=item.date,
@@ -257,4 +265,5 @@ def _row(hit: Hit) -> ItemRow:
         closing_remark=outcome if item.closing_remark and not item.summary else None,
         passage=None if hit.passage and hit.passage in outcome else hit.passage,
         lacks=hit.lacks,
+        by_title_only=hit.by_title_only,
     )

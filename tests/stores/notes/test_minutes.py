@@ -24,18 +24,21 @@ def test_each_years_form_gives_its_items_and_only_recorded_conclusions(ending):
     found = [item for day in (EARLY, MIDDLE, RECENT) for item in items(day.replace("\n", ending))]
     assert [(item.title, item.conclusion) for item in found] == [
         ("4.1 Boxes (Ann Other)", "Boxes nest"),
-        ("Crates", None),
+        ("Upserting maps", None),
         ("Needs-consensus PRs", None),
         ("Needs-consensus PRs: #12 Seal boxes", "- Merge it"),
         ("Needs-consensus PRs: #13 Paint boxes", None),
         ("Map defaults for Stage 1", "- Stage 1"),
-        ("Upsert: a new name", "- The method is now `getOrInsert`."),
-        ("Upsert for boxes", "Nothing moved."),
-        ("Upsert: a new name", None),
+        ("Map#upsert: a new name", "- The method is now `getOrInsert`."),
+        ("Map#upsert for boxes", "Nothing moved."),
+        ("Map#upsert: a new name", None),
         ("Lids", None),
     ]
     named, combined, again, lids = found[-4:]
-    assert (named.anchors[0], again.anchors[0]) == ("upsert-a-new-name", "upsert-a-new-name-1")
+    assert (named.anchors[0], again.anchors[0]) == (
+        "mapupsert-a-new-name",
+        "mapupsert-a-new-name-1",
+    )
     assert (named.with_summary, combined.with_summary) == (False, True)
     assert (again.summary, lids.closing_remark) == ("- Tests are needed.", "AO: Thanks, everyone.")
 
@@ -89,7 +92,9 @@ def test_no_remark_is_ever_a_conclusion_and_no_item_shares_an_id(lines):
 def answers(file):
     with contextlib.closing(Index(file)) as index:
         asked = [index.search(terms_of(q), None, 0, 99) for q in ("boxes", "rename library", "??=")]
-        return asked, index.items_on(Topic(names=["upsert"], repositories=["proposal-upsert"]))
+        return asked, index.search(
+            (), Topic(names=["upsert"], repositories=["proposal-getorinsert"])
+        )
 
 
 DAYS = st.builds("meetings/2020-01/jan-{}.md".format, st.integers(1, 4))

@@ -11,7 +11,7 @@ from support.sources import fetch
 from support.suites import PROPOSALS, commit, write
 from support.upstream import Upstream
 
-RENAMING = "2023-11/december-01.md#upsert-a-new-name"
+RENAMING = "2023-11/december-01.md#mapupsert-a-new-name"
 URL = f"https://github.com/tc39/notes/blob/HEAD/meetings/{RENAMING}"
 
 
@@ -34,7 +34,7 @@ async def test_a_question_gets_the_item_its_conclusion_and_the_reason(minutes):
     assert (await minutes.ask("notes_search", query=question))["items"][0]["url"] == URL
     assert (await minutes.text("notes_search", query=question)).splitlines()[:5] == [
         "1 agenda item (notes until 2023-12-01)",
-        "2023-12-01 Upsert: a new name",
+        "2023-12-01 Map#upsert: a new name",
         f"  id {RENAMING}",
         "  Conclusion: The method is now `getOrInsert`.",
         "  Excerpt: AO: We are renaming `putIfMissing`, because an old library on many sites "
@@ -53,7 +53,11 @@ async def test_a_proposals_items_come_newest_first_by_link_or_title(minutes):
     rest = await minutes.ask(
         "notes_search", proposal="upsert", limit=2, cursor=first["next_cursor"]
     )
-    assert titles(first) + titles(rest) == [*["Upsert: a new name"] * 2, "Map defaults for Stage 1"]
+    assert titles(first) == ["Map#upsert: a new name"] * 2
+    assert [(item["title"], item.get("by_title_only")) for item in rest["items"]] == [
+        ("Map defaults for Stage 1", None),
+        ("Upserting maps", True),
+    ]
     both = await minutes.ask("notes_search", proposal="upsert", query="by hand")
     assert titles(both) == ["Map defaults for Stage 1"]
 
@@ -73,7 +77,7 @@ async def test_an_id_or_its_url_gives_the_discussion(minutes):
     assert whole["remarks"][1:4:2] == ["AO: Good morning.", "BP: A pity."]
     part = await minutes.ask("notes_search", id=RENAMING, query="pity")
     assert (part["remarks"], part["total"]) == (["BP: A pity."], whole["total"])
-    assert titles(await minutes.ask("notes_search", id="2012-05/may-22"))[1] == "Crates"
+    assert titles(await minutes.ask("notes_search", id="2012-05/may-22"))[1] == "Upserting maps"
     miss = await minutes.refused("notes_search", id=RENAMING[:-1])
     assert (miss["reason"], miss["suggestions"][0]) == ("no_such_item", RENAMING)
 
@@ -142,6 +146,6 @@ async def test_only_notes_search_fetches_and_the_index_follows_pulls_and_saves(
 async def test_without_the_list_of_proposals_a_name_is_matched_as_typed(inline, sandbox):
     write(sandbox.vendor / "notes", NOTES)
     commit(sandbox.vendor / "notes")
-    answer = await inline.ask("notes_search", proposal="proposal-upsert")
+    answer = await inline.ask("notes_search", proposal="proposal-getorinsert")
     assert "Map defaults for Stage 1" in titles(answer)
     assert "groundwire fetch proposals" in answer["warnings"][0]

@@ -229,7 +229,16 @@ test262 flag: upsert
 Tests: plan https://example.com/plan
 To read its text, run: groundwire fetch proposal-getorinsert
 Discussed: 2026-01, 2025-07
-Notes of 2025-07: https://example.com/notes
+2023-12-01 Map#upsert: a new name
+  id 2023-11/december-01.md#mapupsert-a-new-name-1
+  No conclusion recorded. Speaker's summary: Tests are needed.
+2023-12-01 Map#upsert: a new name
+  id 2023-11/december-01.md#mapupsert-a-new-name
+  Conclusion: The method is now `getOrInsert`.
+2017-03-22 Map defaults for Stage 1
+  id 2017-03/mar-22.md#map-defaults-for-stage-1
+  Conclusion: Stage 1
+The notes have 4 agenda items on it: notes_search lists them.
 """),
 ]  # fmt: skip
 
