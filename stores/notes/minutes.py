@@ -42,6 +42,7 @@ _PLACEHOLDER = re.compile(
 )
 _REPOSITORY = re.compile(r"(?:github\.com/[\w-]+|tc39\.es|\.github\.io)/([\w.-]*\w)")
 _IMAGE_DATA = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
+_PRESENTERS = re.compile(r" \([A-Z]{2,3}(?:, [A-Z]{2,3})*\)$")
 _MOST_OPENING = 1500
 
 
@@ -138,9 +139,12 @@ def _groups(sections: Sequence[_Section]) -> list[list[_Section]]:
 
 
 def _minutes(day: str, group: Sequence[_Section], session: str | None) -> Iterator[Minute]:
-    """A topic's subheadings are items where any follows a conclusion, and else only slides."""
+    """A topic's subheadings are only its slides, unless one follows a conclusion or has its own
+    presenters."""
     first = next((at for at, section in enumerate(group) if section.concludes), len(group))
-    is_several = any(section.role == "topic" for section in group[first:])
+    is_several = any(section.role == "topic" for section in group[first:]) or any(
+        _PRESENTERS.search(section.title) for section in group[1:]
+    )
     starts = [at for at, s in enumerate(group) if at == 0 or (is_several and s.role == "topic")]
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         title = group[start].title

@@ -61,6 +61,14 @@ def test_what_heads_a_conclusion(heading, conclusion):
     assert item.conclusion == conclusion
 
 
+def test_a_subheading_with_presenters_keeps_its_conclusion_to_itself():
+    found = items("# Day\n## Boxes\nAO: Hm.\n### Lids (AO, BP)\n### Conclusion\nYes\n")
+    assert [(i.title, i.conclusion) for i in found] == [
+        ("Boxes", None),
+        ("Boxes: Lids (AO, BP)", "Yes"),
+    ]
+
+
 def test_a_fence_that_is_left_open_hides_no_item():
     assert [item.title for item in items("# Day\n## One\n```js\nx\n## Two\n")] == ["One", "Two"]
 
