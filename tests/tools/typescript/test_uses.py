@@ -105,6 +105,7 @@ def test_a_bare_name_may_be_merged_inherited_or_a_packages(project):
             "new B().run();",
             "src/b.ts": 'import { bake } from "oven";\nbake();\n'
             'declare module "./a" { interface Env { b: 1 } }\n',
+            "src/c.ts": 'import * as all from "./a";\nconst { Id } = all;\n',
             "node_modules/oven/index.d.ts": "export declare function bake(): void;\n",
         }
     )

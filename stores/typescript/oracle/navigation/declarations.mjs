@@ -199,6 +199,13 @@ function isImport(syntax, node) {
   if (syntax.isBindingElement(node)) return isImport(syntax, node.parent.parent);
   if (!syntax.isVariableDeclaration(node) || !node.initializer) return false;
   const value = node.initializer;
+  if (syntax.isIdentifier(value) && !syntax.isIdentifier(node.name)) {
+    const imports = node.getSourceFile().statements.filter(syntax.isImportDeclaration);
+    return imports.some(({ importClause }) => {
+      const bindings = importClause?.namedBindings;
+      return bindings && syntax.isNamespaceImport(bindings) && bindings.name.text === value.text;
+    });
+  }
   return isLoading(syntax, syntax.isPropertyAccessExpression(value) ? value.expression : value);
 }
 

@@ -17,9 +17,14 @@ export class Query {
     const escaped = (this.isPhrase ? this.words : [longest])
       .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"))
       .join("|");
-    /** What a list of names in lower case holds, if one of them fits. */
-    this.inNames = new RegExp(escaped);
+    /** What the text of a file holds, if one of its names fits. */
     this.inText = new RegExp(escaped, "i");
+  }
+
+  /** @param {string} names some names in lower case, joined */
+  mayFit(names) {
+    const isThere = (/** @type {string} */ word) => names.includes(word);
+    return this.isPhrase ? this.words.some(isThere) : this.words.every(isThere);
   }
 
   /**

@@ -87,7 +87,8 @@ export async function placeOfSymbol(workspace, { symbol, line }) {
   const gaps = new Gaps();
   const query = new Query(symbol);
   const sources = await readSources(workspace, await sourcePaths(workspace), gaps, query.inText);
-  const exact = matchesIn(workspace, sources, query).filter(
+  const holders = sources.filter(({ names }) => names.includes(query.lower));
+  const exact = matchesIn(workspace, holders, query).filter(
     ({ rank, entry }) => rank === 0 && (!line || entry.line === line),
   );
   const outer = exact.filter(({ entry }) => !entry.local);
@@ -192,7 +193,7 @@ function placeOf(workspace, { source, entry: { line, character } }) {
 function matchesIn({ root }, sources, query) {
   const matches = [];
   for (const source of sources) {
-    if (!query.inNames.test(source.names)) continue;
+    if (!query.mayFit(source.names)) continue;
     const file = isWithin(root, source.path) ? source.path.slice(root.length) : "";
     const isAside = !file || TEST_FILE.test(file);
     for (const entry of source.entries) {
