@@ -95,7 +95,7 @@ class Trial:
 def renames(root: Path, within: re.Pattern[str], chance: random.Random) -> Iterator[Json]:
     """Most names are local, so every other one is drawn from the words that several files have.
 
-    They are all drawn first. One that an earlier rename has shifted is passed over.
+    They are all drawn first. One that an earlier change has shifted is passed over.
     """
     spots = [it for it in names_in(root) if within.search(os.path.relpath(it.file, root))]
     pool = [(spot, _word_at(spot)) for spot in chance.sample(spots, min(len(spots), 8000))]
@@ -137,6 +137,8 @@ def moves(root: Path, within: re.Pattern[str], chance: random.Random) -> Iterato
 
 
 def _word_at(spot: Spot) -> str | None:
+    if not os.path.exists(spot.file):
+        return None
     line = Path(spot.file).read_text("utf-8").split("\n")[spot.line - 1]
     found = _WORD.match(line, spot.character) if line.isascii() else None
     return found[0] if found else None
@@ -191,12 +193,14 @@ def main(
         root = copy_with_compiler(project, bench.scratch / "project", compiler)
         with bench.ours(root) as client:
             trial = Trial(client, root, judge)
-            done = itertools.chain(
-                itertools.islice(filter(trial.attempt, renames(root, paths, chance)), rename_count),
-                itertools.islice(filter(trial.attempt, moves(root, paths, chance)), move_count),
-            )
-            while list(itertools.islice(done, batch)):
-                trial.judge()
+            renaming = filter(trial.attempt, renames(root, paths, chance))
+            moving = filter(trial.attempt, moves(root, paths, chance))
+            turns = [renaming] * rename_count + [moving] * move_count
+            chance.shuffle(turns)
+            for number, kind in enumerate(turns, start=1):
+                next(kind, None)
+                if number % batch == 0 or number == len(turns):
+                    trial.judge()
         if then and subprocess.run(shlex.split(then), cwd=root, env=bench.env).returncode:
             trial.faults.append(f"`{then}` failed")
     for outcome, count in sorted(trial.outcomes.items()):

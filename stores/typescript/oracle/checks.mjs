@@ -19,13 +19,14 @@ import { whyUnchecked } from "./skipped.mjs";
 /** A long check or search returns this often, so that other calls get their turn and it can be cancelled. */
 export const SLICE_MS = 250;
 const NAMED = 20;
+const ANSWERS_KEPT = 32;
 
 export class Checks {
   /** @type {Map<string, IncrementalCheck>} of the saved files, by config */
   #saved = new Map();
   /** @type {{id: number, checks: Map<string, IncrementalCheck>} | undefined} of the latest unsaved text */
   #trial;
-  /** @type {Map<string, object>} the whole checks of the saved files as they now are, by question */
+  /** @type {Map<string, object>} the whole checks made since the disk last changed, by question */
   #answers = new Map();
   #answered = -1;
 
@@ -67,7 +68,7 @@ export class Checks {
 
   /**
    * A slice of the check of whole projects: their errors, or how far it has got.
-   * `trial` names the check of some unsaved text, which leaves no trace in later checks.
+   * `trial` is a digest of some unsaved text, whose check leaves no trace in later checks.
    * @param {{project?: string, dependants?: string[], trial?: number}} request
    */
   async check({ project: named, dependants, trial }) {
@@ -80,8 +81,8 @@ export class Checks {
     // Unsaved text that has come and gone leaves these true, and no program need be rebuilt.
     if (this.#answered !== disk.saved) this.#answers.clear();
     this.#answered = disk.saved;
-    const question = JSON.stringify([root, named, dependants]);
-    if (trial === undefined && this.#answers.has(question)) return this.#answers.get(question);
+    const question = JSON.stringify([root, named, dependants, trial]);
+    if (this.#answers.has(question)) return this.#answers.get(question);
     const configs = named ? [workspace.namedConfig(named)] : await workspace.entryConfigs();
     const others = (dependants ?? []).map((config) => workspace.absolute(config));
     const whole = await workspace.withReferences([...configs, ...others]);
@@ -116,7 +117,8 @@ export class Checks {
       gaps: (await gapsOfCheck(workspace, folder, verdicts)).shown(workspace, NAMED),
       caveats: await checkCaveats(workspace, verdicts),
     };
-    if (trial === undefined) this.#answers.set(question, answer);
+    if (this.#answers.size >= ANSWERS_KEPT) this.#answers.clear();
+    this.#answers.set(question, answer);
     return answer;
   }
 
