@@ -42,7 +42,9 @@ async def plan_rename(
             uses.setdefault(use.file, []).append(Position(use.line, use.character))
         worked = await _ask(oracle, "rename", Worked, **asked, uses=uses)
         mentions = [*worked.mentions, *await mentions_of_name(oracle, target.name)]
-        worked = replace(worked, gaps=gathered([*doubts, *found.gaps]), mentions=mentions)
+        worked = replace(
+            worked, gaps=gathered([*doubts, *found.gaps, *worked.gaps]), mentions=mentions
+        )
     return Plan(worked, _rewrites(oracle.root, worked.changes), renamed=target)
 
 

@@ -69,6 +69,16 @@ def test_force_accepts_new_errors_and_an_incomplete_search(project, files, reaso
 
 
 @on_one_compiler
+@pytest.mark.parametrize(
+    ("file", "name"), [("src/jsx-dev-runtime.ts", "jsxDEV"), ("src/app/api/route.ts", "GET")]
+)
+def test_an_export_that_a_tool_looks_up_by_name_is_not_renamed_unasked(project, file, name):
+    project.become({file: f"export function {name}() {{}}"})
+    refused = project.refused("tcg_refactor", **rename(file, name, "Other"), apply=True)
+    assert (refused["reason"], file in refused["not_searched"][0]) == ("incomplete", True)
+
+
+@on_one_compiler
 def test_what_changed_since_the_dry_run_is_shown_again_first(project):
     project.become(SHOP)
     project.ask("tcg_refactor", **LEVY)

@@ -7,6 +7,7 @@
  */
 import { boundByLoading, exportedKey } from "../commonjs.mjs";
 import { writtenTree } from "../components/written.mjs";
+import { Gaps } from "../gaps.mjs";
 import { mentionsFrom } from "../mentions.mjs";
 import { qualifierOf } from "../names.mjs";
 import { JAVASCRIPT, SCRIPT } from "../paths.mjs";
@@ -14,6 +15,7 @@ import { locate, nameAt, positionOf } from "../places.mjs";
 import { declarationsAt } from "../symbols.mjs";
 import { Changes } from "./changes.mjs";
 import { conflictsOf } from "./conflicts.mjs";
+import { unseenUser } from "./conventions.mjs";
 import { isHarmlessIn, mayBeHarmless } from "./harmless.mjs";
 import { leftoversIn } from "./leftovers.mjs";
 import { inMarkup } from "./markup.mjs";
@@ -81,7 +83,13 @@ export async function rename(workspace, { place, to, uses }) {
     if (program && paths.some((path) => found.has(path)))
       isHarmless &&= isHarmlessIn(workspace, target, to, program);
   }
+  const gaps = new Gaps();
+  for (const path of target.isPrivate || target.isMember ? [] : changes.paths) {
+    const cause = unseenUser(path.slice(workspace.top.length), target.name);
+    if (cause && /\bexport\b/.test(disk.text(path) ?? "")) gaps.add("file", cause, path);
+  }
   return {
+    gaps: gaps.shown(workspace),
     changes: changes.shown(workspace),
     conflicts,
     mentions: [...mentions.values()],
