@@ -5,7 +5,7 @@ DEVELOPING := .venv/developing
 TOOLCHAIN := tests/toolchain/node_modules/installed
 FRAMEWORKS := tests/toolchain/frameworks/node_modules/installed
 HOSTS := build/hosts/node_modules/installed
-BUNDLED ?= 262 402 test262 proposals
+BUNDLED ?= 262 402 test262 proposals browser-compat-data
 BUNDLING := GROUNDWIRE_VENDOR=build/bundle/vendor $(BIN)/groundwire
 
 .PHONY: demo test hosts lint types reference bundle clean

@@ -113,9 +113,9 @@ class CompatCheck(Source):
             data = await self._data_at_hand()
             report = await self.run(_FOLLOWING, data, progress)
         except Refusal as refusal:
-            if refusal.reason not in ("not_fetched", "no_targets", "browserslist_failed"):
+            if refusal.reason not in ("no_targets", "browserslist_failed"):
                 raise
-            mask = f"their use of built-ins that the project's targets lack. {refusal.message}"
+            mask = f"built-ins cannot be held against the project's targets. {refusal.message}"
             return [replace(inspection, problems=self._problems or (), masks=frozenset([mask]))]
 
         async def as_if(texts: Mapping[Path, str]) -> Inspection:
@@ -181,7 +181,8 @@ class CompatCheck(Source):
             # The file's polyfills may be anywhere in its package.
             (scanned,) = found.files
             kin = needs.paths_near(mention.name for mention in scanned.mentions)
-            package = await self._scan(child, question, {"folder": scanned.package}, kin, progress)
+            around = {"folder": scanned.package, "providers": True}
+            package = await self._scan(child, question, around, kin, progress)
             report = judged([scanned, *package.files])
         if not question.overlays:
             self._latest = state, report
@@ -219,7 +220,7 @@ class CompatCheck(Source):
         self,
         child: OracleChild,
         question: Question,
-        scope: Mapping[str, str],
+        scope: Mapping[str, object],
         spellings: Sequence[str],
         progress: Progress,
     ) -> Found:
@@ -270,5 +271,5 @@ def _unparsed(report: Report) -> set[str]:
 
 def _masks(report: Report) -> frozenset[str]:
     return frozenset(
-        f"{name} for built-ins, since it does not parse." for name in _unparsed(report)
+        f"{name} does not parse, which hides its built-ins." for name in _unparsed(report)
     )

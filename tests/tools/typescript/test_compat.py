@@ -272,8 +272,7 @@ async def test_the_hook_tells_of_a_new_finding_once(checked, sandbox):
     assert await agent.edit("src/a.ts", "\n[1].toSorted();\n") is None
     assert "cleared" in await agent.edit("src/a.ts", "[1].toSorted?.();\n")
     shutil.rmtree(sandbox.vendor / "browser-compat-data")
-    told = await Conversation(checked).edit("src/a.ts", "[1].at(0);\n")
-    assert "groundwire fetch browser-compat-data" in told
+    assert await Conversation(checked).edit("src/a.ts", "[1].toSorted();\n") is None
 
 
 async def test_a_project_that_was_closed_again_is_not_forgotten(checked, sandbox):

@@ -25,6 +25,11 @@ const DECLARING = ["package.json", ".browserslistrc", "browserslist"];
 const QUESTIONS_KEPT = 3;
 /** What a scan notes besides the wanted names: an import for its effect, and one of Node's. */
 const IMPORTS = /\bimport\s*["'(]|\brequire\s*\(/;
+const FOR_EFFECT =
+  /\bimport\s*["'][^.]|\b(import|require)(?<![=:,(.]\s*(await\s+)?\w+)\s*\(\s*["'][^.]/;
+const DEFINES = /\.(definePropert|assign\()/;
+const ASSIGNED = /(?<![\w$])([\w$]+)(?:["']\])?(?:\s+as\s+\w+\))?\s*(?:\?\?|\|\|)?=(?![=>])/g;
+const ONE_TEST = /\.(test|spec)\.\w+$/;
 /** Of the projects that were opened only to be scanned once, so many stay open. */
 const BORROWED_KEPT = 2;
 
@@ -50,10 +55,13 @@ export async function compatHomes(workspace, { file }) {
  * goes on from there when asked again.
  *
  * With `sparing`, a closed project is not opened again for an edit in another one that it imports.
+ * With `providers`, only the files that may hold a polyfill for others are read.
  * @param {Workspace} workspace
- * @param {{file?: string, folder?: string, spellings: string[], sparing?: boolean}} request
+ * @param {{file?: string, folder?: string, spellings: string[], sparing?: boolean,
+ *   providers?: boolean}} request
  */
-export async function compatScan(workspace, { file, folder = workspace.root, spellings, sparing }) {
+export async function compatScan(workspace, request) {
+  const { file, folder = workspace.root, spellings, sparing, providers } = request;
   const deadline = performance.now() + SLICE_MS;
   const builds = await workspace.builds();
   const question = questionOf(spellings);
@@ -62,7 +70,9 @@ export async function compatScan(workspace, { file, folder = workspace.root, spe
   const unread = file ? new Map() : await unreadComponents(workspace, sources);
   for (const [path, cause] of unread) gaps.add("file", cause, path);
   const readable = sources.filter((path) => !unread.has(path));
-  const due = readable.filter((path) => mayMention(workspace, question, path));
+  const due = readable.filter((path) =>
+    (providers ? mayProvide : mayMention)(workspace, question, path),
+  );
   const owners = file
     ? new Map([[sources[0], (await workspace.ownerOf(sources[0])).config]])
     : ownersOf(workspace, builds);
@@ -167,6 +177,17 @@ function mayMention({ disk }, { texts, wanted }, path) {
   if (texts.get(path)?.text !== text)
     texts.set(path, { text, mayMention: IMPORTS.test(text) || wanted.mayBeIn(text) });
   return texts.get(path)?.mayMention;
+}
+
+/**
+ * @param {Workspace} workspace
+ * @param {Question} question
+ * @param {string} path
+ */
+function mayProvide({ disk }, { wanted }, path) {
+  const text = ONE_TEST.test(path) ? "" : (disk.text(path) ?? "");
+  if (FOR_EFFECT.test(text) || (DEFINES.test(text) && wanted.mayBeIn(text))) return true;
+  return [...text.matchAll(ASSIGNED)].some(([, name]) => wanted.members.has(name));
 }
 
 /**
