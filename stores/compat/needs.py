@@ -72,7 +72,8 @@ def needs_of(data: Data, targets: Collection[Target]) -> Needs:
     lacked = {key for each in shortfalls.values() for key, it in each.items() if it.since}
     # On a value with no type, only a method that every object came by lately is worth a doubt.
     for name, bearers in data.language.by_member.items():
-        if all(it.id in lacked for it in bearers) and (_COMPOUND.search(name) or name == "at"):
+        is_recent = bearers[0].id in lacked and all(judged.get(it.id) for it in bearers)
+        if is_recent and (_COMPOUND.search(name) or name == "at"):
             features[f"?#{name}"] = bearers[0]
     names = {key.rpartition(".")[2].removesuffix("_static") for key in lacked}
     return Needs(features, shortfalls, frozenset(filter(_COMPOUND.search, names)))
