@@ -95,7 +95,8 @@ def judge(client: Client, root: Path, expected: Expected) -> tuple[str, list[Spo
         missed = [it for it in missed if "node_modules/" not in it.file]
     if pages[0].get("complete", True):
         return (MISSES if missed else outcome), missed, set()
-    causes = {cause for page in pages for cause in page.get("not_searched", {}).values()}
+    told = (value for page in pages for value in page.get("not_searched", {}).values())
+    causes = {value for value in told if isinstance(value, str)}  # A later page has a flag too.
     return (MISSES_INCOMPLETE if missed else HOLDS_INCOMPLETE), missed, causes
 
 

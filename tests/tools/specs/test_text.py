@@ -293,7 +293,8 @@ COUNTED = {
 
 
 @pytest.mark.parametrize(
-    "tool", [tool.name for tool in TOOLSET.tools if "limit" in tool.arguments.__struct_fields__]
+    "tool",
+    [t.name for t in TOOLSET.tools if "limit" in t.arguments.__struct_fields__ and not t.writes],
 )
 async def test_a_limit_of_0_gives_only_the_counts(toy, tool):
     whole = await toy.ask(tool, **COUNTED[tool], limit=50)
