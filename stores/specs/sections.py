@@ -48,6 +48,18 @@ def _section(snapshot: Snapshot, name: str) -> Sequence[Clause]:
     return snapshot.clauses[top.index : top.end]
 
 
+def members_section(snapshot: Snapshot, clause: Clause) -> Clause:
+    """`Promise.prototype` is a clause with no subclauses. Its methods have a section of their own.
+
+    Any other clause stands for itself.
+    """
+    if clause.end == clause.index + 1 and clause.name.endswith(".prototype"):
+        for other in snapshot.clauses:
+            if other.name.startswith(f"{clause.name}."):
+                return next(snapshot.ancestors(other), clause)
+    return clause
+
+
 def outline(snapshot: Snapshot, top: Clause | None, depth: int | None) -> list[OutlineNode]:
     """The subclauses of `top`, or the chapters, each with so many levels in all."""
     first = top.depth + 1 if top else 0

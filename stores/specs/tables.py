@@ -63,7 +63,7 @@ def read_table(snapshot: Snapshot, clause: Clause, count: int, abroad: Abroad | 
 
 
 def find_table(snapshot: Snapshot, name: str) -> tuple[Clause, int]:
-    """By id, old id, URL or label: its clause, and which of that clause's tables it is."""
+    """By id, old id, URL, label or caption: its clause, and which of that clause's tables it is."""
     wanted = name.strip().rpartition("#")[2]
     target = snapshot.targets.get(wanted) or snapshot.targets.get(wanted.lower())
     if target and target.anchor:
@@ -75,7 +75,12 @@ def find_table(snapshot: Snapshot, name: str) -> tuple[Clause, int]:
         for count, table in tables_of(snapshot.content(clause)):
             if table.label == label:
                 return clause, count
-    ids = [anchor.id for _, anchor in snapshot.targets.of_kind("table") if anchor.id]
+    anchors = list(snapshot.targets.of_kind("table"))
+    for clause in dict.fromkeys(clause for clause, _ in anchors):
+        for count, table in tables_of(snapshot.marked(clause)):
+            if wanted and write_out(table.caption).casefold() == wanted.casefold():
+                return clause, count
+    ids = [anchor.id for _, anchor in anchors if anchor.id]
     raise Refusal(
         "no_such_table",
         f"No table is called {quoted(name)} here. Leave out `id` to list them.",

@@ -20,7 +20,7 @@ from .text.specmap import trace_lines
 
 
 class TraceExplain(OfProject, frozen=True, kw_only=True):
-    target: Annotated[str, Meta(min_length=1, description="A spec:// URI, or a symbol's ending")]
+    target: Annotated[str, Meta(min_length=1, description="A URI, an anchor or a symbol")]
     json: bool = False
     prose: bool = False
 
@@ -29,7 +29,7 @@ class TraceExplain(OfProject, frozen=True, kw_only=True):
 async def trace_explain(
     call: Call, arguments: TraceExplain
 ) -> Trace | TraceText | Red[Trace | TraceText]:
-    """Show what code cites a passage of the project's spec, or what a symbol cites."""
+    """Read a passage of the project's spec and what cites it, or what a symbol cites."""
     outline = "text" if call.session.form == "json" else "brief"
     form = "prose" if arguments.prose else "json" if arguments.json else outline
     return await answer(

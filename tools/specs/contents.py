@@ -8,7 +8,7 @@ from msgspec import Meta
 from ...stores.base.page import Page
 from ...stores.base.text import counted
 from ...stores.specs.model import Kind
-from ...stores.specs.sections import OutlineNode, outline, select
+from ...stores.specs.sections import OutlineNode, members_section, outline, select
 from ..call import Call
 from ..declaration import Answer, Arguments, about, tool
 from ..text.lines import Lines, Styled, extent, line, nested
@@ -85,6 +85,7 @@ async def clause_outline(call: Call, arguments: ClauseOutline) -> TableOfContent
     """The tree of sections, `depth` levels `under` a clause."""
     if arguments.under:
         opened, top = await open_clause(call, arguments.under, arguments.spec, arguments.edition)
+        top = members_section(opened.snapshot, top)
     else:
         opened, top = await open_edition(call, arguments.spec, arguments.edition), None
     roots = outline(opened.snapshot, top, arguments.depth)

@@ -1,7 +1,7 @@
 """`spec_crossrefs`: who refers to a clause, and what it refers to."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -64,6 +64,8 @@ class ClauseLinks(Answer, frozen=True):
     outgoing: Page[LinkedClause] | None = None
     incoming_total: int | None = None
     incoming: Page[LinkedClause] | None = None
+    calls: Mapping[str, int] | None = None
+    """For each list that is cut, how many of all its clauses are linked by a call."""
     external: Sequence[ExternalRef] = ()
     cross_edition: str | None = None
     """The edition of the other spec that was read."""
@@ -78,11 +80,16 @@ class _Link(Struct, frozen=True, gc=False):
 
 def crossrefs_text(answer: ClauseLinks, _: Crossrefs) -> Lines:
     yield from warnings(answer.warnings)
-    for way, page in (("Out of", answer.outgoing), ("Into", answer.incoming)):
+    for way, name, page in (
+        ("Out of", "outgoing", answer.outgoing),
+        ("Into", "incoming", answer.incoming),
+    ):
         if page is None:
             continue
         steps = ", with the steps that link" if page else ""
-        yield line(Styled(f"{way} #{answer.id}: {extent(page, 'clause')}", "heading"), steps)
+        heading = Styled(f"{way} #{answer.id}: {extent(page, 'clause')}", "heading")
+        calls = answer.calls and answer.calls.get(name)
+        yield line(heading, aside(f"{calls:,} by calls" if calls else None), steps)
         specs = dict.fromkeys(edge.spec for edge in page)
         for spec, (kind, label) in itertools.product(specs, _GROUPS.items()):
             head = line(label, aside(spec if answer.cross_edition else None), ":")
@@ -136,12 +143,15 @@ async def spec_crossrefs(call: Call, arguments: Crossrefs) -> ClauseLinks:
             arriving += _labelled(across.spec, [edge for edges in found for edge in edges])
 
     limit = arguments.limit
+    lists = {"outgoing": leaving, "incoming": arriving}
+    calls = {name: _calls(links) for name, links in lists.items() if len(links) > limit}
     return ClauseLinks(
         id=clause.id,
         outgoing_total=len(leaving) if wants_out else None,
         outgoing=call.page(leaving, limit).map(_linked) if wants_out else None,
         incoming_total=len(arriving) if wants_in else None,
         incoming=call.page(arriving, limit).map(_linked) if wants_in else None,
+        calls=calls or None,
         external=opened.snapshot.marked(clause).external_refs if wants_out and limit else (),
         cross_edition=others[0].edition if others else None,
         warnings=unread,
@@ -155,6 +165,10 @@ async def _other_specs(call: Call, opened: Edition) -> list[Edition]:
 
 def _labelled(spec: str, edges: Edges) -> list[_Link]:
     return [_Link(spec, clause, sites) for clause, sites in edges]
+
+
+def _calls(links: Sequence[_Link]) -> int:
+    return sum(any(how in ("call", "sdo") for how, _, _ in link.sites) for link in links)
 
 
 def _linked(link: _Link) -> LinkedClause:

@@ -154,7 +154,7 @@ def _other_route_lines(others: OtherRoutes, call: ServiceCall) -> Lines:
         yield line("other routes on this method")
         yield from edge_lines(same)
     if more := sum(page.total for page in pages) - len(same):
-        yield line(f"+{counted(more, 'more edge')} to this service: taujs_who_calls_service")
+        yield line(f"{counted(more, 'other use')} of this service: taujs_who_calls_service")
     yield from phrases.notes(others.observed_unavailable)
 
 

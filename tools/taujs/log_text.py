@@ -62,7 +62,8 @@ def log_lines(logs: Iterable[LogLine], *, with_stacks: bool = True) -> Lines:
         at = None if clock(entry.at) == time else f"{clock(entry.at)} "
         yield line(at, Styled(entry.level, _STYLES.get(entry.level, "dim")), f" {told}", depth=1)
         for frame in "\n".join(stacks).split("\n") if stacks and stacks != above else ():
-            yield line(Styled(_BEFORE_PACKAGE.sub("", frame.strip()), "dim"), depth=2)
+            cut = "… (cut when it was logged)" if frame.count("(") > frame.count(")") else None
+            yield line(Styled(_BEFORE_PACKAGE.sub("", frame.strip()), "dim"), cut, depth=2)
         time, above = clock(entry.at), stacks or above
 
 

@@ -105,6 +105,7 @@ class Api(Answer, frozen=True, kw_only=True):
             Styled(" ".join(filter(None, (self.package, self.version))), "name"),
             self.types and f", typed by {self.types}",
             f": {_tally(self.exports, self.exact, 'export', always=False)}",
+            " of that name" if self.suggestions and not self.total else None,
         )
         exact = max(0, self.exact - self.exports.start)
         for each in self.exports.items[:exact]:
@@ -123,7 +124,7 @@ class Api(Answer, frozen=True, kw_only=True):
         if self.subpaths:
             unnamed = len(self.subpaths) - _MOST_SUBPATHS
             listed = _listed(self.subpaths[:_MOST_SUBPATHS], unnamed)
-            yield line(Styled(f"below {self.package}/: ", "label"), listed)
+            yield line(Styled(f"also as `package`, below {self.package}/: ", "label"), listed)
         yield from _suggestion_lines(self.suggestions)
         yield from caveat_lines(self.caveats)
 
@@ -168,7 +169,7 @@ def _outline_lines(declarations: Sequence[Declaration]) -> Lines:
         inside = list(takewhile(lambda it: declarations[it].depth > each.depth, below))  # noqa: B023
         fields = [it for it in inside if _is_field(declarations, it, each.depth + 1)]
         told.update(fields)
-        names = ", ".join(_own_name(declarations[it]) for it in fields)
+        names = ", ".join(dict.fromkeys(_own_name(declarations[it]) for it in fields))
         yield line(
             Styled(f"{line_range(each)} ", "label"),
             _outlined(each),

@@ -1,11 +1,12 @@
 """Finding and reading a project's spec documents, and those of the packages that it cites."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
+from ....watchers.footprint import read_file
 from ...base.files import inside
 from ..formats import text_of
 from ..globs import compile_glob
@@ -14,7 +15,7 @@ from ..tree import Tree
 from .dialect import DialectError
 from .markdown import markdown_passages
 from .model import IndexWarning, Unit
-from .units import SpecDocument, document_of
+from .units import AnchoredPassage, SpecDocument, document_of
 from .xmlspec import xml_passages
 
 UNPARSED_CODES = ("unreadable-file", "xml-dialect")
@@ -62,12 +63,24 @@ def external_units(tree: Tree, policy: SpecmapPolicy) -> list[Unit]:
     return units
 
 
+def passage_of(root: Path, unit: Unit) -> list[str]:
+    """The lines of one of the project's own units, less its heading and blank lines."""
+    passages = _reader_of(unit.file)(text_of(read_file(root / unit.file)))
+    text = next((each.text for each in passages if each.line == unit.line), "")
+    lines = (line.rstrip() for line in text.splitlines())
+    return [line for line in lines if line and f"{{#{unit.anchor}}}" not in line]
+
+
+def _reader_of(file: str) -> Callable[[str], Iterable[AnchoredPassage]]:
+    return xml_passages if file.endswith(".xml") else markdown_passages
+
+
 class _DocumentReader(Struct, frozen=True):
     file: str
     policy: SpecmapPolicy
 
     def __call__(self, data: bytes) -> SpecDocument:
-        read = xml_passages if self.file.endswith(".xml") else markdown_passages
+        read = _reader_of(self.file)
         try:
             return document_of(self.file, read(text_of(data)), self.policy)
         except DialectError as error:

@@ -1,5 +1,7 @@
 """Checking the committed index and the orphans, and writing the index."""
 
+import functools
+
 from ...base.refusal import Refusal
 from ...base.text import counted
 from ..formats import pretty_json
@@ -8,6 +10,7 @@ from ..policy import SPECMAP_POLICY
 from ..project import Project
 from ..reports import GateReport, GateVerdict, Unparsed, not_checked, verdict
 from .citations import Orphan
+from .documents import passage_of
 from .drift import Drift
 from .model import INDEX, IndexWarning, Suspect
 from .moved import moved_files
@@ -67,7 +70,8 @@ async def trace(project: Project, target: str, form: TraceForm) -> Trace | Trace
     survey = await project.specmap()
     if unchecked := not_checked(survey.unparsed):
         project.stamp = project.stamp.despite(Refusal("unparsed_files", unchecked))
-    return explain(survey.index, survey.external, target, form)
+    passage = functools.partial(passage_of, project.root)
+    return explain(survey.index, survey.external, target, form, passage)
 
 
 def _orphans(survey: SpecmapSurvey) -> dict[str, str | None]:

@@ -1,7 +1,7 @@
 """Explaining one unit or code item: what it cites, and what cites it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -11,8 +11,11 @@ from ...base.text import clip, nearest, quoted
 from .citations import parse_uri
 from .model import CitationEdge, CodeItem, Specmap, Suspect, Unit
 
-#: `brief` is `text` without the passages' hashes, and with each citing file named once.
+#: `brief` is `text` with the passages in place of their hashes, and each citing file named once.
 TraceForm = Literal["text", "brief", "json", "prose"]
+Passage = Callable[[Unit], Sequence[str]]
+
+_LONGEST_PASSAGE = 30
 
 
 class TracedEdge(Struct, frozen=True):
@@ -55,22 +58,33 @@ class TraceText(Struct, frozen=True):
 
 
 def explain(
-    index: Specmap, external: Sequence[Unit], target: str, form: TraceForm
+    index: Specmap, external: Sequence[Unit], target: str, form: TraceForm, passage: Passage
 ) -> Trace | TraceText:
-    near = _Neighbourhood(index, external, target, is_brief=form == "brief")
+    target = _as_uri(index, target) or target
+    near = _Neighbourhood(index, external, target, passage if form == "brief" else None)
     if form == "json":
         return near.as_data()
     lines = near.prose() if form == "prose" else near.text()
     return TraceText(target, "".join(f"{clip(line, 1000)}\n" for line in lines))
 
 
+def _as_uri(index: Specmap, target: str) -> str | None:
+    """The one unit with this anchor or heading, where no symbol ends so."""
+    name = target.removeprefix("#").casefold()
+    uris = {u.uri for u in index.spec_units if name in (u.anchor.casefold(), u.heading.casefold())}
+    is_symbol = any(item.symbol.endswith(target) for item in index.code_items)
+    return uris.pop() if len(uris) == 1 and not is_symbol else None
+
+
 class _Neighbourhood:
     """The items and units that a target names or touches, and every edge with an end in them."""
 
     def __init__(
-        self, index: Specmap, external: Sequence[Unit], target: str, *, is_brief: bool
+        self, index: Specmap, external: Sequence[Unit], target: str, passage: Passage | None
     ) -> None:
-        self._is_brief = is_brief
+        self._passage = passage
+        """Given for the brief form."""
+        self._external = external
         self.target = target
         self.is_unit = target.startswith("spec://")
         units = [*index.spec_units, *external]
@@ -158,13 +172,18 @@ class _Neighbourhood:
         units = [unit for unit in self.units if unit.uri == uri]
         for unit in units:
             yield f"{unit.heading}: {_standing(unit)}"
-            if not self._is_brief:
+            if not self._passage:
                 yield unit.content_hash
+            elif unit not in self._external:
+                lines = self._passage(unit)
+                yield from (f"  {line}" for line in lines[:_LONGEST_PASSAGE])
+                if len(lines) > _LONGEST_PASSAGE:
+                    yield f"  … and {len(lines) - _LONGEST_PASSAGE:,} more lines"
         if not units:
             yield "dangling: no unit has this URI"
 
     def _citation(self, edge: CitationEdge) -> str:
-        if self._is_brief:
+        if self._passage:
             name = edge.from_symbol.partition("::")[2] or "the file"
             return f"{edge.file}:{edge.line} {name} {edge.verb} it{self._remarks(edge)}"
         return f"{edge.from_symbol} {edge.verb} it at {edge.file}:{edge.line}{self._remarks(edge)}"

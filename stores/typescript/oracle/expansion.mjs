@@ -14,6 +14,7 @@ const MOST_MEMBERS_OF_VALUE = 12;
 
 /**
  * One level of what an alias, an interface or an enum stands for, or the type of a value does.
+ * A class is expanded where it is declared.
  * @param {Program} program
  * @param {ts.Symbol} symbol
  * @param {ts.Node} name
@@ -24,6 +25,8 @@ export function expansionOf(program, symbol, name) {
   const { flags } = exported(program, symbol);
   const reference = syntax.isQualifiedName(name.parent) ? name.parent.parent : name.parent;
   if (flags & Enum) return membersOfEnum(program, symbol);
+  if (flags & Class && syntax.isClassDeclaration(name.parent))
+    return expand(program, checker.getDeclaredTypeOfSymbol(symbol), name, MOST_MEMBERS);
   if (meansType(program, exported(program, symbol), name)) {
     const type = syntax.isTypeReferenceNode(reference)
       ? checker.getTypeFromTypeNode(reference)
@@ -74,7 +77,9 @@ function expand(program, type, location, limit) {
   const { Object: ObjectType, Intersection } = syntax.TypeFlags;
   const parts = type.flags & Intersection ? program.parts(type) : [type];
   const isRecord = parts.every((part) => part.flags & ObjectType && !checker.isArrayLikeType(part));
-  const properties = isRecord ? checker.getPropertiesOfType(type) : [];
+  const properties = isRecord
+    ? checker.getPropertiesOfType(type).filter((it) => isPublic(program, it))
+    : [];
   const isInterface =
     isRecord &&
     /** @type {ts.ObjectType} */ (type).objectFlags &
@@ -98,6 +103,17 @@ function expand(program, type, location, limit) {
     ...properties.map((property) => () => propertyText(program, property, print)),
   ];
   return braced(members, limit, (member) => member());
+}
+
+/**
+ * @param {Program} program
+ * @param {ts.Symbol} property
+ */
+function isPublic(program, property) {
+  const { PrivateKeyword, ProtectedKeyword, PrivateIdentifier } = program.syntax.SyntaxKind;
+  const [declaration] = /** @type {ts.PropertyDeclaration[]} */ (program.declarations(property));
+  const kinds = [...(declaration?.modifiers ?? []), declaration?.name].map((it) => it?.kind);
+  return ![PrivateKeyword, ProtectedKeyword, PrivateIdentifier].some((it) => kinds.includes(it));
 }
 
 /**

@@ -91,6 +91,8 @@ async def test_the_specmap_names_orphans_drift_suspects_and_dangling_citations(p
     traced = await project.inline.text("trace_explain", target="sum")
     assert "Cart: req r2, at spec/SHOP.md:3" in traced
     assert "sha256" not in traced
+    by_anchor = await project.inline.text("trace_explain", target="cart")
+    assert by_anchor.startswith(f"{CART}\n  Cart: req r2, at spec/SHOP.md:3\n    `req r2`")
     assert "\n  src/a.ts:2 sum implements it" in await project.inline.text(
         "trace_explain", target=CART
     )

@@ -309,6 +309,25 @@ async def test_a_limit_of_0_gives_only_the_counts(toy, tool):
     assert len(unstamped(text).splitlines()) <= 3
 
 
+async def test_a_table_is_found_by_its_caption(toy):
+    answer = await toy.ask("spec_tables", id="well-known intrinsic objects")
+    assert answer["table"]["id"] == "table-intrinsics"
+
+
+async def test_a_count_of_links_says_how_many_are_calls(toy):
+    edges = (await toy.ask("spec_crossrefs", id="ToNumber", direction="in"))["incoming"]
+    calls = sum(edge["kind"] == "call" for edge in edges)
+    assert f"({calls} by calls)" in await toy.text("spec_crossrefs", id="ToNumber", limit=0)
+
+
+async def test_the_outline_under_a_prototype_has_its_methods(inline, sandbox):
+    constructor = clause("sec-jar", "Jar ( )", clause("sec-jar.prototype", "Jar.prototype"))
+    members = clause("sec-members", "Members", clause("sec-open", "Jar.prototype.open ( )"))
+    write(sandbox.project, {"spec.emu": document({}, constructor, members)})
+    answer = await inline.ask("clause_outline", under="Jar.prototype", edition="local")
+    assert [node["id"] for node in answer["roots"]] == ["sec-open"]
+
+
 async def test_a_search_shows_a_few_hits_and_goes_on_by_cursor(toy):
     pages = await all_text(toy, "spec_search", query="box value")
     hits = (await toy.ask("spec_search", query="box value"))["hits"]

@@ -211,3 +211,10 @@ def test_an_errors_related_place_follows_an_edit_that_moves_it(project):
     assert related() == [("src/lib.ts", 2, 22)]
     project.write({"src/lib.ts": lib.replace("BODY", "\n\n")})
     assert related() == [("src/lib.ts", 4, 22)]
+
+
+def test_a_class_is_expanded_to_its_public_members(project):
+    members = "#a = 1; private b = 1; protected c = 1; static d = 1; e = 1; f(): void {}"
+    project.become({"src/box.ts": f"export class Box {{ {members} }}\n"})
+    expanded = project.ask("tcg_type", file="src/box.ts", symbol="Box")["expanded"]
+    assert expanded == "{\n  e: number;\n  f: () => void;\n}"

@@ -71,7 +71,7 @@ export async function packageApi(workspace, { specifier, name, within, start, li
     deprecated: (matches.length > 0 ? later : [])
       .filter((it) => deprecationOfExport(program, it) !== undefined)
       .map(({ path }) => path.join(".")),
-    subpaths: name || specifier !== title ? [] : subpaths,
+    subpaths: specifier !== title || matches.some(({ rank }) => rank === 0) ? [] : subpaths,
     caveats: [
       ...(isInferred ? ["It ships no types, so these are inferred and may be incomplete."] : []),
       ...unresolvedIn(program, declaration),
