@@ -12,6 +12,7 @@ from ...watchers.live import Live
 from ..base.children import run
 from ..base.node import find_node
 from ..base.refusal import Refusal
+from ..base.repository import lies_in
 from ..base.runtime import Runtime, Store
 from ..base.settings import Session
 from ..base.text import clip, decode, quoted
@@ -105,7 +106,7 @@ class DeclaredTargets(Store):
         return found
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
-        return any(map(self._root.is_relative_to, projects))
+        return lies_in(self._root, projects)
 
     async def close(self) -> None:
         for live in self._folders.values():

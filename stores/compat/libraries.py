@@ -12,6 +12,7 @@ import msgspec
 
 from ...watchers.footprint import Reader
 from ...watchers.live import Live
+from ..base.repository import lies_in
 from ..base.runtime import Runtime, Store
 from ..base.text import decode
 from ..base.workspace import manifest, visible
@@ -55,7 +56,7 @@ class InstalledLibraries(Store):
         return (await store._live.current()).value
 
     def is_wanted(self, projects: Collection[Path]) -> bool:
-        return any(map(self._root.is_relative_to, projects))
+        return lies_in(self._root, projects)
 
     async def _load(self, reader: Reader, _: Libraries | None) -> Libraries | None:
         """A package's files change with its manifest, so only that is checked on each call."""

@@ -85,7 +85,8 @@ async def test_the_sdks_client_gets_the_specs_and_nothing_else(team, mode):
     async with Client(team.url, mode=mode) as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
         result = await client.call_tool("clause_get", {"id": "IsLooselyEqual"})
-    assert {name.partition("_")[0] for name in names} == {"clause", "spec", "test262", "proposal"}
+    families = {"clause", "spec", "test262", "proposal", "feature", "notes"}
+    assert {name.partition("_")[0] for name in names} == families
     assert "test262_run" not in names
     assert "sec-islooselyequal" in result.content[0].text
     assert not result.is_error

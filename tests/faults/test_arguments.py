@@ -9,6 +9,7 @@ import pytest
 from faults.generation import Generator
 from faults.world import AT, CELL, MAIN, daemon_of, furnish, logged_tracebacks, unsound
 from groundwire.tools.registry import TOOLSETS, toolset
+from groundwire.tools.schemas import listed_schema
 from support import git, write
 from support.host import Sandbox
 from support.taujs import graph, route
@@ -69,8 +70,6 @@ def box(tmp_path_factory):
         assert unsound(box.host) == {}
         box.daemon = daemon_of(box)
         git(box.project, "add", "--all")
-        listed = box.host.request("tools/list")["tools"]
-        box.schemas = {tool["name"]: tool["inputSchema"] for tool in listed}
         yield box
         server.kill()
 
@@ -98,7 +97,7 @@ def faults_of(box, name, arguments):
 @pytest.mark.timeout(0)
 @pytest.mark.parametrize("name", TOOLS)
 def test_any_arguments_get_an_answer_or_a_plain_refusal(box, chance, pytestconfig, name):
-    generator, schema = Generator(chance, box.canary.ways_in), box.schemas[name]
+    generator, schema = Generator(chance, box.canary.ways_in), listed_schema(TOOLS[name])
     count = pytestconfig.getoption("calls") // (8 if name in SLOW else 1)
     calls = [*(generator.arguments(schema) for _ in range(count)), *generator.escapes(schema)]
     found = [
