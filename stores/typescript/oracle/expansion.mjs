@@ -112,6 +112,7 @@ function expand(program, type, location, limit) {
 function isPublic(program, property) {
   const { PrivateKeyword, ProtectedKeyword, PrivateIdentifier } = program.syntax.SyntaxKind;
   const [declaration] = /** @type {ts.PropertyDeclaration[]} */ (program.declarations(property));
+  /** @type {(ts.SyntaxKind | undefined)[]} */
   const kinds = [...(declaration?.modifiers ?? []), declaration?.name].map((it) => it?.kind);
   return ![PrivateKeyword, ProtectedKeyword, PrivateIdentifier].some((it) => kinds.includes(it));
 }
