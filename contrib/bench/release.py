@@ -41,9 +41,10 @@ _OTHER_CALLS: dict[str, list[tuple[str, Json]]] = {
 def measure(bench: Bench) -> Iterator[Row]:
     if not all(bench.options[flag] for flag in OPTIONS):
         return
-    for toolset, asked in questions.load().items():
+    asked = questions.load()
+    for toolset, others in _OTHER_CALLS.items():
         folder = questions.FOLDERS[toolset](bench)
-        calls = [call for question in asked for call in question.tool_calls] + _OTHER_CALLS[toolset]
+        calls = [call for question in asked[toolset] for call in question.tool_calls] + others
         with bench.ours(folder) as ours, bench.released(folder) as released:
             rows = [row for call in calls if (row := _beside(ours, released, *call))]
         tool, mine, theirs = max(rows, key=lambda row: row[1] - row[2])
