@@ -23,6 +23,10 @@ METHOD = """
     Bytes are those of the calls or commands and of everything that they return, every page
     included. A shell route is written with full knowledge of the files' formats, and never has to
     be tried twice. The tool list is not counted, since a host sends it whichever route is taken.
+
+    Two instances of one model that had not seen the code also answered the 55 questions, once, in
+    their own way. With groundwire alone it made 72 calls and read and wrote 52 KB. With the shell
+    alone it ran 57 commands for 73 KB, and ran no compiler for the three questions about a patch.
 """
 OPTIONS = {
     "upstream": "A local git base with ecma262, ecma402 and proposals, as a file:// URL.",
