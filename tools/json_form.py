@@ -34,7 +34,9 @@ def render(reply: Reply, paging: Paging) -> list[Outcome]:
         return [whole]
     frame = size(_encodable(verdict | _ending(reply, paging.later_stamps, paging.first)))
     room = MAX_ANSWER_BYTES - min(frame, MAX_ANSWER_BYTES // 2) - _SPARE_BYTES
-    parts = paginate(_encodable({n: v for n, v in answer.items() if n not in verdict}), room)
+    # The whole reply's data can be encoded, which the answer itself may not be.
+    data = whole.data or {}
+    parts = paginate({name: data[name] for name in answer if name not in verdict}, room)
     if failed or paging.once:
         parts[0]["truncated"] = True
     endings = [

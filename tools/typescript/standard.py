@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from ...stores.base.grouping import grouped
 from ...stores.base.refusal import Refusal
 from ...stores.base.text import clip, counted
 from ...stores.specs.editions.edition import Edition
@@ -150,12 +151,7 @@ async def _open(call: Call, spec: str, name: str, *, fetch: bool) -> Edition:
 
 def _first_defined(snapshot: Snapshot, builtins: list[Builtin]) -> tuple[Builtin, Clause] | None:
     """Only a title counts. A looser lookup would take `Proxy.length` for some other `length`."""
-    titled: dict[str, list[Clause]] = {}
-    for clause in snapshot.clauses:
-        # The global object's list of constructors repeats their names, with dots for arguments,
-        # and the glossary has an entry for `NaN`.
-        if ". . ." not in clause.title and not clause.id.startswith("sec-terms-and-definitions"):
-            titled.setdefault(_bare(clause.title), []).append(clause)
+    titled = snapshot.derived(_by_bare_title)
     for builtin in builtins:
         for title in builtin.titles:
             if found := titled.get(title):
@@ -165,6 +161,17 @@ def _first_defined(snapshot: Snapshot, builtins: list[Builtin]) -> tuple[Builtin
             if any(above.title in builtin.instances for above in snapshot.ancestors(clause)):
                 return builtin, clause
     return None
+
+
+def _by_bare_title(snapshot: Snapshot, _: object) -> dict[str, list[Clause]]:
+    # The global object's list of constructors repeats their names, with dots for arguments, and
+    # the glossary has an entry for `NaN`.
+    defining = (
+        clause
+        for clause in snapshot.clauses
+        if ". . ." not in clause.title and not clause.id.startswith("sec-terms-and-definitions")
+    )
+    return grouped(defining, lambda clause: _bare(clause.title))
 
 
 def _bare(title: str) -> str:
