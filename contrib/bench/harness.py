@@ -87,7 +87,8 @@ class Bench:
             "GROUNDWIRE_VENDOR": str(self.scratch / "home/vendor"),
         }
         try:
-            with self.peer(shlex.join([command, "mcp"]), cwd=root, env=env) as client:
+            argv = [command, "mcp", "--root", str(root or self.scratch)]
+            with self.peer(shlex.join(argv), env=env) as client:
                 yield client
         finally:
             subprocess.run([command, "stop"], env=self.env | env, capture_output=True, check=True)

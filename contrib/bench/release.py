@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator
 
+import click
 from groundwire.daemon.cli.client import Client, Json
 
 from . import questions
@@ -63,4 +64,5 @@ def _beside(
         return None
     calls = (functools.partial(client.call, tool, arguments) for client in (ours, released))
     mine, theirs = race(*calls, rounds=40, warm=4)
+    click.echo(f"{mine:7.2f} {theirs:7.2f}  {tool} {arguments}", err=True)
     return tool, mine, theirs
