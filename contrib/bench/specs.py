@@ -142,6 +142,7 @@ def _editing(bench: Bench, source: Path, parse: float, launch: float) -> Iterato
         (project / "spec.html").write_text(f"{text}<!-- {number} -->\n", "utf-8")
         bench.run("stop")
         with bench.ours(project) as ours:
+            empty_call(ours)()  # The handshake is answered before the daemon has started.
             colds.append(timed(lambda: ours.ask("clause_get", asked)))
     yield Row(
         work="Cold parse of ECMA-262, to an answer",
