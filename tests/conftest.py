@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 from pathlib import Path
 
@@ -22,6 +23,15 @@ settings.load_profile("quick")
 # Nothing that a developer has set may steer a test towards their own data or the network.
 for name in [name for name in os.environ if name.startswith(("GROUNDWIRE_", "GIT_", "CLAUDE_"))]:
     del os.environ[name]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seed", type=int, default=0, help="of every random choice")
+
+
+@pytest.fixture
+def chance(request):
+    return random.Random(f"{request.config.getoption('seed')} {request.node.name}")
 
 
 @pytest.fixture(scope="session")

@@ -234,6 +234,8 @@ class Definition(Struct, frozen=True):
     state: SearchState
     is_global: bool
     """Whether the project declares it so that it needs no import."""
+    is_local: bool
+    """Whether no file but its own can use it."""
     gaps: list[Gap]
 
 

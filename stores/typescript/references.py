@@ -45,6 +45,8 @@ async def find_references(
         found = await remember(key, lambda: _search(child, root, definition, saved, report))
         if found is None:
             return None
+        if definition.is_local:
+            return References(definition, found.uses, gathered(found.gaps))
         foreign = await child.inventory.unsearched(root, _foreign_use(definition, found.uses))
         return References(definition, found.uses, gathered([*found.gaps, *foreign]))
 
@@ -61,7 +63,11 @@ async def _search(
 ) -> Found | None:
     """None where the disk changed on the way."""
     declared = [(d.file, d.line, d.character) for d in definition.definitions]
-    sought = {"name": _word_for(definition), "declared_in": {file for file, _, _ in declared}}
+    sought = {
+        "name": _word_for(definition),
+        "declared_in": {file for file, _, _ in declared},
+        "is_local": definition.is_local,
+    }
     uses: dict[tuple[str, int, int], Use] = {}
     gaps = list(definition.gaps)
     state = definition.state

@@ -1,5 +1,6 @@
 """How a project's errors have come and gone: which are new since a clock, and the feed's events."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 
@@ -13,12 +14,15 @@ from .model import Diagnostic, Verdict
 
 _KEPT = 200
 _LISTED = 20
+_WORD = re.compile(r"\w+")
 
 # An error is the same one on another line of its file. Of several alike, those whose line still
 # reads the same are paired first, so that the one called new is the one that was just written.
+# The order of checking decides the order of a union's members, and which of them an error explains.
 _LIKENESSES: tuple[Callable[[Diagnostic], Hashable], ...] = (
     lambda error: (error.file, error.code, error.message, error.source.strip()),
     lambda error: (error.file, error.code, error.message),
+    lambda error: (error.file, error.code, _words_of_head(error), error.source.strip()),
 )
 
 
@@ -34,6 +38,12 @@ def compare(before: Sequence[Diagnostic], after: Sequence[Diagnostic]) -> Differ
         [error for at, error in enumerate(after) if at not in partners],
         [error for at, error in enumerate(before) if at not in kept],
     )
+
+
+def _words_of_head(error: Diagnostic) -> tuple[str, ...]:
+    """Those of each quoted type are sorted, and the rest stay in order."""
+    parts = error.message.partition("\n")[0].split("'")
+    return tuple(" ".join(sorted(_WORD.findall(it))) if "|" in it else it for it in parts)
 
 
 def standing(verdict: Verdict, earlier: Sequence[Diagnostic]) -> list[Diagnostic]:

@@ -1,22 +1,14 @@
 """Each random test is seeded and short. The options make it long."""
 
-import random
-
 import pytest
 from faults.world import furnish
 
 
 def pytest_addoption(parser):
     group = parser.getgroup("faults")
-    group.addoption("--seed", type=int, default=0, help="of every random choice")
     group.addoption("--operations", type=int, default=240, help="changes in the model test")
     group.addoption("--kills", type=int, default=4, help="processes to kill")
     group.addoption("--calls", type=int, default=16, help="generated calls to each tool")
-
-
-@pytest.fixture
-def chance(request):
-    return random.Random(f"{request.config.getoption('seed')} {request.node.name}")
 
 
 @pytest.fixture

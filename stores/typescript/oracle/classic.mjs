@@ -6,6 +6,7 @@ import { Checkers } from "./components/checkers.mjs";
 import { componentsOf } from "./components/service.mjs";
 import { lineText, nameAt, SOURCE_KEPT, startOfName } from "./places.mjs";
 import { Refusal } from "./refusal.mjs";
+import { sharedTrees } from "./trees.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -33,7 +34,7 @@ export class ClassicCompiler {
     this.version = syntax.version;
     this.disk = disk;
     this.system = systemOver(syntax, disk, root);
-    this.registry = syntax.createDocumentRegistry(this.system.useCaseSensitiveFileNames, root);
+    this.registry = sharedTrees(syntax, this.system.useCaseSensitiveFileNames, root);
     this.checkers = new Checkers(syntax, disk, this.system);
   }
 

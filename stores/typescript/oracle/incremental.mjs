@@ -1,12 +1,12 @@
 /**
  * One project's errors, file by file, and which files a change obliges us to check again.
  *
- * An edit that keeps a file's outline costs that file. Any other costs the files that import it,
- * however indirectly, and every file if one of those is global.
+ * An edit that keeps a file's outline costs that file. influence.mjs says what any other costs.
  */
 import { writtenFile } from "./components/written.mjs";
+import { Influence, withImporters } from "./influence.mjs";
 import { missingCoreTypes, missingLibraryTypes } from "./missing-globals.mjs";
-import { keptOutline, linksOf, outlineOf } from "./outline.mjs";
+import { keptOutline, linksOf, mayRelink, outlineOf } from "./outline.mjs";
 import { reach } from "./packages.mjs";
 import { DECLARATIONS, isInstalled, isWithin } from "./paths.mjs";
 import { whyUnchecked } from "./skipped.mjs";
@@ -198,11 +198,11 @@ export class IncrementalCheck {
     const { disk } = this;
     /** @type {Map<string, Entry>} */
     const before = disk.reconfigured > this.#generation ? new Map() : this.#entries;
-    const reshaped = Math.max(disk.reshaped, program.components?.reshaped ?? 0) > this.#generation;
+    const reshaped = mayRelink(disk, program, before, this.#generation);
     /** @type {Map<string, Entry>} */
     const entries = new Map();
-    /** @type {Set<string>} files whose importers may see something new */
-    const changed = new Set();
+    /** @type {Map<string, string | undefined>} files whose importers may see something new */
+    const changed = new Map();
     let relinked = reshaped;
     let everything = false;
 
@@ -227,8 +227,9 @@ export class IncrementalCheck {
       relinked ||= !sameLinks;
       if (!alike || !sameLinks) {
         entries.set(path, unchecked({ ...links, text, listed }));
-        changed.add(path);
-        everything ||= old?.global === true;
+        const isOnlyEdited = edited && old?.listed === listed && (sameLinks || !reshaped);
+        changed.set(path, isOnlyEdited ? old.text : undefined);
+        everything ||= old?.global === true && !links.global;
       } else if (edited || (reshaped && old.dangling)) {
         // Why an import fails is in its error, and can change while it goes on failing.
         entries.set(path, { ...unchecked(old), text, outline });
@@ -238,14 +239,17 @@ export class IncrementalCheck {
     }
     for (const [path, old] of before) everything ||= old.global && !entries.has(path);
 
-    const affected = withImporters(entries, changed);
-    everything ||= [...affected].some((path) => entries.get(path)?.global);
+    const influence = new Influence(project, program, entries);
+    if (!everything && before.size > 0) influence.spread(changed);
+    everything ||= influence.isGlobal;
+    const downstream = withImporters(entries, changed.keys());
     for (const [path, entry] of entries) {
-      // Some errors tell by which imports a file came into the program.
-      const retold = relinked && entry.types?.length;
       const errors = [...(entry.types ?? []), ...(entry.declarations ?? [])];
+      // An error can tell of names that it does not rest on, and of the imports that lead to a file.
+      const retold = errors.length > 0 && (relinked || downstream.has(path));
       const moved = errors.some(({ related }) => related?.some(({ file }) => edits.has(file)));
-      if (everything || retold || moved || affected.has(path)) entries.set(path, unchecked(entry));
+      if (everything || retold || moved || influence.reached.has(path))
+        entries.set(path, unchecked(entry));
     }
     this.#entries = entries;
     this.#generation = disk.generation;
@@ -302,20 +306,4 @@ export function emitsDeclarations({ options }) {
  */
 function unchecked({ imports, dangling, global, text, listed }) {
   return { imports, dangling, global, text, listed };
-}
-
-/**
- * @param {Map<string, Links>} entries
- * @param {Set<string>} paths
- */
-export function withImporters(entries, paths) {
-  /** @type {Map<string, string[]>} */
-  const importers = new Map([...entries.keys()].map((path) => [path, []]));
-  for (const [path, { imports }] of entries) {
-    for (const target of imports) importers.get(target)?.push(path);
-  }
-  const reached = new Set(paths);
-  for (const path of reached)
-    for (const importer of importers.get(path) ?? []) reached.add(importer);
-  return reached;
 }

@@ -4,10 +4,12 @@ import { createHash } from "node:crypto";
 import { surfaceOf } from "./components/surface.mjs";
 import { isComponent } from "./components/written.mjs";
 import { importsOf } from "./importers.mjs";
+import { TYPESCRIPT } from "./paths.mjs";
 
 /**
  * @import * as ts from "typescript"
  * @import { Program, Syntax } from "./adapter.js"
+ * @import { Disk } from "./disk.mjs"
  *
  * @typedef {object} Links
  * @property {string[]} imports the files that its imports resolve to
@@ -19,9 +21,8 @@ import { importsOf } from "./importers.mjs";
  * @property {{digest: string, shown: string}[]} bodies each one's text, and what callers see of it
  */
 
-const TYPESCRIPT = /\.[cm]?tsx?$/;
 /** Modules that the compiler imports by itself, for JSX and `importHelpers`. */
-const IMPORTED_UNASKED = /\/(jsx-runtime|jsx-dev-runtime|tslib)[./]/;
+export const IMPORTED_UNASKED = /\/(jsx-runtime|jsx-dev-runtime|tslib)[./]/;
 const ELIDED = /\/\*elided\*\/|\.\.\.(?![\w[{(])/;
 
 /**
@@ -49,6 +50,21 @@ export function linksOf(program, paths) {
     });
   });
   return links;
+}
+
+/**
+ * Whether an import of a file that was not edited may lead elsewhere than it did: files have come or
+ * gone, or a script, such as an empty file, may have become a module.
+ * @param {Disk} disk
+ * @param {Program} program
+ * @param {ReadonlyMap<string, Links>} known
+ * @param {number} generation that of `known`
+ */
+export function mayRelink(disk, program, known, generation) {
+  return (
+    Math.max(disk.reshaped, program.components?.reshaped ?? 0) > generation ||
+    disk.editedSince(generation).some((path) => known.get(path)?.global)
+  );
 }
 
 /**
@@ -144,21 +160,28 @@ function digestOf(text) {
 }
 
 /**
+ * Whether a function's callers see nothing of its body.
+ * @param {Syntax} syntax
+ * @param {ts.FunctionLikeDeclaration} node
+ */
+export function hidesBody(syntax, node) {
+  // A bare property takes its type from what the constructor assigns to it.
+  const isBare = (/** @type {ts.Node} */ member) =>
+    syntax.isPropertyDeclaration(member) && !member.type && !member.initializer;
+  if (syntax.isConstructorDeclaration(node)) return !node.parent.members.some(isBare);
+  return node.type !== undefined || node.kind === syntax.SyntaxKind.SetAccessor;
+}
+
+/**
  * All that a function's body shows to its callers, or undefined if that cannot be put in words.
  * @param {Program} program
  * @param {ts.FunctionLikeDeclaration} node
  */
 function summarize({ syntax, checker }, node) {
   const { SyntaxKind, TypeFormatFlags } = syntax;
-  const { kind } = /** @type {ts.Node} */ (node);
-  if (kind === SyntaxKind.ClassStaticBlockDeclaration) return undefined;
-  if (syntax.isConstructorDeclaration(node)) {
-    // A bare property takes its type from what the constructor assigns to it.
-    const isBare = (/** @type {ts.Node} */ member) =>
-      syntax.isPropertyDeclaration(member) && !member.type && !member.initializer;
-    return node.parent.members.some(isBare) ? undefined : "";
-  }
-  if (node.type || kind === SyntaxKind.SetAccessor) return "";
+  if (hidesBody(syntax, node)) return "";
+  if ([SyntaxKind.ClassStaticBlockDeclaration, SyntaxKind.Constructor].includes(node.kind))
+    return undefined;
   // A type that is declared inside can leave by the return type, which prints only its name.
   if (declaresType(syntax, node)) return undefined;
   const signature = checker.getSignatureFromDeclaration(node);

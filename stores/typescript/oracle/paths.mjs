@@ -5,6 +5,7 @@ export const DECLARATIONS = /\.d\.([cm]?ts|[^/]*\.ts)$/;
 export const INSTALLED_PACKAGE = /^.*\/node_modules\/(@[^/]+\/)?[^/]+(?=\/)/s;
 export const JAVASCRIPT = /\.[cm]?jsx?$/;
 export const TEST_FILE = /\.(test|spec)(-d)?\.\w+$|\/(__tests__|tests?|e2e)\//;
+export const TYPESCRIPT = /\.[cm]?tsx?$/;
 export const SCRIPT = /\.[cm]?[jt]sx?$/;
 
 /**

@@ -2,6 +2,7 @@
 import { byPlace } from "./checks.mjs";
 import { isVerbatim, writtenText } from "./components/written.mjs";
 import { mentionsOfFile } from "./importers.mjs";
+import { isSoughtInItsFile } from "./locality.mjs";
 import { memberDeclarations, mentionsFrom } from "./mentions.mjs";
 import { qualifierOf, writtenPath } from "./names.mjs";
 import { declaredBy, headOf, onOneLine } from "./navigation/declared.mjs";
@@ -62,6 +63,7 @@ export async function define(workspace, { place }) {
     config: project.config,
     name,
     kind,
+    is_local: isSoughtInItsFile(program, node, symbol),
     definitions: declarations.map((declaration) => {
       const start = startOfDeclaration(syntax, declaration);
       const whole = statementOf(program, declaration);

@@ -28,7 +28,7 @@ export const OVERSIZED =
 const TOO_DEEP = "one of these nests too deeply for the compiler; ignore that one";
 
 /**
- * A name's declarations, with every project of the workspace as the places to search.
+ * A name's declarations, and the projects to search: all, unless no other file can know the name.
  * @param {Workspace} workspace
  * @param {{place: Place}} request
  */
@@ -37,9 +37,9 @@ export async function planSearch(workspace, request) {
   const { config, ...found } = await define(workspace, request);
   const builds = await workspace.builds();
   const unlisted = workspace.unlisted.of(builds).keys();
-  const configs = new Set([config, ...builds.projects, ...unlisted]);
+  const configs = new Set([config, ...(found.is_local ? [] : [...builds.projects, ...unlisted])]);
   const gaps = new Gaps();
-  findInlineTemplates(workspace, found, gaps);
+  if (!found.is_local) findInlineTemplates(workspace, found, gaps);
   const sourceOf = (/** @type {string} */ file) =>
     workspace.shown(builds.sources.get(workspace.absolute(file)) ?? workspace.absolute(file));
   const modules = /** @type {Anchor[]} */ (found.anchors).filter((anchor) => anchor.is_module);
@@ -68,9 +68,9 @@ export async function planSearch(workspace, request) {
 /**
  * The uses in as many projects as there is time for, and where there may be more.
  * @param {Workspace} workspace
- * @param {{state: SearchState, name: string, declared_in: string[]}} request
+ * @param {{state: SearchState, name: string, declared_in: string[], is_local: boolean}} request
  */
-export async function search(workspace, { state, name, declared_in }) {
+export async function search(workspace, { state, name, declared_in, is_local }) {
   const deadline = performance.now() + SLICE_MS;
   const builds = await workspace.builds();
   const declaring = declared_in.map((file) => workspace.absolute(file));
@@ -104,20 +104,22 @@ export async function search(workspace, { state, name, declared_in }) {
         found.push(more.uses);
         words = words && more.words && [...new Set([...words, ...more.words])];
         const sought = { name, isNameless: !words, declaring, foundIn };
-        findBlindSpots(workspace, builds, project, sought, gaps);
+        if (!is_local) findBlindSpots(workspace, builds, project, sought, gaps);
         for (const anchor of more.anchors) anchors.set(keyOf(anchor), anchor);
         for (const { file } of more.uses) foundIn.add(resolve(workspace.root, file));
       }
     } catch (error) {
       noteFailure(workspace, builds, config, error, gaps);
     }
-    for (const path of workspace.unlisted.oversized(config)) gaps.add("file", OVERSIZED, path);
+    if (!is_local)
+      for (const path of workspace.unlisted.oversized(config)) gaps.add("file", OVERSIZED, path);
     remaining = remaining.filter((other) => other !== config);
     config = remaining.find(mayHoldMore);
     if (performance.now() > deadline) break;
   }
   // Only now are all its spellings known.
-  const unread = config ? [] : await unreadComponents(workspace, workspace.inventory.sources);
+  const unread =
+    config || is_local ? [] : await unreadComponents(workspace, workspace.inventory.sources);
   for (const [path, cause] of unread)
     if (!words || markupMaySpell(workspace.disk.text(path) ?? "", [name, ...words]))
       gaps.add("file", cause, path);

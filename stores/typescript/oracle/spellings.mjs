@@ -14,6 +14,9 @@ const MOST_BYTES = 20 * 1024 * 1024;
 const SPECIFIER = /\b(?:from|import|require|path)\s*[(=]?\s*["']([^"'\n]+)/g;
 const WHOLE_EXPORT = /^(export\s*=|module\.exports\s*=(?!\s*\{)|export\s+default\b)/;
 
+/** @type {WeakMap<Iterable<string>, {generation: number, ignored: string[], mayImport: boolean}>} */
+const ignoring = new WeakMap();
+
 /**
  * The words that these mentions show, or null if an importer can give the symbol any name at all.
  * @param {Syntax} syntax
@@ -60,18 +63,21 @@ export function maySpell(disk, path, words) {
  * @param {unknown} aliases the compiler option `paths`
  */
 export function mayImportIgnored({ disk, ignored }, roots, aliases) {
+  const known = ignoring.get(roots);
+  if (known?.generation === disk.generation && known.ignored === ignored) return known.mayImport;
   const names = new Set(ignored.map((path) => stemOf(path.slice(path.lastIndexOf("/") + 1))));
   const leadsThere = (/** @type {string} */ path) =>
     path.split("/").some((part) => !/^\.*$/.test(part) && names.has(stemOf(part)));
   const specifiers = (/** @type {string} */ path) =>
     [...(disk.text(path) ?? "").matchAll(SPECIFIER)].map(([, specifier]) => specifier);
-  return (
+  const mayImport =
     names.size > 0 &&
     (Object.values(aliases ?? {})
       .flat()
       .some(leadsThere) ||
-      [...roots].flatMap(specifiers).some((it) => leadsThere(it) || it.startsWith("#")))
-  );
+      [...roots].flatMap(specifiers).some((it) => leadsThere(it) || it.startsWith("#")));
+  ignoring.set(roots, { generation: disk.generation, ignored, mayImport });
+  return mayImport;
 }
 
 /**

@@ -116,3 +116,21 @@ def test_a_splice_keeps_every_other_byte(seed):
         starts = [find("OLD".encode("utf-16-le")) // 2 for find in (units.index, units.rindex)]
         spliced = saved.spliced(Splice(start, start + 3, "newer") for start in starts)
         assert spliced == saved.data.replace(b"OLD", b"newer")
+
+
+def test_an_error_that_the_order_of_checking_rewords_is_not_new(project):
+    project.become(
+        {
+            "src/size.ts": 'export type Size = "small" | "large";\n',
+            "src/wrong.ts": 'import type { Size } from "./size";\n'
+            'export const none: "none" = "large!" as `${Size}!`;\n',
+        }
+    )
+
+    def tried(union):
+        edits = [{"file": "src/size.ts", "old": '"small" | "large"', "new": union}]
+        answer = project.ask("tcg_diagnostics", edits=edits)
+        return answer["total"], answer["new_total"]
+
+    assert tried('"large" | "small"') == (1, 0)
+    assert tried('"large" | "tiny"') == (1, 1)

@@ -140,3 +140,33 @@ def test_depth_follows_callers_of_callers_once_each(project):
     assert callers(depth=2) == second
     assert callers(depth=9) == [*second, ("default", 3, ["src/ui/main.ts"])]
     assert callers(depth=9, path="src/ui/main.ts") == [("default", 3, ["src/ui/main.ts"])]
+
+
+def test_a_name_that_cannot_leave_its_file_is_sought_nowhere_else(project):
+    module = """\
+export interface Box<Held> { item: Held }
+const hidden = 1;
+export function open(size: number, { item }: Box<number>) { return size + item + hidden; }
+"""
+    adding = 'export {};\ndeclare module "./module" { interface Box<Held> { spare: Held } }\n'
+    project.become(
+        {
+            "src/module.ts": module,
+            "src/adding.ts": adding,
+            "src/user.ts": 'import { size, hidden } from "missing";\n',
+            "src/Card.vue": "<template>{{ size + hidden + item }}</template>\n",
+        }
+    )
+
+    def search(position):
+        answer = project.ask("tcg_references", file="src/module.ts", position=position)
+        return {it["file"] for it in answer["references"]}, answer["complete"]
+
+    assert search("3:21") == search("2:6") == ({"src/module.ts"}, True)
+    # The one is also a property, and the other is shared by all the parts of its interface.
+    assert search("3:37") == ({"src/module.ts"}, False)
+    assert search("1:21") == ({"src/module.ts", "src/adding.ts"}, True)
+    renamed = project.ask(
+        "tcg_refactor", action="rename", file="src/module.ts", position="1:21", to="Kept"
+    )
+    assert [it["file"] for it in renamed["files"]] == ["src/adding.ts", "src/module.ts"]

@@ -200,3 +200,24 @@ def test_uses_that_cannot_be_linked_to_the_source_make_the_search_incomplete(pro
     copy = {"package.json": '{"types": "a.d.ts"}', "a.d.ts": declared}
     project.write({f"node_modules/money/{name}": text for name, text in copy.items()})
     assert "installed copy of money" in not_searched()["packages/web/package.json"]
+
+
+def test_projects_that_share_an_installed_package_each_read_it_by_their_own_options(project):
+    conditions = {"#unit": {"metric": "./metric.d.ts", "default": "./imperial.d.ts"}}
+    use = 'import { unit } from "units";\nunit satisfies "m";\n'
+    project.become(
+        {
+            "tsconfig.json": None,
+            "a/tsconfig.json": tsconfig({"customConditions": ["metric"], "target": "es2020"}),
+            "b/tsconfig.json": tsconfig({"paths": {"~/*": ["./src/*"]}}),
+            "a/src/use.ts": use,
+            "b/src/use.ts": use,
+            "node_modules/units/package.json": json.dumps({"imports": conditions}),
+            "node_modules/units/index.d.ts": 'export { unit } from "#unit";',
+            "node_modules/units/metric.d.ts": 'export const unit: "m";',
+            "node_modules/units/imperial.d.ts": 'export const unit: "ft";',
+        }
+    )
+    assert project.broken() == [("b/src/use.ts", 1360)]
+    project.write({"node_modules/units/index.d.ts": 'export const unit: "yd";'})
+    assert project.broken() == [("a/src/use.ts", 1360), ("b/src/use.ts", 1360)]

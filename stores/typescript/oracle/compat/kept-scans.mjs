@@ -5,8 +5,8 @@
 import { basename } from "node:path";
 
 import { writtenFile } from "../components/written.mjs";
-import { withImporters } from "../incremental.mjs";
-import { keptOutline, linksOf, outlineOf } from "../outline.mjs";
+import { withImporters } from "../influence.mjs";
+import { keptOutline, linksOf, mayRelink, outlineOf } from "../outline.mjs";
 import { isInstalled, stemOf } from "../paths.mjs";
 
 /**
@@ -71,7 +71,7 @@ export class KeptScans {
     const textOf = (/** @type {string} */ path) => disk.text(writtenFile(path));
     const files = program.files();
     const edited = new Set(files.filter((path) => before.get(path)?.text !== textOf(path)));
-    const reshaped = Math.max(disk.reshaped, program.components?.reshaped ?? 0) > this.#generation;
+    const reshaped = mayRelink(disk, program, before, this.#generation);
     const own = files.filter((path) => !isInstalled(top, path) && !program.isDefaultLibrary(path));
     const links = linksOf(program, reshaped ? own : own.filter((path) => edited.has(path)));
 

@@ -1,7 +1,7 @@
 /** Where a renamed word still stands in the sources, and as what. */
 import { generated, origins } from "../components/written.mjs";
 import { qualifierOf } from "../names.mjs";
-import { SCRIPT } from "../paths.mjs";
+import { SCRIPT, TYPESCRIPT } from "../paths.mjs";
 import { nameAt, nodeAt } from "../places.mjs";
 
 /**
@@ -88,7 +88,7 @@ function kindAt({ syntax, checker }, written, isMember) {
  * @param {Span} at
  */
 function inComment(syntax, at) {
-  if (/\.[cm]?tsx?$/.test(at.tree.fileName) || !SCRIPT.test(at.tree.fileName)) return "comment";
+  if (TYPESCRIPT.test(at.tree.fileName) || !SCRIPT.test(at.tree.fileName)) return "comment";
   const name = nameAt(syntax, at);
   const isName = syntax.isIdentifier(name) && name.getStart(at.tree) === at.offset;
   return isName ? "name" : "comment";

@@ -1,4 +1,5 @@
 /** What a rename is of, and whether it can be renamed at all. */
+import { isFileLocal, isParameterProperty, isShorthand } from "../locality.mjs";
 import { isInstalled, isWithin } from "../paths.mjs";
 import { locate, nameAt, startOfDeclaration, startOfName } from "../places.mjs";
 import { locationOf, openFile, unresolved } from "../queries.mjs";
@@ -7,7 +8,7 @@ import { declarationsAt, kindOf, meaningOf } from "../symbols.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Program, Syntax } from "../adapter.js"
+ * @import { Program } from "../adapter.js"
  * @import { Place } from "../places.mjs"
  * @import { Project, Workspace } from "../workspace.mjs"
  *
@@ -124,22 +125,6 @@ export function placeOf(node) {
 }
 
 /**
- * @param {Syntax} syntax
- * @param {ts.Node} node
- */
-export function isShorthand(syntax, node) {
-  const { parent } = node;
-  if (syntax.isShorthandPropertyAssignment(parent)) return parent.name === node;
-  return (
-    syntax.isBindingElement(parent) &&
-    parent.name === node &&
-    !parent.propertyName &&
-    !parent.dotDotDotToken &&
-    syntax.isObjectBindingPattern(parent.parent)
-  );
-}
-
-/**
  * @param {Workspace} workspace
  * @param {string} path
  */
@@ -158,16 +143,6 @@ export function declaredOutside(workspace, name, path) {
     "cannot_rename",
     `The name ${name} is fixed by ${home}, which is no part of this project.`,
   );
-}
-
-/**
- * @param {Syntax} syntax
- * @param {ts.Node} node
- */
-export function isParameterProperty({ SyntaxKind }, node) {
-  const { modifiers } = /** @type {ts.ParameterDeclaration} */ (node);
-  const isModifier = (/** @type {ts.Node} */ { kind }) => kind !== SyntaxKind.Decorator;
-  return node.kind === SyntaxKind.Parameter && Boolean(modifiers?.some(isModifier));
 }
 
 /**
@@ -216,31 +191,4 @@ function namingAlias(program, node, name, isOutside) {
       syntax.isExportSpecifier(last) ||
       syntax.isBindingElement(last));
   return isSpecifier && !propertyName ? undefined : last;
-}
-
-/**
- * Whether a declaration lies inside a function or a type, or in a module that does not export it.
- * @param {Syntax} syntax
- * @param {ts.Declaration} declaration
- * @param {string} name
- */
-function isFileLocal(syntax, declaration, name) {
-  const { SyntaxKind } = syntax;
-  if ([SyntaxKind.Parameter, SyntaxKind.TypeParameter].includes(declaration.kind)) return true;
-  const tree = declaration.getSourceFile();
-  /** @type {ts.Node} */
-  let statement = declaration;
-  for (; statement.parent !== tree; statement = statement.parent) {
-    if (!statement.parent) return false;
-    if (syntax.isBlock(statement.parent)) return true;
-  }
-  const isModule =
-    Reflect.get(tree, "externalModuleIndicator") && /\.[cm]?tsx?$/.test(tree.fileName);
-  if (!isModule || tree.isDeclarationFile || syntax.isModuleDeclaration(statement)) return false;
-  const exportsIt = (/** @type {ts.Node} */ it) =>
-    (syntax.isExportDeclaration(it) || syntax.isExportAssignment(it)) &&
-    it.getText().includes(name);
-  const { modifiers } = /** @type {ts.FunctionDeclaration} */ (statement);
-  const isExported = modifiers?.some(({ kind }) => kind === SyntaxKind.ExportKeyword);
-  return !isExported && !tree.statements.some(exportsIt);
 }

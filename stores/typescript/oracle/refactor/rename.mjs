@@ -8,6 +8,7 @@
 import { boundByLoading, exportedKey } from "../commonjs.mjs";
 import { writtenTree } from "../components/written.mjs";
 import { Gaps } from "../gaps.mjs";
+import { isParameterProperty, isShorthand } from "../locality.mjs";
 import { mentionsFrom } from "../mentions.mjs";
 import { qualifierOf } from "../names.mjs";
 import { JAVASCRIPT, SCRIPT } from "../paths.mjs";
@@ -19,15 +20,7 @@ import { unseenUser } from "./conventions.mjs";
 import { isHarmlessIn, mayBeHarmless } from "./harmless.mjs";
 import { leftoversIn } from "./leftovers.mjs";
 import { inMarkup } from "./markup.mjs";
-import {
-  aliasChain,
-  declaredOutside,
-  isOwn,
-  isParameterProperty,
-  isShorthand,
-  placeOf,
-  targetAt,
-} from "./rename-target.mjs";
+import { aliasChain, declaredOutside, isOwn, placeOf, targetAt } from "./rename-target.mjs";
 import { byProgram } from "./rounds.mjs";
 
 /**
