@@ -19,7 +19,7 @@ from ..base.json_lines import Crashed, JsonLines, open_json_lines
 from ..base.refusal import Refusal
 from ..base.runtime import Runtime
 from ..base.text import clip, nearest
-from .inventory import Inventory
+from .inventory import Inventory, Sources
 from .model import Overlays
 
 REQUEST_SECONDS = 120
@@ -76,8 +76,7 @@ class OracleChild:
         self._suspects: set[str] = set()
         self._examining: set[str] = set()
         self._written: dict[str, float] = {}
-        self._files_sent: tuple[str, ...] | None = None
-        self._ignored_sent: frozenset[str] | None = None
+        self._sent: Sources | None = None
         self._reader = Reader()
         self._live = runtime.live(self._reload, watchable=self._is_own)
         self._started = anyio.Event()
@@ -99,9 +98,9 @@ class OracleChild:
 
     async def is_in_step(self) -> bool:
         """Whether `saved` is the state of the disk now, so that what was answered of it holds."""
-        files = (await self.inventory.current()).readable
+        sources = await self.inventory.current()
         await self._live.current()
-        is_behind = self._suspects or self._examining or files is not self._files_sent
+        is_behind = self._suspects or self._examining or sources is not self._sent
         return not is_behind and self._turn.value > 0
 
     async def ask(
@@ -150,19 +149,12 @@ class OracleChild:
     async def _exchange(self, request: Mapping[str, object], checked: bool) -> _Reply:
         try:
             await self._started.wait()
-            if self._files_sent is None or not checked:
+            if self._sent is None or not checked:
                 await self.inventory.current()
                 await self._live.current()
-            sources = self.inventory.latest()
-            files = sources.readable
             suspects = self._examining = self._examining | self._suspects
             self._suspects = set()
-            request = {**request, "suspects": suspects}
-            if files is not self._files_sent and files != self._files_sent:
-                request["files"] = files
-            if sources.ignored is not self._ignored_sent:
-                request["ignored"] = list(filter(str.isprintable, sources.ignored))
-            self._files_sent, self._ignored_sent = files, sources.ignored
+            request = {**request, "suspects": suspects, **self._news_of(self.inventory.latest())}
             began = time.time_ns()
             with anyio.move_on_after(REQUEST_SECONDS):
                 reply = await self._converse(request)
@@ -176,6 +168,16 @@ class OracleChild:
             ).for_now()
         finally:
             self._turn.release()
+
+    def _news_of(self, sources: Sources) -> dict[str, object]:
+        """The lists that the process does not have yet. It is taken to have them afterwards."""
+        sent, self._sent = self._sent, sources
+        news: dict[str, object] = {}
+        if sources is not sent:
+            news["ignored"] = list(filter(str.isprintable, sources.ignored))
+            if sent is None or sources.readable != sent.readable:
+                news["files"] = sources.readable
+        return news
 
     async def _converse(self, request: object) -> _Reply:
         if self._process is None:

@@ -133,9 +133,12 @@ class Navigator:
         self._supervisor = supervisor
         self._root = root
 
-    async def meaning(self, symbol: str, line: int | None = None) -> Meaning:
+    async def meaning(
+        self, symbol: str, line: int | None = None, *, checked: bool = False
+    ) -> Meaning:
         """Refuses, with the candidates, a name that several things have."""
-        return await self._ask("placeOfSymbol", {"symbol": symbol, "line": line}, Meaning)
+        params = {"symbol": symbol, "line": line}
+        return await self._ask("placeOfSymbol", params, Meaning, checked=checked)
 
     async def search(self, name: str, within: str | None, *, start: int, limit: int) -> Matches:
         params = {"name": name, "within": within, "start": start, "limit": limit}
@@ -187,6 +190,8 @@ class Navigator:
 
         return await self._supervisor.call(work)
 
-    async def _ask(self, op: str, params: object, into: Any) -> Any:
-        call = self._supervisor.call
-        return (await call(lambda child: child.ask(self._root, op, params, NO_TEXT, into))).result
+    async def _ask(self, op: str, params: object, into: Any, *, checked: bool = False) -> Any:
+        answered = await self._supervisor.call(
+            lambda child: child.ask(self._root, op, params, NO_TEXT, into, checked=checked)
+        )
+        return answered.result

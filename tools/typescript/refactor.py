@@ -95,7 +95,8 @@ async def _plan(call: Call, oracle: Oracle, asked: Refactor) -> Plan:
     match asked.action:
         case "rename":
             if asked.file is None:
-                place = await oracle.navigator.meaning((asked.symbol or "").strip(), asked.line)
+                symbol = (asked.symbol or "").strip()
+                place = await oracle.navigator.meaning(symbol, asked.line, checked=True)
             else:
                 at = AtPlace(
                     file=file, symbol=asked.symbol, line=asked.line, position=asked.position

@@ -194,3 +194,23 @@ export const all = [lent, lost, [1].map];
     ]:
         refused = project.refused("tcg_refactor", **rename("src/a.ts", symbol, to))
         assert (refused["reason"], cause in refused["message"]) == (reason, True), refused
+
+
+@pytest.mark.parametrize(
+    ("use", "cause"),
+    [
+        ('(JSON.parse("{}") as Address).port;', "no code sets this member"),
+        ("JSON.stringify({ port: 80 } satisfies Address);", "no code reads this member"),
+        ("const port = 80, at: Address = { port };\nconst { port: kept } = at;", None),
+        ("", None),
+    ],
+    ids=["only read", "only set", "both", "neither"],
+)
+def test_a_member_of_outside_data_is_not_renamed_unless_that_is_forced(project, use, cause):
+    project.become({"src/a.ts": f"export interface Address {{ port?: number }}\n{use}\n"})
+    asked = {"action": "rename", "symbol": "Address.port", "to": "gate", "apply": True}
+    if cause:
+        refused = project.refused("tcg_refactor", **asked)
+        assert refused["reason"] == "incomplete"
+        assert refused["not_searched"][0].startswith(f"src/a.ts: {cause}")
+    assert project.ask("tcg_refactor", **asked, force=bool(cause))["applied"]

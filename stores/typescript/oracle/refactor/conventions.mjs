@@ -1,4 +1,9 @@
-/** Exports that a tool finds by their file and name. No source uses them, and no type error tells. */
+/**
+ * Names that something outside the sources relies on, so that no type error tells of a rename: the
+ * exports that a tool finds by their file and name, and the members of outside data.
+ */
+
+/** @import { UseKind } from "../navigation/use-kinds.mjs" */
 
 /** @type {{file: RegExp, name: RegExp, user: string}[]} */
 const CONVENTIONS = [
@@ -42,4 +47,18 @@ const CONVENTIONS = [
 export function unseenUser(file, name) {
   const found = CONVENTIONS.find((it) => it.file.test(file) && it.name.test(name));
   return found && `${found.user} looks this export up by its name; keep the name`;
+}
+
+/**
+ * Why a member that only types declare must have a further user, if its uses show that.
+ * @param {ReadonlySet<UseKind>} kinds
+ */
+export function unseenPartner(kinds) {
+  const isSet = kinds.has("write") || kinds.has("implements");
+  const isRead = kinds.has("read") || kinds.has("call") || kinds.has("new");
+  if (isRead && !isSet)
+    return "no code sets this member, so its values come from outside, under the old name";
+  if (isSet && !isRead && !kinds.has("type"))
+    return "no code reads this member, so something outside may, under the old name";
+  return undefined;
 }

@@ -27,6 +27,7 @@ import { declarationsAt, kindOf, meaningOf } from "../symbols.mjs";
  * @property {boolean} isInNamespace
  * @property {boolean} isAlias whether an import or an export gives the name to something else
  * @property {boolean} isMember
+ * @property {string | undefined} signedIn its file, if it is a member that only types declare
  * @property {boolean} isPrivate whether only its own file can name it
  */
 
@@ -112,6 +113,9 @@ export async function targetAt(workspace, place) {
     isInNamespace: declarations.some(isInNamespace),
     isAlias: alias !== undefined,
     isMember,
+    signedIn: declarations.every((it) => isSignature(syntax, it))
+      ? declarations[0].getSourceFile().fileName
+      : undefined,
     isPrivate,
   };
 }
@@ -122,6 +126,14 @@ export async function targetAt(workspace, place) {
  */
 export function placeOf(node) {
   return `${node.pos} ${node.end} ${node.getSourceFile().fileName}`;
+}
+
+/**
+ * @param {Program["syntax"]} syntax
+ * @param {ts.Node | undefined} node
+ */
+export function isSignature({ SyntaxKind }, node) {
+  return node?.kind === SyntaxKind.PropertySignature || node?.kind === SyntaxKind.MethodSignature;
 }
 
 /**

@@ -11,21 +11,30 @@ import { Gaps } from "../gaps.mjs";
 import { isParameterProperty, isShorthand } from "../locality.mjs";
 import { mentionsFrom } from "../mentions.mjs";
 import { qualifierOf } from "../names.mjs";
+import { kindOfUse } from "../navigation/use-kinds.mjs";
 import { JAVASCRIPT, SCRIPT } from "../paths.mjs";
 import { locate, nameAt, positionOf } from "../places.mjs";
 import { declarationsAt } from "../symbols.mjs";
 import { Changes } from "./changes.mjs";
 import { conflictsOf } from "./conflicts.mjs";
-import { unseenUser } from "./conventions.mjs";
+import { unseenPartner, unseenUser } from "./conventions.mjs";
 import { isHarmlessIn, mayBeHarmless } from "./harmless.mjs";
 import { leftoversIn } from "./leftovers.mjs";
 import { inMarkup } from "./markup.mjs";
-import { aliasChain, declaredOutside, isOwn, placeOf, targetAt } from "./rename-target.mjs";
+import {
+  aliasChain,
+  declaredOutside,
+  isOwn,
+  isSignature,
+  placeOf,
+  targetAt,
+} from "./rename-target.mjs";
 import { byProgram } from "./rounds.mjs";
 
 /**
  * @import * as ts from "typescript"
  * @import { Program } from "../adapter.js"
+ * @import { UseKind } from "../navigation/use-kinds.mjs"
  * @import { Place, Position } from "../places.mjs"
  * @import { Workspace } from "../workspace.mjs"
  * @import { Target } from "./rename-target.mjs"
@@ -58,6 +67,8 @@ export async function rename(workspace, { place, to, uses }) {
   const changes = new Changes((path) => disk.text(path));
   const conflicts = [];
   const mentions = new Map();
+  /** @type {Set<UseKind>} */
+  const kinds = new Set();
   let isHarmless = mayBeHarmless(workspace, target, to);
   for await (const { program, paths } of byProgram(workspace, target.project, files)) {
     for (const path of paths) {
@@ -67,6 +78,8 @@ export async function rename(workspace, { place, to, uses }) {
         ? renameIn(program, path, positions, { target, to, changes, isShared: found.size > 1 })
         : [];
       conflicts.push(...conflictsOf(workspace, target, to, renamed));
+      for (const use of target.signedIn ? renamed : [])
+        if (!isSignature(use.program.syntax, use.node.parent)) kinds.add(kindOf(use));
       for (const { line, kind, text, isInert } of leftoversIn(program, path, target, changes)) {
         isHarmless &&= isInert;
         if (kind !== "name" && kind !== "specifier")
@@ -77,6 +90,8 @@ export async function rename(workspace, { place, to, uses }) {
       isHarmless &&= isHarmlessIn(workspace, target, to, program);
   }
   const gaps = new Gaps();
+  const partner = unseenPartner(kinds);
+  if (partner && target.signedIn) gaps.add("file", partner, target.signedIn);
   for (const path of target.isPrivate || target.isMember ? [] : changes.paths) {
     const cause = unseenUser(path.slice(workspace.top.length), target.name);
     if (cause && /\bexport\b/.test(disk.text(path) ?? "")) gaps.add("file", cause, path);
@@ -114,6 +129,12 @@ function renameIn(program, path, positions, { target, to, changes, isShared }) {
     if (splice) changes.add(path, splice);
     return splice ? [use] : [];
   });
+}
+
+/** @param {Use} use */
+function kindOf({ program, node }) {
+  const tree = node.getSourceFile();
+  return kindOfUse(program.syntax, { tree, node, offset: node.getStart(tree) }, true);
 }
 
 /** @param {Target} target */
