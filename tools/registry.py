@@ -7,7 +7,7 @@ import functools
 import importlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -41,6 +41,10 @@ def _has_typescript(reader: Reader, package: Path) -> bool:
     return reader.kind(package / _COMPILER) is not None
 
 
+def _borrows_compiler(reader: Reader, root: Path) -> bool:
+    return reader.kind(workspace_top(reader, root) / _COMPILER) is not None
+
+
 def _has_discipline(reader: Reader, package: Path) -> bool:
     return any(reader.kind(package / name) for name in ("conform.toml", "specmap.toml"))
 
@@ -58,12 +62,24 @@ def _has_ecmarkup(reader: Reader, package: Path) -> bool:
     )
 
 
+def _never(reader: Reader, folder: Path) -> bool:
+    return False
+
+
+class _Sign(NamedTuple):
+    """How a project shows that it wants a toolset. Either test is enough."""
+
+    in_any_package: Callable[[Reader, Path], bool] = _never
+    in_root: Callable[[Reader, Path], bool] = _never
+
+
 _ALWAYS = ("specs", "changes")
-_SIGNS: dict[str, Callable[[Reader, Path], bool]] = {
-    "lint": _has_ecmarkup,
-    "taujs": is_in_app,
-    "typescript": _has_typescript,
-    "discipline": _has_discipline,
+_SIGNS: dict[str, _Sign] = {
+    # The edition `local` is the root's own document.
+    "lint": _Sign(in_root=_has_ecmarkup),
+    "taujs": _Sign(in_any_package=is_in_app),
+    "typescript": _Sign(in_any_package=_has_typescript, in_root=_borrows_compiler),
+    "discipline": _Sign(in_any_package=_has_discipline),
 }
 # `init` adopts the discipline, so it must be there before the discipline is.
 _BRINGS = {"typescript": "adoption", "discipline": "adoption"}
@@ -76,15 +92,14 @@ def is_tsconfig(name: str) -> bool:
 
 def detect(reader: Reader, root: Path | None) -> tuple[str, ...]:
     """The toolsets that suit a project and its workspace packages."""
-    members = packages(reader, root) if root else []
+    if root is None:
+        return _ALWAYS
+    members = packages(reader, root)
     found = [
         name
         for name, sign in _SIGNS.items()
-        # The edition `local` is the root's own document.
-        if any(sign(reader, member) for member in (members[:1] if name == "lint" else members))
+        if any(sign.in_any_package(reader, it) for it in members) or sign.in_root(reader, root)
     ]
-    if root and "typescript" not in found and reader.kind(workspace_top(reader, root) / _COMPILER):
-        found.append("typescript")
     return _ordered([*_ALWAYS, *found])
 
 

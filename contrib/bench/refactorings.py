@@ -2,6 +2,9 @@
 
 They are applied one on top of another to a copy of a project. Each must be refused with its cause
 and change no file, or leave the errors as they were. `tsc` judges a batch at a time.
+
+Where the project's tests are to run afterwards, a move is drawn again if its dry run tells of the
+old path in a string or a config, since that leaves an edit for the caller to make.
 """
 
 import itertools
@@ -35,18 +38,26 @@ _FOLDER_EVERY = 5
 
 
 class Trial:
-    def __init__(self, client: Client, root: Path, judges: Sequence[str]) -> None:
+    def __init__(
+        self, client: Client, root: Path, judges: Sequence[str], *, must_run: bool
+    ) -> None:
+        self._must_run = must_run
         self.outcomes = Counter[str]()
         self.faults: list[str] = []
         self._client, self._root, self._judges = client, root, judges
         self._errors = self._judged()
 
     def attempt(self, asked: Json) -> bool:
-        """False where the name that was drawn is not the project's to change."""
+        """False where another is to be drawn, as when the name is not the project's to change."""
         before = self._stats()
         dry, _ = self._client.call("tcg_refactor", asked)
         if dry.get("reason") in ("cannot_rename", "no_such_symbol"):
             self.outcomes[f"drawn again: {dry['reason']}"] += 1
+            return False
+        left = [it for it in dry.get("mentions", ()) if it["kind"] in ("string", "config")]
+        if self._must_run and asked["action"] == "move" and left:
+            self.outcomes["drawn again: it leaves a path to mend"] += 1
+            click.echo(f"move {asked['file']} would leave {left[0]['file']}:{left[0]['line']}")
             return False
         answer, failed = self._client.call("tcg_refactor", {**asked, "apply": True})
         outcome = f"refused: {answer['reason']}" if failed else "applied"
@@ -192,7 +203,7 @@ def main(
     ):
         root = copy_with_compiler(project, bench.scratch / "project", compiler)
         with bench.ours(root) as client:
-            trial = Trial(client, root, judge)
+            trial = Trial(client, root, judge, must_run=bool(then))
             renaming = filter(trial.attempt, renames(root, paths, chance))
             moving = filter(trial.attempt, moves(root, paths, chance))
             turns = [renaming] * rename_count + [moving] * move_count

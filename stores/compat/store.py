@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from ...watchers.footprint import Reader
 from ...watchers.live import Published
 from ..base.events import Event, files_changed
-from ..base.git import REVISION_LENGTH
 from ..base.git_live import GitLive
 from ..base.runtime import Runtime, SourceStatus
 from ..base.source import NotCovered
@@ -22,6 +21,7 @@ from ..base.worktree import read_worktree
 from ..vendor.formats import Format, as_json
 from ..vendor.location import Location
 from ..vendor.locator import Locator
+from ..vendor.provenance import Provenance
 from ..vendor.repositories import Slot
 from ..vendor.source import VendoredSource
 from . import files
@@ -45,11 +45,7 @@ class Loaded(msgspec.Struct, frozen=True, kw_only=True):
     browsers: Browsers
     version: str
     """A digest of what was read."""
-    commit: str | None
-    dirty: bool | None = None
-    git_failed: bool = False
-    asked_git_ns: int = 0
-    as_of: str
+    provenance: Provenance
     files: Mapping[str, Contents] = {}
     """So that a save or a pull parses only what it changed."""
 
@@ -87,7 +83,7 @@ class CompatData(VendoredSource):
                 runtime,
                 location.folder,
                 functools.partial(self._load, part),
-                git_failed=lambda loaded: loaded.git_failed,
+                git_failed=lambda loaded: loaded.provenance.git_failed,
                 observer=self._observe,
             )
             for part in FOLDERS
@@ -151,7 +147,7 @@ class CompatData(VendoredSource):
         if self.location.exported:
             exported = await anyio.to_thread.run_sync(files.load, reader.read(self.location.path))
             contents = exported.parts.get(part, Contents())
-            return _loaded(contents, exported.commit, exported.generated_at)
+            return _loaded(contents, Provenance(exported.commit, exported.generated_at))
         folder, changed = self.location.folder, reader.changed
         files.require_folders(reader, folder)
         listed = files.list_files(reader, folder, part)
@@ -162,15 +158,8 @@ class CompatData(VendoredSource):
             worker = Worker(self.location.session.settings.home)
             parsed |= await worker.run(files.parse_files, folder, due)
         parsed = {file: parsed[file] for file in listed}
-        tree = await read_worktree(reader, folder, env)
-        loaded = _loaded(files.joined(list(parsed.values())), tree.commit, as_of)
-        return replace(
-            loaded,
-            dirty=tree.dirty,
-            git_failed=tree.git_failed,
-            asked_git_ns=tree.as_of_ns,
-            files=parsed,
-        )
+        provenance = Provenance.of(await read_worktree(reader, folder, env), as_of)
+        return replace(_loaded(files.joined(list(parsed.values())), provenance), files=parsed)
 
     def _observe(self, before: Published[Loaded] | None, after: Published[Loaded]) -> None:
         if before is None:
@@ -204,26 +193,19 @@ class _Noted(msgspec.Struct, frozen=True):
     """Since the look before."""
 
 
-def _loaded(contents: Contents, commit: str | None, as_of: str) -> Loaded:
+def _loaded(contents: Contents, provenance: Provenance) -> Loaded:
     return Loaded(
         features=Features(contents.features),
         browsers=Browsers(contents.browsers),
         version=hashlib.sha256(msgspec.json.encode(contents)).hexdigest(),
-        commit=commit,
-        as_of=as_of,
+        provenance=provenance,
     )
 
 
 def _stamp(parts: Sequence[Published[Loaded]]) -> Stamp:
-    newest = max((each.value for each in parts), key=lambda loaded: loaded.asked_git_ns)
-    stamp = Stamp(
-        subject=SUBJECT,
-        source="checkout",
-        state="live",
-        revision=newest.commit and newest.commit[:REVISION_LENGTH],
-        dirty=newest.dirty,
-        as_of=max(each.value.as_of for each in parts),
-    )
+    read = [each.value.provenance for each in parts]
+    newest = max(read, key=lambda each: each.asked_git_ns)
+    stamp = replace(newest, as_of=max(each.as_of for each in read)).stamp(SUBJECT)
     return stamp.despite(next((each.problem for each in parts if each.problem), None))
 
 

@@ -8,7 +8,6 @@ import msgspec
 from ...watchers.footprint import Reader
 from ...watchers.live import Published
 from ..base.events import files_changed
-from ..base.git import REVISION_LENGTH
 from ..base.git_live import GitLive
 from ..base.runtime import Runtime, SourceStatus
 from ..base.source import NotCovered
@@ -18,6 +17,7 @@ from ..base.worktree import read_worktree
 from ..vendor.formats import Format, as_json
 from ..vendor.location import Location
 from ..vendor.locator import Locator
+from ..vendor.provenance import Provenance
 from ..vendor.repositories import Slot
 from ..vendor.source import VendoredSource
 from . import events, export
@@ -33,10 +33,7 @@ class Loaded(msgspec.Struct, frozen=True, kw_only=True):
     version: str
     """A digest of what was read, and so the same in every copy of a team server."""
     size: int
-    commit: str | None
-    dirty: bool | None = None
-    git_failed: bool = False
-    as_of: str
+    provenance: Provenance
     pages: Mapping[ProposalsFile, tuple[bytes, tuple[Proposal, ...]]] = {}
     """Each page's text and rows, so that a save parses one page."""
 
@@ -53,7 +50,7 @@ class Proposals(VendoredSource):
             runtime,
             location.folder,
             self._load,
-            git_failed=lambda loaded: loaded.git_failed,
+            git_failed=lambda loaded: loaded.provenance.git_failed,
             observer=self._observe,
         )
         self._files = runtime.live(self._note_files, observer=self._observe_files)
@@ -99,8 +96,7 @@ class Proposals(VendoredSource):
             catalog=Catalog(exported.proposals),
             version=hashlib.sha256(data).hexdigest(),
             size=len(data),
-            commit=exported.proposals_sha,
-            as_of=exported.generated_at,
+            provenance=Provenance(exported.proposals_sha, exported.generated_at),
         )
 
     async def _load(
@@ -121,10 +117,7 @@ class Proposals(VendoredSource):
             catalog=Catalog([proposal for page in texts for proposal in rows[page]]),
             version=hashlib.sha256(b"\0".join(texts.values())).hexdigest(),
             size=sum(map(len, texts.values())),
-            commit=worktree.commit,
-            dirty=worktree.dirty,
-            git_failed=worktree.git_failed,
-            as_of=as_of,
+            provenance=Provenance.of(worktree, as_of),
             pages={page: (text, rows[page]) for page, text in texts.items()},
         )
 
@@ -152,13 +145,4 @@ class Proposals(VendoredSource):
 
 
 def _stamp(published: Published[Loaded]) -> Stamp:
-    loaded = published.value
-    stamp = Stamp(
-        subject=events.SUBJECT,
-        source="checkout",
-        state="live",
-        revision=loaded.commit and loaded.commit[:REVISION_LENGTH],
-        dirty=loaded.dirty,
-        as_of=loaded.as_of,
-    )
-    return stamp.despite(published.problem)
+    return published.value.provenance.stamp(events.SUBJECT).despite(published.problem)

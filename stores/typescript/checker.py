@@ -97,13 +97,15 @@ class Checker:
         report: Progress | None,
         pause: Pause | None = None,
     ) -> Verdict:
+        checked = False
         while True:
             answered = await child.ask(
-                self._root, "check", question, overlays, Verdict | CheckProgress
+                self._root, "check", question, overlays, Verdict | CheckProgress, checked=checked
             )
+            checked = True
             state = answered.result
             if isinstance(state, Verdict):
-                beyond = child.inventory.unchecked(self._root, Path(state.folder))
+                beyond = await child.inventory.unchecked(self._root, Path(state.folder))
                 return replace(state, gaps=gathered([*state.gaps, *beyond]))
             if report:
                 report(f"checking {state.config}", state.done, state.total)

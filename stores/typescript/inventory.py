@@ -43,6 +43,31 @@ class Sources(Struct, frozen=True):
     without_git: bool
 
 
+class _ForeignFiles:
+    """The code in some files that no compiler reads, as it is now."""
+
+    def __init__(self, runtime: Runtime, top: Path) -> None:
+        self._top = top
+        self._files: Sequence[str] = ()
+        self._live = runtime.live(self._load, watchable=None)
+
+    async def current(self, files: Sequence[str]) -> dict[str, ForeignCode]:
+        if self._files != files:
+            self._files = files
+            self._live.invalidate()
+        return (await self._live.current()).value if files else {}
+
+    async def _load(self, reader: Reader, _: object) -> dict[str, ForeignCode]:
+        files = self._files
+        return await anyio.to_thread.run_sync(lambda: {it: self._read(reader, it) for it in files})
+
+    def _read(self, reader: Reader, file: str) -> ForeignCode:
+        with contextlib.suppress(OSError):
+            if not has_no_extension(file) or (self._top / file).stat().st_size <= _COMMAND_BYTES:
+                return reader.derive(self._top / file, parser_for(file))
+        return ForeignCode(unreadable=not has_no_extension(file))
+
+
 class Inventory:
     def __init__(
         self, runtime: Runtime, top: Path, env: Mapping[str, str], on_change: Callable[[], None]
@@ -51,8 +76,9 @@ class Inventory:
         self._env = env
         self._on_change = on_change
         self._sources = runtime.live(self._list, observer=self._observe, watchable=self._is_own)
-        self._foreign = runtime.live(self._read_foreign, watchable=None)
-        self._foreign_files: Sequence[str] = ()
+        self._foreign = _ForeignFiles(runtime, top)
+        # A check needs to look into these few only, and each file costs every call a `stat`.
+        self._commands = _ForeignFiles(runtime, top)
 
     async def current(self) -> Sources:
         published = await self._sources.current()
@@ -70,25 +96,26 @@ class Inventory:
     def close(self) -> None:
         self._sources.close()
 
-    def unchecked(self, root: Path, folder: Path) -> list[Gap]:
+    async def unchecked(self, root: Path, folder: Path) -> list[Gap]:
         """What lies in a folder and is beyond any check, as the latest request found it."""
-        sources = self.latest()
+        foreign = self.latest().foreign
         formats = (
             Gap("file", f"the compiler cannot read {suffix}", [name], 1)
-            for name in self._shown(root, sources.foreign, folder)
+            for name in self._shown(root, foreign, folder)
             if (suffix := os.path.splitext(name)[1]) in CHECKABLE
         )
-        return gathered([*formats, *self._unreachable(root, folder)])
+        read = await self._commands.current(tuple(filter(has_no_extension, foreign)))
+        scripts = self._shown(root, [file for file, code in read.items() if code.words], folder)
+        cause = "the compiler cannot read a script with no extension"
+        commands = (Gap("file", cause, [name], 1) for name in scripts)
+        return gathered([*formats, *commands, *self._unreachable(root, folder)])
 
     async def unsearched(
         self, root: Path, uses: Callable[[ForeignCode], bool], folder: Path | None = None
     ) -> list[Gap]:
         """What is beyond any search and may hold a use, as `uses` judges of foreign code."""
         folder = folder or self._top
-        if self._foreign_files != (files := self.latest().foreign):
-            self._foreign_files = files
-            self._foreign.invalidate()
-        foreign = (await self._foreign.current()).value if files else {}
+        foreign = await self._foreign.current(self.latest().foreign)
         cause = "it is named in code of a format that the compiler cannot read; look there by text"
         named = self._shown(root, [file for file, code in foreign.items() if uses(code)], folder)
         mentions = (Gap("file", cause, [name], 1) for name in named)
@@ -118,22 +145,6 @@ class Inventory:
 
     async def _list(self, reader: Reader, _: Sources | None) -> Sources:
         return _sort_out(await read_project_files(reader, self._top, self._env))
-
-    async def _read_foreign(self, reader: Reader, _: object) -> dict[str, ForeignCode]:
-        def read() -> dict[str, ForeignCode]:
-            found: dict[str, ForeignCode] = {}
-            for file in self._foreign_files:
-                found[file] = ForeignCode(unreadable=not has_no_extension(file))
-                with contextlib.suppress(OSError):
-                    if (
-                        has_no_extension(file)
-                        and (self._top / file).stat().st_size > _COMMAND_BYTES
-                    ):
-                        continue
-                    found[file] = reader.derive(self._top / file, parser_for(file))
-            return found
-
-        return await anyio.to_thread.run_sync(read)
 
     def _observe(self, before: Published[Sources] | None, after: Published[Sources]) -> None:
         if before and before.value.readable != after.value.readable:

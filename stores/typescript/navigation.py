@@ -167,7 +167,7 @@ class Navigator:
             found: ModuleMap = (
                 await child.ask(self._root, "moduleMap", params, NO_TEXT, ModuleMap)
             ).result
-            unread = child.inventory.unchecked(self._root, self._root / folder)
+            unread = await child.inventory.unchecked(self._root, self._root / folder)
             return replace(found, gaps=gathered([*found.gaps, *unread]))
 
         return await self._supervisor.call(work)

@@ -5,7 +5,7 @@ import contextlib
 from ...stores.base.page import Page
 from ...stores.base.refusal import Refusal
 from ...stores.specs.diff.compare import Comparison
-from ...stores.specs.diff.listing import Group, grouped
+from ...stores.specs.diff.listing import Group, group_changes
 from ...stores.specs.editions.edition import Edition
 from ...stores.specs.editions.names import LOCAL, SPECS, is_proposal, named_by_url
 from ...stores.vendor.edition_names import LATEST, MAIN
@@ -92,7 +92,7 @@ async def _listing(call: Call, old: Edition, new: Edition, arguments: Diff) -> C
     comparison = Comparison(old.snapshot, new.snapshot)
     under = None if arguments.under is None else comparison.resolve(arguments.under)
     pairings = comparison.pairings(under)
-    groups = await grouped(call.runtime, comparison, pairings, call.progress)
+    groups = await group_changes(call.runtime, comparison, pairings, call.progress)
     spelt_out = len(groups["modified"]) <= MOST_SPELT_OUT
 
     def rows(group: Group) -> Page[ChangedClause]:

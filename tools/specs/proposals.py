@@ -77,7 +77,7 @@ async def proposal_list(call: Call, arguments: ListProposals) -> ListedProposals
     editions = await _editions(call)
     return ListedProposals(
         source="index",
-        proposals_sha=loaded.commit,
+        proposals_sha=loaded.provenance.commit,
         total=len(chosen),
         proposals=call.page(chosen, arguments.limit).map(
             lambda proposal: msgspec.structs.replace(
@@ -146,7 +146,7 @@ async def proposal_get(call: Call, arguments: GetProposal) -> OneProposal:
     conclusions, hint = await latest_conclusions(call, proposal, loaded.catalog)
     return OneProposal(
         source="index",
-        proposals_sha=loaded.commit,
+        proposals_sha=loaded.provenance.commit,
         proposal=_row(proposal, await _editions(call)),
         conclusions=conclusions,
         notes_hint=hint,
@@ -167,8 +167,8 @@ async def about_index(call: Call) -> CatalogSummary | None:
     except (Refusal, OSError):
         return None
     return CatalogSummary(
-        proposals_sha=loaded.commit,
-        generated_at=loaded.as_of,
+        proposals_sha=loaded.provenance.commit,
+        generated_at=loaded.provenance.as_of,
         proposal_count=len(loaded.catalog.proposals),
         bytes_on_disk=loaded.size,
     )

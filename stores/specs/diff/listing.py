@@ -22,7 +22,7 @@ class _Compared(Store):
         self.modified = LRUCache[object, frozenset[str]](_MOST_COMPARISONS_KEPT)
 
 
-async def grouped(
+async def group_changes(
     runtime: Runtime,
     comparison: Comparison,
     pairings: Sequence[Pairing],

@@ -138,6 +138,9 @@ def test_a_command_with_no_extension_is_named_if_it_may_use_the_symbol(project):
     }
     project.become({**PING, **commands})
     assert list(search(project)["not_searched"]) == ["bin/www"]
+    assert project.ask("tcg_diagnostics")["not_checked"] == [
+        "bin/other, bin/www: the compiler cannot read a script with no extension."
+    ]
 
 
 def test_a_template_that_binds_a_member_makes_its_search_incomplete(project):
