@@ -145,7 +145,7 @@ def our_errors(client: Client) -> list[Error]:
 @click.option("--options", default="{}", help="Compiler options to override, as JSON.")
 def main(project: Path, compiler: str, edits: int, seed: int, options: str) -> None:
     """Edit a copy of PROJECT, whose sources are in src/, and compare after each edit."""
-    disagreements = 0
+    disagreements, verdicts = 0, set[tuple[Error, ...]]()
     with (
         tempfile.TemporaryDirectory(prefix="groundwire-agreement-") as scratch,
         stopping(Bench(Path(scratch).resolve(), {})) as bench,
@@ -162,11 +162,16 @@ def main(project: Path, compiler: str, edits: int, seed: int, options: str) -> N
                 done = editor.edit()
                 ours, theirs = our_errors(client), tsc_errors(root)
                 click.echo(f"{number:4} {done}: {len(theirs)} errors")
+                verdicts.add(tuple(theirs))
                 if ours != theirs:
                     disagreements += 1
                     click.echo(f"     only ours: {sorted(set(ours) - set(theirs))}")
                     click.echo(f"     only tsc's: {sorted(set(theirs) - set(ours))}")
     click.echo(f"{edits - disagreements} of {edits} agree")
+    if len(verdicts) <= edits // 10:
+        raise click.ClickException(
+            "tsc noticed too few edits. If it rejects an option, use --options."
+        )
     raise SystemExit(1 if disagreements else 0)
 
 

@@ -1,9 +1,9 @@
 /** The adapter for TypeScript 5 and 6: one LanguageService for each config, in this process. */
 import { dirname } from "node:path";
-import { getHeapStatistics } from "node:v8";
 
 import { Checkers } from "./components/checkers.mjs";
 import { componentsOf } from "./components/service.mjs";
+import { Eviction } from "./eviction.mjs";
 import { lineText, nameAt, SOURCE_KEPT, startOfName } from "./places.mjs";
 import { Refusal } from "./refusal.mjs";
 import { sharedTrees } from "./trees.mjs";
@@ -14,8 +14,6 @@ import { sharedTrees } from "./trees.mjs";
  * @import { Disk } from "./disk.mjs"
  */
 
-const ROOMY_HEAP_BYTES = 3 * 1024 ** 3;
-
 /** @implements {Compiler} */
 export class ClassicCompiler {
   rationsSuggestions = true;
@@ -23,6 +21,7 @@ export class ClassicCompiler {
   #configs = new Map();
   /** @type {Map<string, {parsed: ts.ParsedCommandLine, service: ts.LanguageService}>} */
   #services = new Map();
+  #eviction = new Eviction();
 
   /**
    * @param {Syntax} syntax
@@ -55,9 +54,9 @@ export class ClassicCompiler {
   open(config) {
     const parsed = this.#parseConfig(config);
     if (!parsed) throw new Refusal("no_tsconfig", `${config} cannot be read.`);
+    const spare = this.#eviction.turnTo(config);
+    if (spare) this.close(spare);
     const held = this.#services.get(config);
-    if (!held) this.#makeRoom();
-    else if (this.#services.delete(config)) this.#services.set(config, held);
     if (held?.parsed === parsed && !this.checkers.discover(config, parsed, held.service))
       return new ClassicProgram(this.syntax, held.service, parsed);
     // A service keeps its module resolutions, right or not. A new one makes them all afresh, and
@@ -111,12 +110,7 @@ export class ClassicCompiler {
   close(config) {
     this.#services.get(config)?.service.dispose();
     this.#services.delete(config);
-  }
-
-  /** In a workspace of very many projects, let go of the one that was opened longest ago. */
-  #makeRoom() {
-    const [oldest] = this.#services.keys();
-    if (oldest && getHeapStatistics().used_heap_size >= ROOMY_HEAP_BYTES) this.close(oldest);
+    this.#eviction.forget(config);
   }
 
   /**

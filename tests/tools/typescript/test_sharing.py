@@ -117,3 +117,25 @@ async def test_the_stamp_follows_a_date_that_goes_back(sandbox, inline):
     file.write_text("export {};\n")
     (now,) = (await inline.ask("tcg_diagnostics"))["freshness"]
     assert int(ahead["as_of"][:4]) - int(now["as_of"][:4]) > 30
+
+
+FULL_HEAP = """
+const v8 = require("node:v8");
+v8.getHeapStatistics = () => ({ used_heap_size: 1, heap_size_limit: 1 });
+require("node:module").syncBuiltinESMExports();
+"""
+
+
+async def test_projects_that_do_not_fit_in_memory_are_all_read_in_turn(inline, sandbox):
+    files = {"a/src/ping.ts": "export const ping = 1;\n", "../full.cjs": FULL_HEAP}
+    for name in "abcd":
+        files[f"{name}/tsconfig.json"] = tsconfig()
+        files[f"{name}/src/use.ts"] = 'import { ping } from "../../a/src/ping";\nping satisfies 1;'
+    write(sandbox.project, files)
+    link_compiler(sandbox.project, "5")
+    sandbox.env["NODE_OPTIONS"] = f"--require {sandbox.folder / 'full.cjs'}"
+    for value, errors in ((1, 0), (2, 4), (1, 0)):
+        write(sandbox.project, {"a/src/ping.ts": f"export const ping = {value};\n"})
+        found = await inline.ask("tcg_references", symbol="ping")
+        assert (found["total"], found["complete"]) == (8, True)
+        assert (await inline.ask("tcg_diagnostics"))["total"] == errors
