@@ -29,9 +29,9 @@ export async function gapsOfCheck(workspace, folder, verdicts) {
     for (const [path, cause] of skipped) if (!read.has(path)) gaps.add("skipped", cause, path);
   }
   for (const { skipped } of verdicts.values()) for (const path of skipped.keys()) read.add(path);
-  for (const [project, { checked }] of verdicts) {
-    const ungenerated = new Ungenerated(workspace.disk, project);
-    for (const path of checked) {
+  for (const [project, verdict] of verdicts) {
+    const ungenerated = new Ungenerated(workspace.disk, project, verdict);
+    for (const path of verdict.checked) {
       const cause = inventory.files.has(path) && ungenerated.cause(path);
       if (cause) gaps.add("file", cause, path);
     }

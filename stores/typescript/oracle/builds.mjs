@@ -57,6 +57,8 @@ export class Builds {
     this.configs = configs;
     /** The configs of all the workspace's projects. */
     this.projects = this.withReferences(inventory.configs(inventory.top));
+    /** The files that they list. */
+    this.listed = new Set(this.projects.flatMap((it) => [...(configs.get(it)?.roots ?? [])]));
     const packages = (this.packages = new Packages(inventory));
     const sourcesOf = grouped(inventory.sources, (path) => packages.of(path));
     const configsOf = grouped(configs.keys(), (path) => packages.of(path));

@@ -105,7 +105,7 @@ export class Checks {
       verdicts.set(project, verdict);
     }
     const diagnostics = [...verdicts].flatMap(([project, verdict]) =>
-      this.#genuine(project, verdict.diagnostics),
+      this.#genuine(project, verdict.diagnostics, verdict),
     );
     // An edit can break what lies outside its project, which a question about that project cannot.
     const folder = named && trial === undefined ? dirname(configs[0]) : root;
@@ -213,10 +213,11 @@ export class Checks {
    * Without the errors that come of an unread component, or of types that are yet to be generated.
    * @param {Project} project
    * @param {Diagnostic[]} diagnostics
+   * @param {Verdict} [verdict]
    */
-  #genuine(project, diagnostics) {
+  #genuine(project, diagnostics, verdict) {
     const { disk } = this.workspace;
-    const ungenerated = new Ungenerated(disk, project);
+    const ungenerated = new Ungenerated(disk, project, verdict);
     return withoutFalseErrors(project, disk, diagnostics).filter((it) => !ungenerated.explains(it));
   }
 

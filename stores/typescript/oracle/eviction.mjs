@@ -4,10 +4,9 @@
  * A search or a check goes through the projects in the same order each time, so the one that was
  * used longest ago is the very next to be needed. Unless it is idle, the last one used goes instead.
  */
+import { totalmem } from "node:os";
 import { getHeapStatistics } from "node:v8";
 
-/** The share of the heap's limit past which projects are closed. That is 3 GB of the usual 8. */
-const ROOMY = 3 / 8;
 const IDLE_MS = 5 * 60 * 1000;
 
 export class Eviction {
@@ -26,7 +25,7 @@ export class Eviction {
     this.#last = config;
     if (last === config) return undefined;
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-    if (used < ROOMY * limit) return undefined;
+    if (used < Math.min(limit / 2, totalmem() / 4)) return undefined;
     const [idle] = [...this.#used].find(([, time]) => now - time > IDLE_MS) ?? [];
     // The first is most often the caller's own, which the next call will want again.
     const [first] = this.#used.keys();

@@ -11,16 +11,19 @@ import { GENERATED_MODULE } from "./components/astro.mjs";
 import { findPackage } from "./components/packages.mjs";
 
 /**
- * @import { Diagnostic, Program } from "./adapter.js"
+ * @import { Diagnostic } from "./adapter.js"
  * @import { Disk } from "./disk.mjs"
  * @import { Project } from "./workspace.mjs"
+ *
+ * @typedef {{files: readonly string[], diagnostics: Diagnostic[]}} Read
+ *   A program's files, and errors among which are those of its config.
  *
  * @typedef {object} Generator
  * @property {string} name its package's
  * @property {string} since the first version that has the command
  * @property {string} command
- * @property {(disk: Disk, home: string, program: Program) => (path: string) => boolean} waiting
- *   given the folder of a config and its program, whether a file lacks its types
+ * @property {(disk: Disk, home: string, read: Read) => (path: string) => boolean} waiting
+ *   given the folder of a config, whether a file lacks its types
  * @property {(error: Diagnostic) => boolean} explains an error in a file that waits
  * @property {(disk: Disk, file: string, error: Diagnostic) => boolean} [isLeftOver] whether an error
  *   is in generated code, and about a route that has been deleted since
@@ -42,8 +45,8 @@ const GENERATORS = [
     name: "next",
     since: "15.5",
     command: "npx next typegen",
-    waiting(disk, home, program) {
-      const validators = program.files().filter((path) => NEXT_VALIDATOR.test(path));
+    waiting(disk, home, { files }) {
+      const validators = files.filter((path) => NEXT_VALIDATOR.test(path));
       const validated = new Set(validators.flatMap((it) => validatedBy(it, disk.text(it) ?? "")));
       const hasAmbient = disk.isFile(join(home, "next-env.d.ts"));
       return (path) =>
@@ -81,8 +84,8 @@ const GENERATORS = [
     since: "1",
     command: "npx svelte-kit sync",
     // The config that the app's own extends is generated too, and every file rests on its options.
-    waiting(_disk, _home, program) {
-      const isMissing = program.configErrors().some(({ message }) => KIT_CONFIG.test(message));
+    waiting(_disk, _home, { diagnostics }) {
+      const isMissing = diagnostics.some(({ message }) => KIT_CONFIG.test(message));
       return () => isMissing;
     },
     explains: ({ file }) => !file?.endsWith(".json"),
@@ -105,15 +108,17 @@ export class Ungenerated {
   /**
    * @param {Disk} disk
    * @param {Project} project
+   * @param {Read} [read] spares it opening the project
    */
-  constructor(disk, { config, compiler, roots }) {
+  constructor(disk, { config, compiler, roots }, read) {
     const home = dirname(config);
+    const opened = () => {
+      const program = compiler.open(config);
+      return { files: program.files(), diagnostics: program.configErrors() };
+    };
     this.disk = disk;
     this.generators = GENERATORS.filter((it) => roots.size > 0 && isUsed(disk, home, it)).map(
-      (it) => ({
-        ...it,
-        waits: it.waiting(disk, home, compiler.open(config)),
-      }),
+      (it) => ({ ...it, waits: it.waiting(disk, home, read ?? opened()) }),
     );
   }
 

@@ -38,6 +38,8 @@ export class IncrementalCheck {
   #generation = -1;
   /** @type {Verdict | undefined} */
   #verdict;
+  /** @type {Builds | undefined} those of the verdict, if only an edit to its files can change it */
+  #settledBy;
   /** @type {Set<string>} the files checked since the last change */
   #rechecked = new Set();
 
@@ -51,6 +53,8 @@ export class IncrementalCheck {
     const fork = new IncrementalCheck(this.disk);
     fork.#entries = new Map(this.#entries);
     fork.#generation = this.#generation;
+    fork.#verdict = this.#verdict;
+    fork.#settledBy = this.#settledBy;
     return fork;
   }
 
@@ -72,6 +76,7 @@ export class IncrementalCheck {
    * @returns {Verdict | undefined}
    */
   check(project, builds, outOfTime) {
+    this.#passOverOthersEdits(builds);
     if (this.#verdict && this.#generation === this.disk.generation) return this.#verdict;
     const program = project.compiler.open(project.config);
     const config = program.configErrors();
@@ -86,7 +91,10 @@ export class IncrementalCheck {
     const rationed = project.compiler.rationsSuggestions;
     const borrowed = this.#borrowed(project, builds);
     const isOwn = (/** @type {Diagnostic} */ { file }) => !borrowed.has(file ?? "");
-    let found = this.#checkTypes(program, rationed, outOfTime)?.filter(isOwn);
+    // An outline is dear, so another project's file gets one only once it is being worked on.
+    const isOutlined = (/** @type {string} */ path) =>
+      project.roots.has(path) || !builds.listed.has(path) || this.disk.version(path) > 0;
+    let found = this.#checkTypes(program, rationed, isOutlined, outOfTime)?.filter(isOwn);
     found?.push(...missingLibraryTypes(program, this.disk, [...this.#entries.keys()]));
     if (found?.length === 0 && emitsDeclarations(program)) {
       found = this.#checkDeclarations(program, outOfTime)?.filter(isOwn);
@@ -116,7 +124,22 @@ export class IncrementalCheck {
       if (cause && DECLARATIONS.test(path) && !builds.isOutput(file)) verdict.trusted.push(file);
     }
     this.#verdict = verdict;
+    this.#settledBy = program.components ? undefined : builds;
     return verdict;
+  }
+
+  /**
+   * A project that holds none of the files edited since its verdict need not even be opened.
+   * @param {Builds} builds
+   */
+  #passOverOthersEdits(builds) {
+    const { disk } = this;
+    if (!this.#verdict || this.#settledBy !== builds || this.#generation === disk.generation)
+      return;
+    const isHeld = (/** @type {string} */ path) => this.#entries.has(path);
+    if (disk.reshaped > this.#generation || disk.editedSince(this.#generation).some(isHeld)) return;
+    this.#generation = disk.generation;
+    this.#rechecked.clear();
   }
 
   /**
@@ -138,9 +161,10 @@ export class IncrementalCheck {
   /**
    * @param {Program} program
    * @param {boolean} rationed
+   * @param {(path: string) => boolean} isOutlined
    * @param {() => boolean} outOfTime
    */
-  #checkTypes(program, rationed, outOfTime) {
+  #checkTypes(program, rationed, isOutlined, outOfTime) {
     const found = [];
     let met = 0;
     for (const [path, entry] of this.#entries) {
@@ -151,7 +175,7 @@ export class IncrementalCheck {
         this.#entries.set(path, {
           ...entry,
           types,
-          outline: entry.outline ?? outlineOf(program, path),
+          outline: entry.outline ?? (isOutlined(path) ? outlineOf(program, path) : undefined),
         });
         this.#rechecked.add(path);
       }

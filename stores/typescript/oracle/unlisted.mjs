@@ -113,8 +113,7 @@ export class UnlistedProjects {
  * @returns {Map<string, Unlisted>}
  */
 function gather(builds) {
-  const { inventory, configs, packages, projects } = builds;
-  const listed = new Set(projects.flatMap((config) => [...(configs.get(config)?.roots ?? [])]));
+  const { inventory, listed, packages, projects } = builds;
   const homes = new Set([...projects.map(dirname), ...packages.all.map(({ folder }) => folder)]);
   const files = inventory.sources.filter((path) => !listed.has(path) && !builds.isOutput(path));
   const byHome = grouped(files, (path) => ancestors(path).find((it) => homes.has(it)));
