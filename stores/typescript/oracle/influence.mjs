@@ -185,9 +185,9 @@ function readModule(program, path) {
  */
 function takesAny({ kind, takes, mentions }, exports) {
   if (exports.has(ALL)) return true;
-  // Inside an augmentation, the module's exports are in scope.
+  // Inside an augmentation the module's exports are in scope, the default one by its own name.
   if (kind === "augmentation" && mentions !== "any" && !mentions.has("import"))
-    return [...exports].some((name) => mentions.has(name));
+    return [...exports].some((name) => name === "default" || mentions.has(name));
   // The default export of a CommonJS module is all of it.
   return takes === undefined || takes === "default" || exports.has(takes);
 }

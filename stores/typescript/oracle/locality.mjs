@@ -1,5 +1,5 @@
 /** Whether a name can be known outside its own file. */
-import { TYPESCRIPT } from "./paths.mjs";
+import { JAVASCRIPT, TYPESCRIPT } from "./paths.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -46,6 +46,9 @@ export function isFileLocal(syntax, declaration, name) {
   if (kind === SyntaxKind.TypeParameter)
     return !isMerged || isFileLocal(syntax, parent, parent.name?.text ?? "default");
   const tree = declaration.getSourceFile();
+  // CommonJS can export from inside a function.
+  const exporting = JAVASCRIPT.test(tree.fileName) ? tree.text.match(/\bexports\b[^;]*/g) : null;
+  if (exporting?.some((text) => text.includes(name))) return false;
   /** @type {ts.Node} */
   let statement = declaration;
   for (; statement.parent !== tree; statement = statement.parent) {
@@ -57,7 +60,9 @@ export function isFileLocal(syntax, declaration, name) {
   const isModule = Reflect.get(tree, "externalModuleIndicator") && TYPESCRIPT.test(tree.fileName);
   if (!isModule || tree.isDeclarationFile || syntax.isModuleDeclaration(statement)) return false;
   const exportsIt = (/** @type {ts.Node} */ it) =>
-    (syntax.isExportDeclaration(it) || syntax.isExportAssignment(it)) &&
+    (syntax.isExportDeclaration(it) ||
+      syntax.isExportAssignment(it) ||
+      syntax.isImportEqualsDeclaration(it)) &&
     it.getText().includes(name);
   const { modifiers } = /** @type {ts.FunctionDeclaration} */ (statement);
   const isExported = modifiers?.some((it) => it.kind === SyntaxKind.ExportKeyword);

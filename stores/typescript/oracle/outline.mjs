@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 
 import { surfaceOf } from "./components/surface.mjs";
 import { isComponent } from "./components/written.mjs";
+import { assignmentsTo, hidesBody, isInline } from "./flow.mjs";
 import { importsOf } from "./importers.mjs";
 import { TYPESCRIPT } from "./paths.mjs";
 
@@ -23,6 +24,10 @@ import { TYPESCRIPT } from "./paths.mjs";
 
 /** Modules that the compiler imports by itself, for JSX and `importHelpers`. */
 export const IMPORTED_UNASKED = /\/(jsx-runtime|jsx-dev-runtime|tslib)[./]/;
+const QUOTED = /"(?:[^"\\]|\\.)*"/g;
+/** A word that is no keyword, no key and no part of a qualified name. */
+const BARE_NAME =
+  /(?<![\w$.])(?!(any|unknown|never|void|null|undefined|object|string|number|bigint|boolean|symbol|true|false|import|typeof|keyof|readonly|new|this)\b)[A-Za-z_$][\w$]*(?![\w$]|\??[:(])/g;
 const ELIDED = /\/\*elided\*\/|\.\.\.(?![\w[{(])/;
 
 /**
@@ -119,7 +124,8 @@ export function keptOutline(program, path, old) {
   // A body that was not edited can show something new only if one that was edited does.
   const kept = parts.bodies.every(
     ({ node, digest }, index) =>
-      digest === old.bodies[index].digest || summarize(program, node) === old.bodies[index].shown,
+      digest === old.bodies[index].digest ||
+      (summarize(program, node) === old.bodies[index].shown && !isAmbiguous(program, node)),
   );
   const bodies = parts.bodies.map(({ digest }, index) => ({ ...old.bodies[index], digest }));
   return kept ? { frame: old.frame, bodies } : undefined;
@@ -151,6 +157,8 @@ function takeApart(program, path) {
     copied = node.body.end;
   };
   tree.forEachChild(visit);
+  for (const statement of tree.statements)
+    frame.push(assignmentsTo(program.syntax, tree, statement));
   return { frame: digestOf(JSON.stringify([...frame, tree.text.slice(copied)])), bodies };
 }
 
@@ -160,34 +168,44 @@ function digestOf(text) {
 }
 
 /**
- * Whether a function's callers see nothing of its body.
- * @param {Syntax} syntax
- * @param {ts.FunctionLikeDeclaration} node
- */
-export function hidesBody(syntax, node) {
-  // A bare property takes its type from what the constructor assigns to it.
-  const isBare = (/** @type {ts.Node} */ member) =>
-    syntax.isPropertyDeclaration(member) && !member.type && !member.initializer;
-  if (syntax.isConstructorDeclaration(node)) return !node.parent.members.some(isBare);
-  return node.type !== undefined || node.kind === syntax.SyntaxKind.SetAccessor;
-}
-
-/**
  * All that a function's body shows to its callers, or undefined if that cannot be put in words.
  * @param {Program} program
  * @param {ts.FunctionLikeDeclaration} node
  */
 function summarize({ syntax, checker }, node) {
-  const { SyntaxKind, TypeFormatFlags } = syntax;
   if (hidesBody(syntax, node)) return "";
-  if ([SyntaxKind.ClassStaticBlockDeclaration, SyntaxKind.Constructor].includes(node.kind))
-    return undefined;
+  if (isInline(syntax, node) || syntax.isConstructorDeclaration(node)) return undefined;
   // A type that is declared inside can leave by the return type, which prints only its name.
   if (declaresType(syntax, node)) return undefined;
   const signature = checker.getSignatureFromDeclaration(node);
-  const flags = TypeFormatFlags.NoTruncation | TypeFormatFlags.UseFullyQualifiedType;
-  const printed = signature && checker.signatureToString(signature, undefined, flags);
+  const printed = signature && checker.signatureToString(signature, undefined, inFull(syntax));
   return printed && !ELIDED.test(printed) ? printed : undefined;
+}
+
+/**
+ * Whether a function's inferred result could be another and yet be printed the same. A type that
+ * its module does not export prints as its bare name, and a circular one as `any`.
+ * @param {Program} program
+ * @param {ts.FunctionLikeDeclaration} node
+ */
+function isAmbiguous(program, node) {
+  const { syntax, checker } = program;
+  const signature = !hidesBody(syntax, node) && checker.getSignatureFromDeclaration(node);
+  if (!signature) return false;
+  const result = checker.getReturnTypeOfSignature(signature);
+  if (result.flags & syntax.TypeFlags.Any) return true;
+  const { Type, Value, Namespace, TypeParameter } = syntax.SymbolFlags;
+  const names = checker.typeToString(result, undefined, inFull(syntax)).replace(QUOTED, "");
+  return [...new Set(names.match(BARE_NAME))].some(
+    (name) =>
+      !program.resolveName(name, undefined, Type | Value | Namespace) &&
+      !program.resolveName(name, node.body, TypeParameter),
+  );
+}
+
+/** @param {Syntax} syntax */
+function inFull({ TypeFormatFlags }) {
+  return TypeFormatFlags.NoTruncation | TypeFormatFlags.UseFullyQualifiedType;
 }
 
 /**

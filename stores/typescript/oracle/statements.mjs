@@ -1,5 +1,5 @@
 /** A module's top-level statements: what each declares and exports, and the names that it rests on. */
-import { hidesBody } from "./outline.mjs";
+import { assignmentsTo, bearsOnFlow, hidesBody, variablesOf } from "./flow.mjs";
 import { DECLARATIONS, TYPESCRIPT } from "./paths.mjs";
 
 /**
@@ -22,7 +22,6 @@ const WORD = /[\p{ID_Continue}$]+/gu;
 /** JSX names its factory without spelling it, and an escape can spell any name. */
 const UNSPELT = /\/>|<\/|\\u/;
 const PRAGMA = /@jsx\w*\s+\S+|\/\/\/\s*<.*/gi;
-const GROWS_ARRAY = /\.\s*(push|unshift)$/;
 
 /**
  * Undefined for a file in which names do not tell what rests on what: a script, JavaScript, or a
@@ -36,7 +35,11 @@ export function statementsOf(syntax, tree) {
   const isWhole = (/** @type {ts.Node} */ it) =>
     syntax.isNamespaceExportDeclaration(it) || (syntax.isExportAssignment(it) && it.isExportEquals);
   if (!isModule || tree.statements.some(isWhole)) return undefined;
-  const text = String(tree.text.match(PRAGMA));
+  // Without a list or a default, a declaration file exports all that it declares.
+  const isListed = (/** @type {ts.Node} */ it) =>
+    syntax.isExportDeclaration(it) || syntax.isExportAssignment(it);
+  const exportsAll = DECLARATIONS.test(tree.fileName) && !tree.statements.some(isListed);
+  const text = String([exportsAll, tree.text.match(PRAGMA)]);
   return [
     { node: tree, kind: "imperative", text, declares: [], exports: [], mentions: new Set() },
     ...[...tree.statements].flatMap((node) => {
@@ -85,9 +88,6 @@ function exportsIn(syntax, tree, node) {
   if (!syntax.isNamedExports(list))
     return [{ ...listed(tree, node), kind: "export", declares: [], exports: [list.name.text] }];
   const base = listed(tree, node, list);
-  // Without a list, a declaration file exports all that it declares.
-  if (list.elements.length === 0)
-    return [{ ...base, kind: "imperative", declares: [], exports: [] }];
   return [...list.elements].map((it) => {
     const { text: name } = it.propertyName ?? it.name;
     return {
@@ -128,35 +128,31 @@ function declarationOf(syntax, tree, node) {
   const { name, modifiers } = /** @type {ts.ModuleDeclaration} */ (node);
   const has = (/** @type {ts.SyntaxKind} */ kind) => modifiers?.some((it) => it.kind === kind);
   const declares = syntax.isVariableStatement(node)
-    ? [...node.declarationList.declarations].flatMap((it) => boundBy(syntax, it.name))
+    ? variablesOf(syntax, node)
     : [name?.text ?? []].flat();
   const isDefault = has(SyntaxKind.DefaultKeyword) || syntax.isExportAssignment(node);
   const isExported = has(SyntaxKind.ExportKeyword) || DECLARATIONS.test(tree.fileName);
   const { text, hasEffects } = outsideOf(syntax, tree, node);
   /** @type {Statement["kind"]} */
   let kind = hasEffects || (declares.length === 0 && !isDefault) ? "imperative" : "declaration";
+  const isAlias = syntax.isExportAssignment(node)
+    ? /^[\w$.]+$/.test(node.expression.getText())
+    : syntax.isImportEqualsDeclaration(node) && isExported;
+  if (isAlias) kind = "export";
   if (syntax.isModuleDeclaration(node) && (!syntax.isIdentifier(name) || name.text === "global"))
     kind = "augmentation";
   return {
     node,
     kind,
     // Its comments count too: `@internal` keeps it out of a declaration file.
-    text: tree.text.slice(node.pos, node.getStart(tree)).trim() + text,
+    text:
+      tree.text.slice(node.pos, node.getStart(tree)).trim() +
+      text +
+      assignmentsTo(syntax, tree, node),
     declares: kind === "augmentation" ? [] : declares,
     exports: isDefault ? ["default"] : isExported && kind !== "augmentation" ? declares : [],
     mentions: UNSPELT.test(text) ? "any" : new Set(text.match(WORD)),
   };
-}
-
-/**
- * @param {Syntax} syntax
- * @param {ts.BindingName | undefined} name
- * @returns {string[]}
- */
-function boundBy(syntax, name) {
-  if (!name) return [];
-  if (syntax.isIdentifier(name)) return [name.text];
-  return [...name.elements].flatMap((it) => boundBy(syntax, Reflect.get(it, "name")));
 }
 
 /**
@@ -172,39 +168,10 @@ function outsideOf(syntax, tree, statement) {
     const node = /** @type {ts.FunctionLikeDeclaration} */ (child);
     hasEffects ||= bearsOnFlow(syntax, tree, child);
     if (!node.body || syntax.isModuleDeclaration(child)) return void child.forEachChild(visit);
-    if (!hidesBody(syntax, node) || isCalledAtOnce(syntax, node)) return;
+    if (!hidesBody(syntax, node)) return;
     text += tree.text.slice(copied, node.body.pos);
     copied = node.body.end;
   };
   visit(statement);
   return { text: text + tree.text.slice(copied, statement.end), hasEffects };
-}
-
-/**
- * @param {Syntax} syntax
- * @param {ts.SourceFile} tree
- * @param {ts.Node} node
- */
-function bearsOnFlow(syntax, tree, node) {
-  const { SyntaxKind } = syntax;
-  if (syntax.isBinaryExpression(node)) {
-    const operator = node.operatorToken.getText();
-    return operator === "," || (operator.endsWith("=") && !/^([=!]==?|[<>]=)$/.test(operator));
-  }
-  if (syntax.isCallExpression(node))
-    return GROWS_ARRAY.test(tree.text.slice(node.expression.end - 20, node.expression.end));
-  return node.kind === SyntaxKind.ClassStaticBlockDeclaration || isCalledAtOnce(syntax, node);
-}
-
-/**
- * The compiler follows the flow through such a function as if it were a block.
- * @param {Syntax} syntax
- * @param {ts.Node} node
- */
-function isCalledAtOnce(syntax, node) {
-  if (!syntax.isArrowFunction(node) && !syntax.isFunctionExpression(node)) return false;
-  /** @type {ts.Node} */
-  let callee = node;
-  while (syntax.isParenthesizedExpression(callee.parent)) callee = callee.parent;
-  return syntax.isCallExpression(callee.parent) && callee.parent.expression === callee;
 }

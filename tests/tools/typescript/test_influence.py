@@ -131,6 +131,24 @@ RESHAPED = {
         'let a = 0 as number | string; if (typeof a === "string") throw 0; export const out = a;',
         "let a = 0 as number | string; export const out = a;",
     ),
+    "a function that comes to assign": (
+        "let a: number | undefined = 1; const f = () => a; export const out = f();\n"
+        "export function reset(): void {}",
+        "let a: number | undefined = 1; const f = () => a; export const out = f();\n"
+        "export function reset(): void { a = undefined; }",
+    ),
+    "an increment": (
+        'let a: 0 | 1 = 0; export const out = ([1, "1"] as const)[a];',
+        'let a: 0 | 1 = 0; const b = a++; export const out = ([1, "1"] as const)[a];',
+    ),
+    "a function that is called at once": (
+        "let a: number | undefined; ((): void => { a = 1; })(); export const out = a;",
+        "let a: number | undefined; ((): void => {})(); export const out = a;",
+    ),
+    "a type of the same name": (
+        'import { a, b } from "./two"; function f() { return a; } export const out = f().n;',
+        'import { a, b } from "./two"; function f() { return b; } export const out = f().n;',
+    ),
     "a star that goes": ('export * from "./two";', "export const n = 1;"),
 }
 
@@ -138,26 +156,69 @@ RESHAPED = {
 @pytest.mark.parametrize("name", RESHAPED)
 def test_an_edit_around_a_declaration_reaches_its_users(project, name):
     before, after = RESHAPED[name]
-    two = 'export const n = 1, s = "1", out = 1;'
+    state = "interface State {{ n: {} }} export declare const {}: State;"
+    two = 'export const n = 1, s = "1", out = 1; export { b } from "./b";'
+    others = {
+        "src/two.ts": two + state.format("number", "a"),
+        "src/b.ts": state.format("string", "b"),
+    }
     user = 'import { out } from "./module"; export const n: number = out;'
-    project.become({"src/two.ts": two, "src/module.ts": before, "src/user.ts": user})
+    project.become({**others, "src/module.ts": before, "src/user.ts": user})
     assert project.errors() == []
     project.write({"src/module.ts": after})
     assert [file for file, _ in project.broken()] == ["src/user.ts"]
 
 
-def test_a_type_that_can_no_longer_be_named_breaks_a_declaration_file(project):
+@pytest.mark.parametrize("export", ["export type { Box };", "export default Box;"])
+def test_a_type_that_can_no_longer_be_named_breaks_a_declaration_file(project, export):
     module = "interface Box { n: number }\nexport const box: Box = { n: 1 };\n"
     project.become(
         {
             "tsconfig.json": tsconfig({"declaration": True}),
-            "src/module.ts": module + "export type { Box };",
+            "src/module.ts": module + export,
             "src/user.ts": 'import { box } from "./module"; export const copy = box;',
         }
     )
     assert project.errors() == []
     project.write({"src/module.ts": module})
     assert project.broken() == [("src/user.ts", 4023)]
+
+
+# Some files, and an edit to the first that breaks the last.
+FAR_REACHING = {
+    "a declaration file's first list": (
+        {
+            "src/m.d.ts": "export declare const a: 1; declare const out: 1;",
+            "src/user.ts": 'import { out } from "./m";',
+        },
+        ("out: 1;", "out: 1; export default a;"),
+    ),
+    "a default export in an augmentation": (
+        {
+            "src/m.ts": "export default interface Item { n: number } export interface Box {}",
+            "src/more.ts": 'export {}; declare module "./m" { interface Box { item: Item } }',
+            "src/user.ts": 'import type { Box } from "./m"; (box: Box): number => box.item.n;',
+        },
+        ("number", "string"),
+    ),
+    "a result that turns circular": (
+        {
+            "src/m.ts": 'import { g } from "./user"; export function f() { return JSON.parse(""); }',
+            "src/user.ts": 'import { f } from "./m"; export function g() { return f(); }',
+        },
+        ('JSON.parse("")', "g()"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FAR_REACHING)
+def test_an_edit_reaches_a_file_that_names_nothing_edited(project, name):
+    files, edit = FAR_REACHING[name]
+    project.become(files)
+    assert project.errors() == []
+    edited = next(iter(files))
+    project.write({edited: files[edited].replace(*edit)})
+    assert project.broken()[-1][0] == "src/user.ts"
 
 
 def test_a_file_that_was_empty_when_it_was_imported_is_followed(project):

@@ -170,3 +170,18 @@ export function open(size: number, { item }: Box<number>) { return size + item +
         "tcg_refactor", action="rename", file="src/module.ts", position="1:21", to="Kept"
     )
     assert [it["file"] for it in renamed["files"]] == ["src/adding.ts", "src/module.ts"]
+
+
+def test_a_name_that_an_alias_or_a_wrapper_exports_is_sought_elsewhere(project):
+    project.become(
+        {
+            "src/size.ts": "enum Size { Large }\nexport import Loaf = Size;\n",
+            "src/wrapped.cjs": "(function () {\nfunction bake() {}\nexports.bake = bake;\n})();\n",
+            "tools/package.json": '{"name": "tools"}',
+            "tools/till.cjs": 'require("../src/wrapped.cjs").bake();\n',
+            "src/Card.vue": "<template>{{ Size }}</template>\n",
+        }
+    )
+    assert not project.ask("tcg_references", file="src/size.ts", position="1:5")["complete"]
+    found = project.ask("tcg_references", file="src/wrapped.cjs", position="2:9")
+    assert "tools/till.cjs" in {it["file"] for it in found["references"]}
