@@ -59,7 +59,10 @@ export class Simulation {
     if (this.#files.size === 0 || !this.#names.has(basename(path))) return undefined;
     const link = INSTALLED_PACKAGE.exec(path)?.[0];
     const real = link ? this.realPath(link) + path.slice(link.length) : path;
-    return this.#files.has(real) || this.#folders.has(real) ? real : undefined;
+    const file = this.#files.get(real);
+    // One that only rewrites a real file goes when that does.
+    if (file?.from === real && this.realText(real) === undefined) return undefined;
+    return file || this.#folders.has(real) ? real : undefined;
   }
 
   /** @param {string} path */

@@ -203,7 +203,7 @@ FAR_REACHING = {
     ),
     "a result that turns circular": (
         {
-            "src/m.ts": 'import { g } from "./user"; export function f() { return JSON.parse(""); }',
+            "src/m.ts": 'import { g } from "./user"; export const f = () => JSON.parse("");',
             "src/user.ts": 'import { f } from "./m"; export function g() { return f(); }',
         },
         ('JSON.parse("")', "g()"),

@@ -221,3 +221,15 @@ def test_projects_that_share_an_installed_package_each_read_it_by_their_own_opti
     assert project.broken() == [("b/src/use.ts", 1360)]
     project.write({"node_modules/units/index.d.ts": 'export const unit: "yd";'})
     assert project.broken() == [("a/src/use.ts", 1360), ("b/src/use.ts", 1360)]
+
+
+def test_a_dependants_config_that_is_deleted_is_gone_from_the_next_answer(project):
+    top = json.dumps({"workspaces": ["packages/*"], "dependencies": {"money": "*"}})
+    workspace(project, {"package.json": top, "tsconfig.json": tsconfig(), "src/a.ts": "export {};"})
+
+    def checked():
+        return [each["config"] for each in project.ask("tcg_diagnostics")["projects"]]
+
+    assert checked() == ["tsconfig.json"]
+    project.write({"tsconfig.json": None})
+    assert checked() == [f"{MONEY}/tsconfig.json", "packages/web/tsconfig.json"]
