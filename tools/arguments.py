@@ -52,6 +52,8 @@ def _alternatives(kind: inspect.Type) -> list[inspect.Type]:
 
 
 def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
+    if type(value) is str:
+        value = _encodable(value)
     for kind in kinds:
         if isinstance(kind, inspect.StructType | inspect.CollectionType) and type(value) is str:
             value = _unquoted(value)
@@ -77,9 +79,12 @@ def _as_meant(name: str, value: Any, kinds: list[inspect.Type]) -> Any:
                     "argument_too_long",
                     f"`{name}` has {len(value):,} characters. The limit is {most:,}.",
                 )
-            if type(value) is str and not value.isascii():
-                return value.encode(errors="replace").decode()  # JSON allows lone surrogates.
     return value
+
+
+def _encodable(text: str) -> str:
+    """JSON allows lone surrogates."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _as_items(value: Any, *, wrap: bool) -> list[Any] | None:
@@ -94,7 +99,7 @@ def _members_as_meant(value: Any, kind: inspect.StructType) -> Any:
         return value
     members = {field.encode_name: _alternatives(field.type) for field in kind.fields}
     pairs = cast(dict[str, Any], value).items()
-    return {n: _as_meant(n, v, members.get(n, [])) for n, v in pairs if v is not None}
+    return {_encodable(n): _as_meant(n, v, members.get(n, [])) for n, v in pairs if v is not None}
 
 
 def _unquoted(text: str) -> Any:

@@ -112,6 +112,15 @@ def test_any_arguments_get_an_answer_or_a_plain_refusal(box, chance, pytestconfi
     assert not found, "\n".join(found[:12])
 
 
+@pytest.mark.parametrize(
+    "given",
+    [{"edits": ["\ud800"]}, {"edits": "[\ud800"}, {"edits": [{"\ud800": 1}]}, {"max": "\ud800"}],
+    ids=["an item", "quoted JSON", "a key", "a number"],
+)
+def test_half_a_surrogate_pair_is_refused_plainly_where_no_text_belongs(box, given):
+    assert box.host.refused("tcg_complete", file="a.ts", **given)["reason"] == "invalid_argument"
+
+
 def test_every_store_still_answers(box):
     assert unsound(box.host) == {}
     assert logged_tracebacks(box) == ""
