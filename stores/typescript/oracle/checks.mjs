@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { gapsOfCheck } from "./accounting.mjs";
 import { buildCaveats, checkCaveats, fileCaveats } from "./caveats.mjs";
 import { withoutFalseErrors } from "./components/unread.mjs";
+import { dependantsOf } from "./dependants.mjs";
 import { Ungenerated } from "./generators.mjs";
 import { missingLibraryTypes } from "./missing-globals.mjs";
 import { emitsDeclarations, IncrementalCheck } from "./incremental.mjs";
@@ -149,7 +150,9 @@ export class Checks {
         ...spelt,
         owner: workspace.label(owner),
         project: isCovered ? named : workspace.shown(owner.config),
-        dependants: named ? [] : await this.#dependants(path, isCovered ? whole : [owner]),
+        dependants: named
+          ? []
+          : await dependantsOf(workspace, path, whole, isCovered ? whole : [owner]),
         not_checked: whyUnchecked(program, path, workspace.disk.text(path) ?? ""),
         caveats: await this.#caveats(owner, path),
       };
@@ -160,22 +163,6 @@ export class Checks {
         return { ...spelt, project: named };
       throw error;
     }
-  }
-
-  /**
-   * The configs of the packages that depend on a file's, but for those of these projects.
-   * @param {string} path
-   * @param {Project[]} checked
-   */
-  async #dependants(path, checked) {
-    const { workspace } = this;
-    const { packages } = await workspace.builds();
-    return packages
-      .dependantsOf(packages.of(path))
-      .flatMap(({ folder }) => workspace.inventory.topmostConfigs(folder))
-      .filter((config) => !checked.some((project) => project.config === config))
-      .filter((config) => workspace.compilers.find(dirname(config)))
-      .map((config) => workspace.shown(config));
   }
 
   /**

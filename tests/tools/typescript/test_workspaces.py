@@ -233,3 +233,24 @@ def test_a_dependants_config_that_is_deleted_is_gone_from_the_next_answer(projec
     assert checked() == ["tsconfig.json"]
     project.write({"tsconfig.json": None})
     assert checked() == [f"{MONEY}/tsconfig.json", "packages/web/tsconfig.json"]
+
+
+@pytest.mark.parametrize(
+    ("config", "text", "specifier"),
+    [
+        ("tsconfig.json", tsconfig(include=["packages"]), "../../money/src/index"),
+        ("packages/shop/tsconfig.json", tsconfig({"paths": {"~": ["../money/src"]}}), "~"),
+    ],
+    ids=["the top lists both", "an alias"],
+)
+def test_a_patch_is_checked_where_it_is_used_with_no_dependency(project, config, text, specifier):
+    till = "packages/shop/src/till.ts"
+    shop = {
+        "packages/shop/package.json": manifest("shop"),
+        till: f'import {{ euros }} from "{specifier}";\neuros(1);\n',
+    }
+    workspace(project, {**shop, "tsconfig.json": tsconfig(), "src/a.ts": "", config: text})
+    tried = project.ask("tcg_diagnostics", file=f"{MONEY}/src/index.ts", content=BROKEN)
+    assert (till, 2554) in [
+        (it["file"], it["code"]) for it in tried["diagnostics"] if it.get("new")
+    ]

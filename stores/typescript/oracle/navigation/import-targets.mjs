@@ -9,6 +9,7 @@ import { basename, dirname, join, resolve } from "node:path";
 
 import { grouped } from "../builds.mjs";
 import { findPackage } from "../components/packages.mjs";
+import { baseOfAliases } from "../dependants.mjs";
 import { dependencyNames, PACKAGE_NAME } from "../packages.mjs";
 import { ancestors, isInstalled, isWithin, stemOf, TEST_FILE } from "../paths.mjs";
 
@@ -88,7 +89,7 @@ export class ImportTargets {
   aliased(from, specifier) {
     const { folder, manifest } = this.builds.packages.of(from);
     const byConfig = this.configsOf(from).flatMap(({ config, options }) => {
-      const base = options.baseUrl ?? Reflect.get(options, "pathsBasePath") ?? dirname(config);
+      const base = baseOfAliases(config, options);
       const places = mapped(options.paths, specifier).concat(options.baseUrl ? specifier : []);
       return places.map((place) => resolve(base, place));
     });
