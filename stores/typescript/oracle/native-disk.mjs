@@ -45,6 +45,11 @@ export class ServedDisk {
     return this.#generation === this.disk.generation;
   }
 
+  /** Have the compiler start afresh. */
+  forget() {
+    this.#generation = -1;
+  }
+
   /**
    * What has changed since this was last called, or undefined if the compiler must start afresh.
    * @returns {FileChanges | undefined}

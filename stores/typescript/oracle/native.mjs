@@ -37,6 +37,8 @@ export class NativeCompiler {
   rationsSuggestions = false;
   /** @type {WeakMap<native.Project, NativeProgram>} */
   #programs = new WeakMap();
+  /** @type {Map<string, boolean>} whether each config listed no file when it was last read */
+  #isEmpty = new Map();
 
   /**
    * @param {(served: ServedDisk) => Session} connect
@@ -56,6 +58,10 @@ export class NativeCompiler {
   /** @param {string} config */
   readConfig(config) {
     const { fileNames, options, references } = this.session.readConfig(config);
+    // As files come and go, the compiler lists them again but keeps its verdict that there are none.
+    const isEmpty = fileNames.length === 0;
+    if (this.#isEmpty.get(config) === !isEmpty) this.served.forget();
+    this.#isEmpty.set(config, isEmpty);
     return {
       roots: new Set(fileNames),
       options,

@@ -42,3 +42,11 @@ def test_a_manifest_or_a_folder_changes_after_other_files_have_come(project):
     assert project.broken() == []
     shutil.rmtree(project.root / "src/value")
     assert project.broken() == UNRESOLVED
+
+
+def test_a_project_has_no_inputs_just_while_it_has_no_files(project):
+    project.become({"src/notes.txt": ""})
+    for text in ("export {};", None, "export {};"):
+        project.errors()
+        project.write({"src/first.ts": text})
+        assert project.broken() == ([] if text else [("", 18003)])
