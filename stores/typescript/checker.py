@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +17,12 @@ from .supervisor import Supervisor
 from .timeline import Timeline
 
 Pause = Callable[[], Awaitable[None]]
+
+
+class Scope(NamedTuple):
+    project: str | None = None
+    """None for the whole project."""
+    dependants: Sequence[str] = ()
 
 
 class _Question(Struct, frozen=True, omit_defaults=True):
@@ -33,30 +40,31 @@ class Checker:
 
     async def check(self, *, project: str | None = None, report: Progress | None = None) -> Verdict:
         """What `tsc --noEmit` would report of the saved files. It joins their timeline."""
-        return await self._supervisor.call(lambda child: self._check_saved(child, project, report))
+        return await self._supervisor.call(lambda child: self._record(child, project, report))
+
+    async def check_saved(
+        self, scope: Scope, *, recorded: bool = True, report: Progress | None = None
+    ) -> Verdict:
+        """Unless `recorded` is off, the errors of the scope's main project join their timeline."""
+        if recorded:
+            verdict = await self.check(project=scope.project, report=report)
+            if not scope.dependants:
+                return verdict
+        question = _Question(*scope)
+        return await self._supervisor.call(
+            lambda child: self._verdict(child, question, NO_TEXT, report)
+        )
 
     async def try_out(
-        self,
-        overlays: Overlays,
-        *,
-        project: str | None = None,
-        dependants: Sequence[str] = (),
-        recorded: bool = True,
-        report: Progress | None = None,
-    ) -> tuple[Verdict, Verdict]:
-        """The verdicts without and with some unsaved text, on a project and these others.
-
-        Unless `recorded` is off, the project's saved errors join their timeline.
-        """
-        call = self._supervisor.call
-        saved = _Question(project, dependants)
-        before = await self.check(project=project, report=report) if recorded else None
-        if before is None or dependants:
-            before = await call(lambda child: self._verdict(child, saved, NO_TEXT, report))
+        self, overlays: Overlays, scope: Scope, *, report: Progress | None = None
+    ) -> Verdict:
+        """The verdict with some unsaved text."""
         # The same text again, as when a dry run is applied, takes up the last trial's work.
-        trial = replace(saved, trial=hash(frozenset(overlays.items())) % 2**52)
+        question = _Question(*scope, trial=hash(frozenset(overlays.items())) % 2**52)
         async with self._supervisor.trying:
-            return before, await call(lambda child: self._verdict(child, trial, overlays, report))
+            return await self._supervisor.call(
+                lambda child: self._verdict(child, question, overlays, report)
+            )
 
     async def keep_trial(self) -> None:
         """Say that the text last tried has been saved. It spares work, and changes no verdict."""
@@ -68,7 +76,7 @@ class Checker:
         """Bring the timeline up to date, giving way to every call."""
         supervisor = self._supervisor
         await supervisor.in_background(
-            lambda child: self._check_saved(child, None, pause=supervisor.quiet)
+            lambda child: self._record(child, None, pause=supervisor.quiet)
         )
 
     def timeline(self, project: str | None = None) -> Timeline:
@@ -77,7 +85,7 @@ class Checker:
             self._timelines[project] = Timeline(self._source, subject)
         return self._timelines[project]
 
-    async def _check_saved(
+    async def _record(
         self,
         child: OracleChild,
         project: str | None,

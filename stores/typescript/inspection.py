@@ -6,14 +6,14 @@ from pathlib import Path
 
 from ..base.problems import Inspection, Problem
 from ..base.worker import Progress
-from .checker import Checker
+from .checker import Checker, Scope
 from .model import Diagnostic, Verdict
 
 
 async def inspect_types(checker: Checker, root: Path, progress: Progress) -> Inspection:
     async def as_if(texts: Mapping[Path, str]) -> Inspection:
         overlays = {os.path.relpath(path, root): text for path, text in texts.items()}
-        _, verdict = await checker.try_out(overlays)
+        verdict = await checker.try_out(overlays, Scope())
         return inspection(verdict, verdict.diagnostics)
 
     def inspection(verdict: Verdict, errors: Sequence[Diagnostic]) -> Inspection:

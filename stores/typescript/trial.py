@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ..base.refusal import Refusal
 from ..base.worker import Progress
+from .checker import Scope
 from .gaps import Gap, gathered
 from .model import Coverages, Diagnostic, Uncovered, Verdict
 from .patch import COMPILED, Patch
@@ -22,7 +23,7 @@ class Trial(Struct, frozen=True):
     """The patch's own files whose types no check covers."""
     dropped: list[str]
     """Those of them that a check covered before they were moved."""
-    owners: set[str | None]
+    owners: list[str | None]
     """The configs that check its files."""
 
 
@@ -32,32 +33,30 @@ async def try_patch(
     *,
     project: str | None = None,
     must_be_covered: bool = True,
-    is_private: bool = False,
+    is_contained: bool = False,
     report: Progress | None = None,
 ) -> Trial:
     """The check takes in each file's project, and the packages that depend on its package.
 
-    A patch of one file that no other can notice `is_private`, and needs only that file's project.
+    A patch that no other file can notice `is_contained`, and needs only its own files' projects.
     """
+    if any(text is None or not (oracle.root / it).is_file() for it, text in patch.texts.items()):
+        await _check_before_reshaping(oracle, patch, project, report)
     found = await _coverages(oracle, patch, project)
     if must_be_covered and found.refused and not found.covered:
         first = found.refused[0]
         raise Refusal(first.reason, first.message, **first.details)
-    projects = list(dict.fromkeys(each.project for each in found.covered))
-    main = projects[0] if len(projects) == 1 else project
-    dependants = [config for each in found.covered for config in each.dependants]
-    others = [it for it in dict.fromkeys([*projects, *dependants]) if it and it != main]
-    if is_private and found.covered and found.covered[0].owner != "no tsconfig":
-        main, others = found.covered[0].owner, []
-    saved, verdict = await oracle.checker.try_out(
-        patch.texts, project=main, dependants=others, recorded=not is_private, report=report
-    )
+    owners = list(dict.fromkeys(each.owner for each in found.covered))
+    scope = _scope(found, project)
+    if is_contained and owners and "no tsconfig" not in owners:
+        scope = Scope(owners[0], [it for it in owners[1:] if it])
+    saved = await oracle.checker.check_saved(scope, recorded=not is_contained, report=report)
+    verdict = await oracle.checker.try_out(patch.texts, scope, report=report)
     before = carried_along(saved.diagnostics, patch)
     skipped = (
         Gap("skipped", it.not_checked, [it.file], 1) for it in found.covered if it.not_checked
     )
     unchecked = gathered([*skipped, *map(_gap, found.refused)])
-    owners = {each.owner for each in found.covered}
     were_covered = {each.file for each in found.covered}
     dropped = [it.file for it in found.refused if patch.origins.get(it.file) in were_covered]
     return Trial(verdict, compare(before, standing(verdict, before)), unchecked, dropped, owners)
@@ -67,6 +66,26 @@ def carried_along(errors: Sequence[Diagnostic], patch: Patch) -> list[Diagnostic
     """The saved files' errors, under the paths that the patch gives those files."""
     moved = {origin: file for file, origin in patch.origins.items()}
     return [replace(error, file=moved.get(error.file or "", error.file)) for error in errors]
+
+
+def _scope(found: Coverages, project: str | None) -> Scope:
+    projects = {each.project for each in found.covered}
+    main = next(iter(projects)) if len(projects) == 1 else project
+    others = projects.union(*(each.dependants for each in found.covered))
+    return Scope(main, sorted(it for it in others if it and it != main))
+
+
+async def _check_before_reshaping(
+    oracle: Oracle, patch: Patch, project: str | None, report: Progress | None
+) -> None:
+    """Showing files that come or go rebuilds every program, and so does withdrawing them.
+
+    The saved files are most often covered by the same projects, whose verdict is then ready.
+    """
+    saved = [it for it in patch.texts if COMPILED.search(it) and (oracle.root / it).is_file()]
+    found = await oracle.queries.coverages(saved, project=project)
+    if found.covered:
+        await oracle.checker.check_saved(_scope(found, project), report=report)
 
 
 async def _coverages(oracle: Oracle, patch: Patch, project: str | None) -> Coverages:

@@ -112,6 +112,8 @@ export interface Program {
    * another, if the adapter can tell.
    */
   rerouted?: number;
+  /** All that the error of an import that finds no module depends on, if the adapter can tell. */
+  failureOf?(specifier: ts.Node): string | undefined;
   /** Present where a framework's checker reads its components. */
   components?: Components;
 

@@ -2,6 +2,7 @@
 import { dirname, relative } from "node:path";
 
 import { isInstalled, isWithin, stemOf } from "./paths.mjs";
+import { WORD } from "./words.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -28,7 +29,6 @@ import { isInstalled, isWithin, stemOf } from "./paths.mjs";
  * @property {string[]} others
  */
 
-const WORD = /[\p{ID_Continue}$]+/gu;
 const EXPORTS_ALL = /\bexport\s*(type\s*)?\*/;
 const IS_CALL = /\b(require|import)\s*\(\s*$/;
 const MEMBERS = ["property", "method", "getter", "setter", "enum member"];

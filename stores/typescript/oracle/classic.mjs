@@ -188,7 +188,7 @@ class ClassicProgram {
     this.service = service;
     this.program = /** @type {ts.Program} */ (service.getProgram());
     this.options = this.program.getCompilerOptions();
-    this.checker = this.program.getTypeChecker();
+    this.checker = rememberingModules(syntax, this.program.getTypeChecker());
     this.components = componentsOf(this.program);
   }
 
@@ -205,6 +205,21 @@ class ClassicProgram {
   isDefaultLibrary(path) {
     const tree = this.tree(path);
     return tree !== undefined && this.program.isSourceFileDefaultLibrary(tree);
+  }
+
+  /** @param {ts.Node} specifier */
+  failureOf(specifier) {
+    const tree = specifier.getSourceFile();
+    // Where imports need extensions, the error of one without says which file it may mean.
+    const mayGuess =
+      tree.impliedNodeFormat !== undefined && /^.\.\.?(\/|.$)/.test(specifier.getText(tree));
+    if (mayGuess || this.components) return undefined;
+    /** @type {{resolvedModule?: ts.ResolvedModuleFull, alternateResult?: string} | undefined} not declared, and not there before 5.3 */
+    const found = Reflect.get(this.program, "getResolvedModuleFromModuleSpecifier")?.(
+      specifier,
+      tree,
+    );
+    return found && String([found.resolvedModule?.resolvedFileName, found.alternateResult]);
   }
 
   configErrors() {
@@ -313,6 +328,29 @@ class ClassicProgram {
       .getIndexInfosOfType(type)
       .map((it) => ({ key: it.keyType, value: it.type }));
   }
+}
+
+/** @type {WeakSet<ts.TypeChecker>} */
+const remembering = new WeakSet();
+
+/**
+ * Each search for an export's references asks the checker where every import of the program leads,
+ * which is most of its time. The answers cannot change while the checker lives.
+ * @param {Syntax} syntax
+ * @param {ts.TypeChecker} checker
+ */
+function rememberingModules(syntax, checker) {
+  if (remembering.has(checker)) return checker;
+  remembering.add(checker);
+  const ask = checker.getSymbolAtLocation;
+  /** @type {Map<ts.Node, ts.Symbol | undefined>} */
+  const known = new Map();
+  checker.getSymbolAtLocation = (node) => {
+    if (!syntax.isStringLiteral(node)) return ask(node);
+    if (!known.has(node)) known.set(node, ask(node));
+    return known.get(node);
+  };
+  return checker;
 }
 
 /**

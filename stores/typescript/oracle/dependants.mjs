@@ -5,8 +5,12 @@ import { isWithin } from "./paths.mjs";
 
 /**
  * @import { Config } from "./adapter.js"
+ * @import { Builds } from "./builds.mjs"
  * @import { Project, Workspace } from "./workspace.mjs"
  */
+
+/** @type {WeakMap<Builds, {config: string, targets: string[]}[]>} */
+const aliases = new WeakMap();
 
 /**
  * Those of the packages that depend on the file's, those that reach its folder by `paths`, which
@@ -17,17 +21,17 @@ import { isWithin } from "./paths.mjs";
  * @param {Project[]} checked those that are left out
  */
 export async function dependantsOf(workspace, path, whole, checked) {
-  const { inventory, disk, top } = workspace;
-  const { packages, configs } = await workspace.builds();
+  const { inventory, disk } = workspace;
+  const builds = await workspace.builds();
+  const { packages } = builds;
   const declared = packages
     .dependantsOf(packages.of(path))
     .flatMap(({ folder }) => inventory.topmostConfigs(folder));
   const leadsThere = (/** @type {string} */ target) =>
     isWithin(disk.isFolder(target) ? target : dirname(target), path);
-  const aliasing = inventory
-    .configs(top)
-    .filter((config) => inventory.defaultConfig(dirname(config)) === config)
-    .filter((config) => aliasTargets(config, configs.get(config)?.options).some(leadsThere));
+  const aliasing = aliasesIn(builds)
+    .filter(({ targets }) => targets.some(leadsThere))
+    .map(({ config }) => config);
   const listing = whole.filter(({ roots }) => roots.has(path)).map(({ config }) => config);
   return [...new Set([...declared, ...aliasing, ...listing])]
     .filter((config) => !checked.some((project) => project.config === config))
@@ -46,12 +50,22 @@ export function baseOfAliases(config, options) {
 }
 
 /**
- * Where its `paths` lead, each up to its star.
- * @param {string} config
- * @param {Config["options"]} [options]
+ * Where the `paths` of each folder's default config lead, each up to its star.
+ * @param {Builds} builds
  */
-function aliasTargets(config, options = {}) {
-  return Object.values(options.paths ?? {})
-    .flat()
-    .map((target) => resolve(baseOfAliases(config, options), target.split("*")[0]));
+function aliasesIn(builds) {
+  const { inventory, configs } = builds;
+  const found =
+    aliases.get(builds) ??
+    inventory
+      .configs(inventory.top)
+      .filter((config) => inventory.defaultConfig(dirname(config)) === config)
+      .map((config) => {
+        const options = configs.get(config)?.options ?? {};
+        const patterns = Object.values(options.paths ?? {}).flat();
+        const base = baseOfAliases(config, options);
+        return { config, targets: patterns.map((it) => resolve(base, it.split("*")[0])) };
+      });
+  aliases.set(builds, found);
+  return found;
 }

@@ -1,4 +1,5 @@
 /** The ways in which running code, and not only a declaration, bears on the types around it. */
+import { WORD } from "./words.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -7,6 +8,9 @@
 
 const GROWS_ARRAY = /\.\s*(push|unshift)$/;
 const CHANGES = /^(\+\+|--|delete\b)/;
+
+/** @type {WeakMap<ts.SourceFile, Map<string, string[]>>} */
+const linesByWord = new WeakMap();
 
 /**
  * Whether a function's callers see nothing of its body.
@@ -68,9 +72,24 @@ export function assignmentsTo(syntax, tree, statement) {
   const isLet =
     syntax.isVariableStatement(statement) && statement.declarationList.flags & syntax.NodeFlags.Let;
   if (!isLet) return "";
-  const names = variablesOf(syntax, statement).join("|").replaceAll("$", "\\$");
-  const mention = new RegExp(`(?<![\\w$])(${names})(?![\\w$])`);
-  return String(tree.text.split("\n").filter((line) => mention.test(line)));
+  return String(variablesOf(syntax, statement).map((name) => linesWith(tree, name)));
+}
+
+/**
+ * @param {ts.SourceFile} tree
+ * @param {string} word
+ */
+function linesWith(tree, word) {
+  let index = linesByWord.get(tree);
+  if (!index) {
+    linesByWord.set(tree, (index = new Map()));
+    for (const line of tree.text.split("\n")) {
+      for (const each of new Set(line.match(WORD))) {
+        if (!index.get(each)?.push(line)) index.set(each, [line]);
+      }
+    }
+  }
+  return index.get(word);
 }
 
 /**

@@ -1,12 +1,8 @@
-/**
- * One project's errors, file by file, and which files a change obliges us to check again.
- *
- * An edit that keeps a file's outline costs that file. influence.mjs says what any other costs.
- */
+/** One project's errors, kept file by file for as long as invalidation.mjs lets them stand. */
 import { writtenFile } from "./components/written.mjs";
-import { Influence, withImporters } from "./influence.mjs";
+import { caughtUp } from "./invalidation.mjs";
 import { missingCoreTypes, missingLibraryTypes } from "./missing-globals.mjs";
-import { keptOutline, linksOf, mayRelink, outlineOf } from "./outline.mjs";
+import { outlineOf } from "./outline.mjs";
 import { reach } from "./packages.mjs";
 import { DECLARATIONS, isInstalled, isWithin } from "./paths.mjs";
 import { whyUnchecked } from "./skipped.mjs";
@@ -16,11 +12,8 @@ import { touchesRation, unknownNames } from "./did-you-mean.mjs";
  * @import { Diagnostic, Program } from "./adapter.js"
  * @import { Builds } from "./builds.mjs"
  * @import { Disk } from "./disk.mjs"
- * @import { Links, Outline } from "./outline.mjs"
+ * @import { Entry } from "./invalidation.mjs"
  * @import { Project } from "./workspace.mjs"
- *
- * @typedef {Readonly<Links & {text: string | undefined, listed: boolean, outline?: Outline,
- *   types?: Diagnostic[], declarations?: Diagnostic[]}>} Entry
  *
  * @typedef {object} Verdict
  * @property {Diagnostic[]} diagnostics
@@ -38,8 +31,10 @@ export class IncrementalCheck {
   #generation = -1;
   /** @type {Verdict | undefined} */
   #verdict;
-  /** @type {Builds | undefined} those of the verdict, if only an edit to its files can change it */
-  #settledBy;
+  /** @type {Builds | undefined} those of the same time as the entries */
+  #builds;
+  /** Whether the verdict can change only by an edit to one of its files, while the builds stand. */
+  #isSettled = false;
   /** @type {Set<string>} the files checked since the last change */
   #rechecked = new Set();
 
@@ -54,7 +49,8 @@ export class IncrementalCheck {
     fork.#entries = new Map(this.#entries);
     fork.#generation = this.#generation;
     fork.#verdict = this.#verdict;
-    fork.#settledBy = this.#settledBy;
+    fork.#builds = this.#builds;
+    fork.#isSettled = this.#isSettled;
     return fork;
   }
 
@@ -87,7 +83,7 @@ export class IncrementalCheck {
     );
     if (options.length > 0) return stopped("options", [...config, ...options], program);
 
-    if (this.#generation !== this.disk.generation) this.#catchUp(project, program);
+    if (this.#generation !== this.disk.generation) this.#catchUp(project, program, builds);
     const rationed = project.compiler.rationsSuggestions;
     const borrowed = this.#borrowed(project, builds);
     const isOwn = (/** @type {Diagnostic} */ { file }) => !borrowed.has(file ?? "");
@@ -111,12 +107,13 @@ export class IncrementalCheck {
     };
     const lenders = builds.borrowed.get(project.config) ?? [];
     for (const [path, { text, listed, dangling }] of this.#entries) {
-      if (dangling && builds.isStub(path))
+      const isUnresolved = dangling.length > 0;
+      if (isUnresolved && builds.isStub(path))
         verdict.unresolved.push(builds.sources.get(path) ?? path);
       const file = sourceAt(builds, writtenFile(path), listed);
       if (!file) continue;
       const isLent = lenders.some(({ roots }) => roots.has(path));
-      if (borrowed.has(path) && dangling && !isLent) verdict.unresolved.push(file);
+      if (borrowed.has(path) && isUnresolved && !isLent) verdict.unresolved.push(file);
       if (borrowed.has(path) || isLent) continue;
       const cause = whyUnchecked(program, path, text ?? "");
       if (cause && !DECLARATIONS.test(path)) verdict.skipped.set(file, cause);
@@ -124,7 +121,7 @@ export class IncrementalCheck {
       if (cause && DECLARATIONS.test(path) && !builds.isOutput(file)) verdict.trusted.push(file);
     }
     this.#verdict = verdict;
-    this.#settledBy = program.components ? undefined : builds;
+    this.#isSettled = !program.components;
     return verdict;
   }
 
@@ -134,8 +131,8 @@ export class IncrementalCheck {
    */
   #passOverOthersEdits(builds) {
     const { disk } = this;
-    if (!this.#verdict || this.#settledBy !== builds || this.#generation === disk.generation)
-      return;
+    if (!this.#verdict || !this.#isSettled || this.#builds !== builds) return;
+    if (this.#generation === disk.generation) return;
     const isHeld = (/** @type {string} */ path) => this.#entries.has(path);
     if (disk.reshaped > this.#generation || disk.editedSince(this.#generation).some(isHeld)) return;
     this.#generation = disk.generation;
@@ -199,84 +196,15 @@ export class IncrementalCheck {
   }
 
   /**
-   * The files whose imports may lead elsewhere now that some files have come or gone.
-   * @param {Program} program
-   * @param {Map<string, Entry>} before
-   */
-  #unsettled(program, before) {
-    const files = program.files();
-    if ((program.rerouted ?? Infinity) > this.#generation) return files;
-    const present = new Set(files);
-    return files.filter((path) => {
-      const old = before.get(path);
-      return !old || old.dangling || !old.imports.every((target) => present.has(target));
-    });
-  }
-
-  /**
-   * Forget the errors of every file that the changes since the last check can affect.
    * @param {Project} project
    * @param {Program} program
+   * @param {Builds} builds
    */
-  #catchUp(project, program) {
-    const { disk } = this;
-    /** @type {Map<string, Entry>} */
-    const before = disk.reconfigured > this.#generation ? new Map() : this.#entries;
-    const reshaped = mayRelink(disk, program, before, this.#generation);
-    /** @type {Map<string, Entry>} */
-    const entries = new Map();
-    /** @type {Map<string, string | undefined>} files whose importers may see something new */
-    const changed = new Map();
-    let relinked = reshaped;
-    let everything = false;
-
-    const relinks = linksOf(program, reshaped ? this.#unsettled(program, before) : []);
-    /** @type {Set<string | undefined>} */
-    const edits = new Set();
-
-    for (const path of program.files()) {
-      const old = before.get(path);
-      const text = disk.text(writtenFile(path));
-      const listed = project.roots.has(path);
-      const edited = old?.text !== text;
-      if (edited) edits.add(path);
-      const outline = edited
-        ? old?.outline && keptOutline(program, path, old.outline)
-        : old?.outline;
-      const alike = old && old.listed === listed && (!edited || outline);
-      const links = /** @type {Links} */ (
-        relinks.get(path) ?? (alike ? old : linksOf(program, [path]).get(path))
-      );
-      const sameLinks = old && String(old.imports) === String(links.imports);
-      relinked ||= !sameLinks;
-      if (!alike || !sameLinks) {
-        entries.set(path, unchecked({ ...links, text, listed }));
-        const isOnlyEdited = edited && old?.listed === listed && (sameLinks || !reshaped);
-        changed.set(path, isOnlyEdited ? old.text : undefined);
-        everything ||= old?.global === true && !links.global;
-      } else if (edited || (reshaped && old.dangling)) {
-        // Why an import fails is in its error, and can change while it goes on failing.
-        entries.set(path, { ...unchecked(old), text, outline });
-      } else {
-        entries.set(path, old);
-      }
-    }
-    for (const [path, old] of before) everything ||= old.global && !entries.has(path);
-
-    const influence = new Influence(project, program, entries);
-    if (!everything && before.size > 0) influence.spread(changed);
-    everything ||= influence.isGlobal;
-    const downstream = withImporters(entries, changed.keys());
-    for (const [path, entry] of entries) {
-      const errors = [...(entry.types ?? []), ...(entry.declarations ?? [])];
-      // An error can tell of names that it does not rest on, and of the imports that lead to a file.
-      const retold = errors.length > 0 && (relinked || downstream.has(path));
-      const moved = errors.some(({ related }) => related?.some(({ file }) => edits.has(file)));
-      if (everything || retold || moved || influence.reached.has(path))
-        entries.set(path, unchecked(entry));
-    }
-    this.#entries = entries;
-    this.#generation = disk.generation;
+  #catchUp(project, program, builds) {
+    const known = { entries: this.#entries, generation: this.#generation, builds: this.#builds };
+    this.#entries = caughtUp(project, program, builds, known);
+    this.#builds = builds;
+    this.#generation = this.disk.generation;
     this.#verdict = undefined;
     this.#rechecked.clear();
   }
@@ -322,12 +250,4 @@ function sourceAt(builds, path, listed) {
 /** @param {Program} program */
 export function emitsDeclarations({ options }) {
   return Boolean(options.declaration || options.composite);
-}
-
-/**
- * @param {Entry} entry
- * @returns {Entry}
- */
-function unchecked({ imports, dangling, global, text, listed }) {
-  return { imports, dangling, global, text, listed };
 }

@@ -8,13 +8,12 @@
 import { grouped } from "./builds.mjs";
 import { isComponent } from "./components/written.mjs";
 import { importsOf } from "./importers.mjs";
-import { IMPORTED_UNASKED } from "./outline.mjs";
-import { reach } from "./packages.mjs";
+import { IMPORTED_UNASKED } from "./links.mjs";
 import { statementsOf } from "./statements.mjs";
 
 /**
  * @import { Program } from "./adapter.js"
- * @import { Links } from "./outline.mjs"
+ * @import { Importers, Links } from "./links.mjs"
  * @import { Statement } from "./statements.mjs"
  * @import { Project } from "./workspace.mjs"
  *
@@ -30,6 +29,8 @@ const ALL = "*";
 export class Influence {
   /** @type {Set<string>} the files whose errors may have changed */
   reached = new Set();
+  /** @type {Set<string>} those that have stopped exporting what a declaration file may need */
+  narrowed = new Set();
   /** Whether something is touched that needs no import. */
   isGlobal = false;
   /** @type {Map<string, Set<string>>} each file's touched exports */
@@ -53,9 +54,9 @@ export class Influence {
   /**
    * @param {Map<string, string | undefined>} changed each file's text as it was, if nothing but
    *   that text has changed
+   * @param {Importers} importers
    */
-  spread(changed) {
-    const importers = importersIn(this.links);
+  spread(changed, importers) {
     for (const path of changed.keys()) this.reached.add(path);
     for (const [path, before] of this.#asTheyWere(changed)) {
       const module = before && this.#module(path);
@@ -65,7 +66,7 @@ export class Influence {
     }
     for (const path of this.#pending) {
       this.#pending.delete(path);
-      for (const importer of importers.get(path) ?? []) {
+      for (const importer of importers.of(path)) {
         if (this.isGlobal) return;
         const module = this.#module(importer);
         if (module) this.#follow(importer, module);
@@ -106,10 +107,12 @@ export class Influence {
       return undefined;
     const gone = before.filter(({ text }) => !are.has(text));
     const edited = [...gone, ...after.filter(({ text }) => !were.has(text))];
-    // An importer's declaration file may have had no other way to name a type.
+    // What one of the project's own files exports can still be named by that file.
     const wasOnlyWay = (/** @type {Statement} */ { kind, from }) =>
-      kind === "export" && !(this.project.roots.has(path) && from?.startsWith("."));
-    return gone.some(wasOnlyWay) || edited.some(({ kind }) => kind === "star") ? undefined : edited;
+      (kind === "export" || kind === "star") &&
+      !(this.project.roots.has(path) && from?.startsWith("."));
+    if (gone.some(wasOnlyWay)) this.narrowed.add(path);
+    return edited.some(({ kind }) => kind === "star") ? undefined : edited;
   }
 
   /**
@@ -220,23 +223,4 @@ function withDependants(statements, touched) {
         touched.add(it);
   }
   return touched;
-}
-
-/**
- * These files, and those that import them however indirectly.
- * @param {Map<string, Links>} links
- * @param {Iterable<string>} paths
- */
-export function withImporters(links, paths) {
-  return new Set(reach(paths, importersIn(links)));
-}
-
-/** @param {Map<string, Links>} links */
-function importersIn(links) {
-  /** @type {Map<string, Set<string>>} */
-  const importers = new Map([...links.keys()].map((path) => [path, new Set()]));
-  for (const [path, { imports }] of links) {
-    for (const target of imports) importers.get(target)?.add(path);
-  }
-  return importers;
 }

@@ -1,93 +1,26 @@
-/** What one file can mean to the others: what it imports, whether it is global, and its outline. */
+/** A file's outline, by which an edit inside its functions is known to matter to no other file. */
 import { createHash } from "node:crypto";
 
+import { outerFunctions, piecesAround } from "./bodies.mjs";
 import { surfaceOf } from "./components/surface.mjs";
 import { isComponent } from "./components/written.mjs";
 import { assignmentsTo, hidesBody, isInline } from "./flow.mjs";
-import { importsOf } from "./importers.mjs";
 import { TYPESCRIPT } from "./paths.mjs";
 
 /**
  * @import * as ts from "typescript"
  * @import { Program, Syntax } from "./adapter.js"
- * @import { Disk } from "./disk.mjs"
- *
- * @typedef {object} Links
- * @property {string[]} imports the files that its imports resolve to
- * @property {boolean} dangling whether an import resolves to no file of the program
- * @property {boolean} global whether it can affect a file that does not import it
  *
  * @typedef {object} Outline
  * @property {string} frame a digest of its imports, and of its text without the function bodies
  * @property {{digest: string, shown: string}[]} bodies each one's text, and what callers see of it
  */
 
-/** Modules that the compiler imports by itself, for JSX and `importHelpers`. */
-export const IMPORTED_UNASKED = /\/(jsx-runtime|jsx-dev-runtime|tslib)[./]/;
 const QUOTED = /"(?:[^"\\]|\\.)*"/g;
 /** A word that is no keyword, no key and no part of a qualified name. */
 const BARE_NAME =
   /(?<![\w$.])(?!(any|unknown|never|void|null|undefined|object|string|number|bigint|boolean|symbol|true|false|import|typeof|keyof|readonly|new|this)\b)[A-Za-z_$][\w$]*(?![\w$]|\??[:(])/g;
 const ELIDED = /\/\*elided\*\/|\.\.\.(?![\w[{(])/;
-
-/**
- * @param {Program} program
- * @param {readonly string[]} paths
- * @returns {Map<string, Links>}
- */
-export function linksOf(program, paths) {
-  /** @type {Map<string, Links>} */
-  const links = new Map();
-  /** @type {Map<string, ts.SourceFile>} */
-  const trees = new Map();
-  for (const path of paths) {
-    const tree = program.isDefaultLibrary(path) ? undefined : program.tree(path);
-    if (tree) trees.set(path, tree);
-    else links.set(path, { imports: [], dangling: false, global: true });
-  }
-  const imports = importsOf(program, [...trees.values()]);
-  [...trees].forEach(([path, tree], index) => {
-    const targets = imports[index].map((each) => each.targets);
-    links.set(path, {
-      imports: targets.flat().map((declaration) => declaration.getSourceFile().fileName),
-      dangling: targets.some((declarations) => declarations.length === 0),
-      global: isGlobal(program.syntax, path, tree),
-    });
-  });
-  return links;
-}
-
-/**
- * Whether an import of a file that was not edited may lead elsewhere than it did: files have come or
- * gone, or a script, such as an empty file, may have become a module.
- * @param {Disk} disk
- * @param {Program} program
- * @param {ReadonlyMap<string, Links>} known
- * @param {number} generation that of `known`
- */
-export function mayRelink(disk, program, known, generation) {
-  return (
-    Math.max(disk.reshaped, program.components?.reshaped ?? 0) > generation ||
-    disk.editedSince(generation).some((path) => known.get(path)?.global)
-  );
-}
-
-/**
- * @param {Syntax} syntax
- * @param {string} path
- * @param {ts.SourceFile} tree
- */
-function isGlobal(syntax, path, tree) {
-  const isModule =
-    Reflect.get(tree, "externalModuleIndicator") || Reflect.get(tree, "commonJsModuleIndicator");
-  return (
-    (!isModule && !path.endsWith(".json")) ||
-    Reflect.get(tree, "moduleAugmentations")?.length > 0 ||
-    Reflect.get(tree, "jsGlobalAugmentations") !== undefined ||
-    tree.statements.some(syntax.isNamespaceExportDeclaration) ||
-    IMPORTED_UNASKED.test(path)
-  );
-}
 
 /**
  * What other files can notice of this one: all but the insides of its functions.
@@ -144,22 +77,19 @@ function takeApart(program, path) {
   const frame = imports.map(({ text }) => text);
   if (isComponent(tree))
     return { frame: digestOf(JSON.stringify([...frame, surfaceOf(program, tree)])), bodies: [] };
-  /** @type {{node: ts.FunctionLikeDeclaration, digest: string}[]} */
-  const bodies = [];
-  let copied = 0;
-  /** @param {ts.Node} child */
-  const visit = (child) => {
-    const node = /** @type {ts.FunctionLikeDeclaration} */ (child);
-    if (!node.body || program.syntax.isModuleDeclaration(child))
-      return void child.forEachChild(visit);
-    frame.push(tree.text.slice(copied, node.body.pos));
-    bodies.push({ node, digest: digestOf(tree.text.slice(node.body.pos, node.body.end)) });
-    copied = node.body.end;
+  const functions = outerFunctions(program.syntax, tree);
+  const outside = piecesAround(
+    tree.text,
+    functions.map(({ body }) => body),
+  );
+  const assignments = [...tree.statements].map((it) => assignmentsTo(program.syntax, tree, it));
+  return {
+    frame: digestOf(JSON.stringify([frame, outside, assignments])),
+    bodies: functions.map((node) => ({
+      node,
+      digest: digestOf(tree.text.slice(node.body.pos, node.body.end)),
+    })),
   };
-  tree.forEachChild(visit);
-  for (const statement of tree.statements)
-    frame.push(assignmentsTo(program.syntax, tree, statement));
-  return { frame: digestOf(JSON.stringify([...frame, tree.text.slice(copied)])), bodies };
 }
 
 /** @param {string} text */

@@ -1,6 +1,8 @@
 /** A module's top-level statements: what each declares and exports, and the names that it rests on. */
+import { outerFunctions, piecesAround } from "./bodies.mjs";
 import { assignmentsTo, bearsOnFlow, hidesBody, variablesOf } from "./flow.mjs";
 import { DECLARATIONS, TYPESCRIPT } from "./paths.mjs";
+import { WORD } from "./words.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -18,7 +20,6 @@ import { DECLARATIONS, TYPESCRIPT } from "./paths.mjs";
  * @property {Set<string> | "any"} mentions
  */
 
-const WORD = /[\p{ID_Continue}$]+/gu;
 /** JSX names its factory without spelling it, and an escape can spell any name. */
 const UNSPELT = /\/>|<\/|\\u/;
 const PRAGMA = /@jsx\w*\s+\S+|\/\/\/\s*<.*/gi;
@@ -162,16 +163,10 @@ function declarationOf(syntax, tree, node) {
  * @param {ts.Statement} statement
  */
 function outsideOf(syntax, tree, statement) {
-  let [text, copied, hasEffects] = ["", statement.getStart(tree), false];
-  /** @param {ts.Node} child */
-  const visit = (child) => {
-    const node = /** @type {ts.FunctionLikeDeclaration} */ (child);
-    hasEffects ||= bearsOnFlow(syntax, tree, child);
-    if (!node.body || syntax.isModuleDeclaration(child)) return void child.forEachChild(visit);
-    if (!hidesBody(syntax, node)) return;
-    text += tree.text.slice(copied, node.body.pos);
-    copied = node.body.end;
-  };
-  visit(statement);
-  return { text: text + tree.text.slice(copied, statement.end), hasEffects };
+  let hasEffects = false;
+  const hidden = outerFunctions(syntax, statement, (node) => {
+    hasEffects ||= bearsOnFlow(syntax, tree, node);
+  }).flatMap((node) => (hidesBody(syntax, node) ? node.body : []));
+  const within = { pos: statement.getStart(tree), end: statement.end };
+  return { text: piecesAround(tree.text, hidden, within).join(""), hasEffects };
 }

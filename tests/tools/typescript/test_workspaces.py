@@ -254,3 +254,22 @@ def test_a_patch_is_checked_where_it_is_used_with_no_dependency(project, config,
     assert (till, 2554) in [
         (it["file"], it["code"]) for it in tried["diagnostics"] if it.get("new")
     ]
+
+
+def test_a_swap_for_an_unused_word_is_checked_only_where_it_changes_files(project):
+    shop = {
+        "packages/shop/package.json": manifest("shop", "money"),
+        "packages/shop/tsconfig.json": tsconfig(),
+        "packages/shop/src/till.ts": "export const coins = ;\n",
+    }
+    workspace(project, shop)
+
+    def renamed(name, to):
+        asked = {"file": f"{MONEY}/src/index.ts", "symbol": name, "to": to}
+        answer = project.ask("tcg_refactor", action="rename", apply=True, **asked)
+        assert answer["checked"]
+        assert to in (project.root / CART).read_text()
+        return str(answer.get("not_checked"))
+
+    assert "packages/shop" not in renamed("euros", "inEuros")
+    assert "packages/shop" in renamed("inEuros", "coins")

@@ -5,20 +5,19 @@
 import { basename } from "node:path";
 
 import { writtenFile } from "../components/written.mjs";
-import { withImporters } from "../influence.mjs";
-import { keptOutline, linksOf, mayRelink, outlineOf } from "../outline.mjs";
+import { Importers, LIBRARY, linksOf, mayRelink } from "../links.mjs";
+import { keptOutline, outlineOf } from "../outline.mjs";
 import { isInstalled, stemOf } from "../paths.mjs";
 
 /**
  * @import { Program } from "../adapter.js"
- * @import { Links, Outline } from "../outline.mjs"
+ * @import { Links } from "../links.mjs"
+ * @import { Outline } from "../outline.mjs"
  * @import { Workspace } from "../workspace.mjs"
  * @import { Scan } from "./scan.mjs"
  *
  * @typedef {Links & {text: string | undefined, outline?: Outline}} Entry
  */
-
-const INSTALLED = { imports: [], dangling: false, global: true };
 
 export class KeptScans {
   /** @type {Map<string, Scan>} */
@@ -82,7 +81,7 @@ export class KeptScans {
     for (const path of files) {
       /** @type {Entry | undefined} */
       const old = before.get(path);
-      const entry = { ...INSTALLED, ...old, ...links.get(path), text: textOf(path) };
+      const entry = { ...LIBRARY, ...old, ...links.get(path), text: textOf(path) };
       entries.set(path, entry);
       if (String(old?.imports) !== String(entry.imports)) noticed.add(path);
       if (!old || !edited.has(path)) continue;
@@ -92,7 +91,7 @@ export class KeptScans {
       if (!kept) noticed.add(path);
     }
 
-    const affected = withImporters(entries, noticed);
+    const affected = new Importers(entries).downstream(noticed);
     const isGlobal = (/** @type {string} */ path) =>
       (entries.get(path) ?? before.get(path))?.global;
     const gone = [...before.keys()].filter((path) => !entries.has(path));

@@ -7,6 +7,7 @@
  * checker made up are judged one by one, like those of the file.
  */
 import { isWritten } from "./written.mjs";
+import { WORD } from "../words.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -14,7 +15,6 @@ import { isWritten } from "./written.mjs";
  * @typedef {{statement: ts.Statement, declared: string[], counts: boolean}} Candidate
  */
 
-const WORDS = /[\p{ID_Continue}$]+/gu;
 /** In JavaScript these declare a type, which is also exported. */
 const DECLARING_TAG = /@(typedef|callback|import)\b/;
 /** Vue numbers its variables through the template, so any new tag renumbers those after it. */
@@ -46,7 +46,7 @@ export function surfaceOf(program, tree) {
   const keepText = (pos, end) => {
     const text = tree.text.slice(pos, end);
     kept.push({ pos, text });
-    for (const [word] of text.matchAll(WORDS)) mentioned.add(word);
+    for (const [word] of text.matchAll(WORD)) mentioned.add(word);
   };
   /** @param {ts.Statement} statement */
   const keep = (statement) => {
@@ -181,5 +181,5 @@ function declaredIn(syntax, statement) {
 
 /** @param {ts.Node} node */
 function wordsOf(node) {
-  return node.getText().match(WORDS) ?? [];
+  return node.getText().match(WORD) ?? [];
 }

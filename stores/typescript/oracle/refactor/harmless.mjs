@@ -2,7 +2,8 @@
  * Whether a rename only puts one word for another throughout. It then cannot change what compiles:
  * the old word is left in no code that could mean it, and the new one was in none.
  */
-import { isInCode, wordPattern } from "./leftovers.mjs";
+import { wordPattern } from "../words.mjs";
+import { isInCode } from "./leftovers.mjs";
 
 /**
  * @import { Program } from "../adapter.js"

@@ -3,6 +3,7 @@ import { generated, origins } from "../components/written.mjs";
 import { qualifierOf } from "../names.mjs";
 import { SCRIPT, TYPESCRIPT } from "../paths.mjs";
 import { nameAt, nodeAt } from "../places.mjs";
+import { wordPattern } from "../words.mjs";
 
 /**
  * @import { Program, Span } from "../adapter.js"
@@ -92,12 +93,6 @@ function inComment(syntax, at) {
   const name = nameAt(syntax, at);
   const isName = syntax.isIdentifier(name) && name.getStart(at.tree) === at.offset;
   return isName ? "name" : "comment";
-}
-
-/** @param {string} word */
-export function wordPattern(word) {
-  const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  return new RegExp(`(?<![\\p{ID_Continue}$])${literal}(?![\\p{ID_Continue}$])`, "gu");
 }
 
 /**
