@@ -23,7 +23,7 @@ class Trial(Struct, frozen=True):
     """The patch's own files whose types no check covers."""
     dropped: list[str]
     """Those of them that a check covered before they were moved."""
-    owners: list[str | None]
+    owners: set[str | None]
     """The configs that check its files."""
 
 
@@ -33,12 +33,12 @@ async def try_patch(
     *,
     project: str | None = None,
     must_be_covered: bool = True,
-    is_contained: bool = False,
+    is_private: bool = False,
     report: Progress | None = None,
 ) -> Trial:
     """The check takes in each file's project, and the packages that depend on its package.
 
-    A patch that no other file can notice `is_contained`, and needs only its own files' projects.
+    A patch of one file that no other can notice `is_private`, and needs only that file's project.
     """
     if any(text is None or not (oracle.root / it).is_file() for it, text in patch.texts.items()):
         await _check_before_reshaping(oracle, patch, project, report)
@@ -46,17 +46,17 @@ async def try_patch(
     if must_be_covered and found.refused and not found.covered:
         first = found.refused[0]
         raise Refusal(first.reason, first.message, **first.details)
-    owners = list(dict.fromkeys(each.owner for each in found.covered))
     scope = _scope(found, project)
-    if is_contained and owners and "no tsconfig" not in owners:
-        scope = Scope(owners[0], [it for it in owners[1:] if it])
-    saved = await oracle.checker.check_saved(scope, recorded=not is_contained, report=report)
+    if is_private and found.covered and found.covered[0].owner != "no tsconfig":
+        scope = Scope(found.covered[0].owner)
+    saved = await oracle.checker.check_saved(scope, recorded=not is_private, report=report)
     verdict = await oracle.checker.try_out(patch.texts, scope, report=report)
     before = carried_along(saved.diagnostics, patch)
     skipped = (
         Gap("skipped", it.not_checked, [it.file], 1) for it in found.covered if it.not_checked
     )
     unchecked = gathered([*skipped, *map(_gap, found.refused)])
+    owners = {each.owner for each in found.covered}
     were_covered = {each.file for each in found.covered}
     dropped = [it.file for it in found.refused if patch.origins.get(it.file) in were_covered]
     return Trial(verdict, compare(before, standing(verdict, before)), unchecked, dropped, owners)

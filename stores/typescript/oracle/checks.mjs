@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 
 import { gapsOfCheck } from "./accounting.mjs";
+import { grouped } from "./builds.mjs";
 import { buildCaveats, checkCaveats, fileCaveats } from "./caveats.mjs";
 import { withoutFalseErrors } from "./components/unread.mjs";
 import { dependantsOf } from "./dependants.mjs";
@@ -105,8 +106,10 @@ export class Checks {
       });
       verdicts.set(project, verdict);
     }
-    const diagnostics = [...verdicts].flatMap(([project, verdict]) =>
-      this.#genuine(project, verdict.diagnostics, verdict),
+    const diagnostics = merged(
+      [...verdicts].map(([project, verdict]) =>
+        this.#genuine(project, verdict.diagnostics, verdict),
+      ),
     );
     // An edit can break what lies outside its project, which a question about that project cannot.
     const folder = named && trial === undefined ? dirname(configs[0]) : root;
@@ -227,6 +230,23 @@ export class Checks {
       }))
       .sort(byPlace);
   }
+}
+
+/**
+ * Projects that share a file each find its errors, and each may word them in its own way. Those of
+ * one kind at one place are taken from the first project that has the most.
+ * @param {Diagnostic[][]} byProject
+ */
+function merged(byProject) {
+  /** @type {Map<string, Diagnostic[]>} */
+  const kept = new Map();
+  const keyOf = (/** @type {Diagnostic} */ { file, line, character, code, message }) =>
+    String([code, line, character, file, line > 0 || message]);
+  for (const errors of byProject) {
+    for (const [key, alike] of grouped(errors, keyOf))
+      if (alike.length > (kept.get(key)?.length ?? 0)) kept.set(key, alike);
+  }
+  return [...kept.values()].flat();
 }
 
 /**

@@ -1,6 +1,6 @@
 /** One project's errors, kept file by file for as long as invalidation.mjs lets them stand. */
 import { writtenFile } from "./components/written.mjs";
-import { caughtUp } from "./invalidation.mjs";
+import { allUnchecked, caughtUp } from "./invalidation.mjs";
 import { missingCoreTypes, missingLibraryTypes } from "./missing-globals.mjs";
 import { outlineOf } from "./outline.mjs";
 import { reach } from "./packages.mjs";
@@ -25,6 +25,12 @@ import { touchesRation, unknownNames } from "./did-you-mean.mjs";
  * @property {string[]} unresolved the sources of other packages that have an import it cannot find
  */
 
+/**
+ * The errors that the compiler puts on whichever import it meets first, of a file that the project
+ * may not have or of a cycle. Where there is one, no file's errors survive a change to the imports.
+ */
+const WANDERING = new Set([1149, 1261, 2303, 6059, 6307]);
+
 export class IncrementalCheck {
   /** @type {Map<string, Entry>} */
   #entries = new Map();
@@ -35,6 +41,8 @@ export class IncrementalCheck {
   #builds;
   /** Whether the verdict can change only by an edit to one of its files, while the builds stand. */
   #isSettled = false;
+  /** Whether some errors were found before the last change to the imports. */
+  #predatesLinks = false;
   /** @type {Set<string>} the files checked since the last change */
   #rechecked = new Set();
 
@@ -51,6 +59,7 @@ export class IncrementalCheck {
     fork.#verdict = this.#verdict;
     fork.#builds = this.#builds;
     fork.#isSettled = this.#isSettled;
+    fork.#predatesLinks = this.#predatesLinks;
     return fork;
   }
 
@@ -91,6 +100,11 @@ export class IncrementalCheck {
     const isOutlined = (/** @type {string} */ path) =>
       project.roots.has(path) || !builds.listed.has(path) || this.disk.version(path) > 0;
     let found = this.#checkTypes(program, rationed, isOutlined, outOfTime)?.filter(isOwn);
+    if (this.#predatesLinks && found?.some(wanders)) {
+      this.#startAfresh();
+      return this.check(project, builds, outOfTime);
+    }
+    if (found) this.#predatesLinks = false;
     found?.push(...missingLibraryTypes(program, this.disk, [...this.#entries.keys()]));
     if (found?.length === 0 && emitsDeclarations(program)) {
       found = this.#checkDeclarations(program, outOfTime)?.filter(isOwn);
@@ -202,12 +216,26 @@ export class IncrementalCheck {
    */
   #catchUp(project, program, builds) {
     const known = { entries: this.#entries, generation: this.#generation, builds: this.#builds };
-    this.#entries = caughtUp(project, program, builds, known);
+    const { entries, isRelinked } = caughtUp(project, program, builds, known);
+    this.#entries = entries;
+    this.#predatesLinks ||= isRelinked;
+    if (isRelinked && [...known.entries.values()].some(({ types }) => types?.some(wanders)))
+      this.#startAfresh();
     this.#builds = builds;
     this.#generation = this.disk.generation;
     this.#verdict = undefined;
     this.#rechecked.clear();
   }
+
+  #startAfresh() {
+    this.#entries = allUnchecked(this.#entries);
+    this.#predatesLinks = false;
+  }
+}
+
+/** @param {Diagnostic} error */
+function wanders({ code }) {
+  return WANDERING.has(code);
 }
 
 /**

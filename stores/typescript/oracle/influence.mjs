@@ -29,8 +29,6 @@ const ALL = "*";
 export class Influence {
   /** @type {Set<string>} the files whose errors may have changed */
   reached = new Set();
-  /** @type {Set<string>} those that have stopped exporting what a declaration file may need */
-  narrowed = new Set();
   /** Whether something is touched that needs no import. */
   isGlobal = false;
   /** @type {Map<string, Set<string>>} each file's touched exports */
@@ -60,7 +58,7 @@ export class Influence {
     for (const path of changed.keys()) this.reached.add(path);
     for (const [path, before] of this.#asTheyWere(changed)) {
       const module = before && this.#module(path);
-      const edited = module && this.#edited(path, before, module.statements);
+      const edited = module && this.#edited(before, module.statements);
       if (edited) this.#follow(path, Object.assign(module, { edited }));
       else this.#touchAll(path);
     }
@@ -95,11 +93,10 @@ export class Influence {
 
   /**
    * The statements that have come or gone, unless the edit can matter beyond their names.
-   * @param {string} path
    * @param {Statement[]} before
    * @param {Statement[]} after
    */
-  #edited(path, before, after) {
+  #edited(before, after) {
     const [were, are] = [before, after].map((each) => new Set(each.map(({ text }) => text)));
     const kept = after.filter(({ text }) => were.has(text));
     const stayed = before.filter(({ text }) => are.has(text));
@@ -107,11 +104,6 @@ export class Influence {
       return undefined;
     const gone = before.filter(({ text }) => !are.has(text));
     const edited = [...gone, ...after.filter(({ text }) => !were.has(text))];
-    // What one of the project's own files exports can still be named by that file.
-    const wasOnlyWay = (/** @type {Statement} */ { kind, from }) =>
-      (kind === "export" || kind === "star") &&
-      !(this.project.roots.has(path) && from?.startsWith("."));
-    if (gone.some(wasOnlyWay)) this.narrowed.add(path);
     return edited.some(({ kind }) => kind === "star") ? undefined : edited;
   }
 

@@ -8,8 +8,8 @@ import { writtenFile } from "./components/written.mjs";
 import { Influence } from "./influence.mjs";
 import { areAlike, Importers, linksOf, mayRelink } from "./links.mjs";
 import { isRespelt, movesIn } from "./moves.mjs";
+import { declaresAnything, mayLoseNames } from "./naming.mjs";
 import { keptOutline } from "./outline.mjs";
-import { TYPESCRIPT } from "./paths.mjs";
 
 /**
  * @import { Diagnostic, Program } from "./adapter.js"
@@ -31,13 +31,17 @@ import { TYPESCRIPT } from "./paths.mjs";
  * @property {Map<string, Entry>} entries those of the files that differ have no errors yet
  * @property {Map<string, string | undefined>} changed the files whose importers may see something
  *   new, each with its text as it was if nothing but that text has changed
- * @property {Set<string | undefined>} edited
- * @property {boolean} isRelinked whether a file has come, or an import leads elsewhere
+ * @property {Set<string | undefined>} edited those that have come or gone too
+ * @property {boolean} isReshaped whether files may have come or gone, in the program or outside it
+ * @property {boolean} isRelinked whether a file of the program has come or gone, or an import leads
+ *   elsewhere
  */
 
 const TELLS_OF_OTHERS = /'"|import\(|Did you mean|\b(file|module|path)( for| name)? '/i;
-/** The codes of imports that find no module or no types, for which `Links.failures` answers. */
-const FAILED_IMPORT = new Set([2307, 2792, 7016]);
+/** The codes of imports that find nothing, for which `Links.failures` answers. */
+const FAILED_IMPORT = new Set([2307, 2792]);
+/** It does not answer for the imports that the compiler makes by itself. */
+const OF_UNASKED_IMPORT = /jsx(-dev)?-runtime'|'tslib'/;
 
 /**
  * The entries of a program as it is now, with the errors that still hold.
@@ -52,41 +56,39 @@ export function caughtUp(project, program, builds, known) {
   const moves = movesIn(program, builds, known);
   const before = carried(known.entries, moves);
   const comparison = compare(project, program, builds, known, before);
-  const { entries, changed, edited } = comparison;
-  if (before.size === 0) return entries;
+  const { entries, changed, edited, isReshaped, isRelinked } = comparison;
+  if (before.size === 0) return { entries, isRelinked: false };
 
   const importers = new Importers(entries);
   const influence = new Influence(project, program, entries);
-  const hasOtherGlobals = haveGlobalsShifted(project, before, entries);
+  const hasOtherGlobals = haveGlobalsShifted(before, entries);
   if (!hasOtherGlobals) influence.spread(changed, importers);
   if (hasOtherGlobals || influence.isGlobal)
-    return new Map([...entries].map(([path, entry]) => [path, unchecked(entry)]));
+    return { entries: allUnchecked(entries), isRelinked: false };
 
   const downstream = importers.downstream(changed.keys());
-  const gone = [...known.entries.keys()].filter((path) => !entries.has(path));
-  for (const path of gone) edited.add(path);
-  const isRelinked = comparison.isRelinked || gone.length > 0;
-  // A declaration file names a type by any module that exports it, even one that it does not import.
-  const isForeign = (/** @type {string} */ path) =>
-    !known.entries.get(path)?.listed ||
-    builds.packages.of(path) !== builds.packages.of(project.config);
-  const mayLackNames = [...gone, ...influence.narrowed].some(isForeign)
-    ? entries
-    : importers.downstream(influence.narrowed);
+  const home = builds.packages.of(project.config).folder;
+  const isOwn = (/** @type {string} */ path) =>
+    Boolean((entries.get(path) ?? known.entries.get(path))?.listed) &&
+    builds.packages.of(path).folder === home;
+  const mayLackNames =
+    [...entries.values()].some(({ declarations }) => declarations) &&
+    mayLoseNames(known.entries, entries, moves, isOwn);
 
   for (const [path, entry] of entries) {
     const { types = [], declarations = [] } = entry;
     const isRetold =
       (declarations.length > 0 && (isRelinked || changed.size > 0)) ||
+      (isReshaped && types.some(({ message }) => OF_UNASKED_IMPORT.test(message))) ||
       ((isRelinked || downstream.has(path)) && types.some(tellsOfOthers));
     const isDisplaced = [...types, ...declarations].some(({ related }) =>
       related?.some(({ file }) => edited.has(file)),
     );
     if (isRetold || isDisplaced || influence.reached.has(path)) entries.set(path, unchecked(entry));
-    else if (entry.declarations && mayLackNames.has(path) && declaresAnything(path, entry))
+    else if (mayLackNames && entry.declarations && declaresAnything(path, entry))
       entries.set(path, { ...entry, declarations: undefined });
   }
-  return entries;
+  return { entries, isRelinked };
 }
 
 /**
@@ -99,11 +101,13 @@ function carried(entries, moves) {
   if (moves.size === 0) return entries;
   const moved = (/** @type {string} */ path) => moves.get(path) ?? path;
   return new Map(
-    [...entries].map(([path, entry]) =>
-      [path, ...entry.imports].some((it) => moves.has(it))
-        ? [moved(path), { ...unchecked(entry), imports: entry.imports.map(moved) }]
-        : [path, entry],
-    ),
+    [...entries].map(([path, entry]) => {
+      if ([path, ...entry.imports].some((it) => moves.has(it)))
+        return [moved(path), { ...unchecked(entry), imports: entry.imports.map(moved) }];
+      // An outline knows a type by its module's path, which another module may come to have.
+      const hasPaths = entry.outline?.bodies.some(({ shown }) => shown.includes("import("));
+      return [path, hasPaths ? { ...entry, outline: undefined } : entry];
+    }),
   );
 }
 
@@ -123,6 +127,7 @@ function compare({ roots }, program, { inventory: { disk } }, known, before) {
     entries: new Map(),
     changed: new Map(),
     edited: new Set(),
+    isReshaped,
     isRelinked: false,
   };
 
@@ -134,8 +139,9 @@ function compare({ roots }, program, { inventory: { disk } }, known, before) {
     const outline = isEdited
       ? old?.outline && keptOutline(program, path, old.outline)
       : old?.outline;
-    const isKept =
-      known.entries.get(path)?.listed === listed && (!isEdited || outline !== undefined);
+    // A moved file is not in its place, and its relative imports may lead anywhere.
+    const isInPlace = old?.listed === listed && known.entries.has(path);
+    const isKept = isInPlace && (!isEdited || outline !== undefined);
     const links = /** @type {Links} */ (
       relinks.get(path) ?? (isKept ? old : linksOf(program, [path]).get(path))
     );
@@ -153,9 +159,16 @@ function compare({ roots }, program, { inventory: { disk } }, known, before) {
       found.entries.set(path, { ...unchecked({ ...links, text, listed }), outline });
     } else {
       found.entries.set(path, unchecked({ ...links, text, listed }));
-      const isOnlyEdited = isEdited && old?.listed === listed && (isLinkedAlike || !isReshaped);
+      const isOnlyEdited = isEdited && isInPlace && (isLinkedAlike || !isReshaped);
       found.changed.set(path, isOnlyEdited ? old.text : undefined);
     }
+    // Another spelling can reach a file by a link, or cease to.
+    found.isRelinked ||= isAlike && !isKept;
+  }
+  for (const path of known.entries.keys()) {
+    if (found.entries.has(path)) continue;
+    found.edited.add(path);
+    found.isRelinked = true;
   }
   return found;
 }
@@ -176,18 +189,17 @@ function unsettled(program, { entries, generation }) {
 }
 
 /**
- * Whether a file has ceased to be global, or one of the project's own has changed places with
- * another. The order of files is the order of the overloads that they merge.
- * @param {Project} project
+ * Whether a file has ceased to be global, or has changed places with another. The order of files is
+ * the order of the overloads that they merge.
  * @param {Entries} before
  * @param {Entries} after
  */
-function haveGlobalsShifted({ roots }, before, after) {
+function haveGlobalsShifted(before, after) {
   const were = [...before.keys()].filter((path) => before.get(path)?.global);
   const are = [...after.keys()].filter(
     (path) => after.get(path)?.global && before.get(path)?.global,
   );
-  return were.length !== are.length || were.some((path, at) => path !== are[at] && roots.has(path));
+  return were.some((path, at) => path !== are[at]);
 }
 
 /**
@@ -199,13 +211,9 @@ function tellsOfOthers({ code, message }) {
   return !FAILED_IMPORT.has(code) && TELLS_OF_OTHERS.test(message);
 }
 
-/**
- * A test that exports nothing has an empty declaration file.
- * @param {string} path
- * @param {Entry} entry
- */
-function declaresAnything(path, { global, text }) {
-  return global || !TYPESCRIPT.test(path) || /\bexport\b/.test(text ?? "");
+/** @param {Entries} entries */
+export function allUnchecked(entries) {
+  return new Map([...entries].map(([path, entry]) => [path, unchecked(entry)]));
 }
 
 /**

@@ -16,6 +16,8 @@ import { ancestors, SCRIPT, stemOf } from "./paths.mjs";
  */
 
 const QUOTED = /(["'`]).*?\1/g;
+/** No link shows where it leads. */
+const RELATIVE_RUNTIME = /@jsxImportSource\s+\./;
 
 /**
  * Where each file that has left a program has come back, with no edit but to its specifiers. Twins
@@ -75,7 +77,7 @@ export function isRespelt(program, path, before) {
  */
 function likeness({ projects, configs, inventory: { disk } }, path, text = "") {
   const listers = projects.filter((config) => configs.get(config)?.roots.has(path));
-  if (!SCRIPT.test(path) || listers.length === 0) return undefined;
+  if (!SCRIPT.test(path) || listers.length === 0 || RELATIVE_RUNTIME.test(text)) return undefined;
   const scope = ancestors(dirname(path)).find((it) => disk.isFile(join(it, "package.json")));
   const kind = [path.slice(stemOf(path).length), basename(path).includes(".d.")];
   return [kind, scope, listers, text.replace(QUOTED, "")].join("\0");

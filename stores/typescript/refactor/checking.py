@@ -34,9 +34,8 @@ async def check_plan(oracle: Oracle, plan: Plan, report: Progress) -> Checked:
     if not patch.texts:
         return Checked(Difference([], []), [], [])
     is_private = plan.renamed is not None and plan.renamed.is_private
-    is_contained = is_private or plan.is_harmless
     trial = await try_patch(
-        oracle, patch, must_be_covered=False, is_contained=is_contained, report=report
+        oracle, patch, must_be_covered=False, is_private=is_private, report=report
     )
     difference = (
         _without_reworded(trial.difference) if plan.renamed or plan.move else trial.difference

@@ -86,11 +86,6 @@ class Plan(Struct, frozen=True):
     move: Move | None = None
     """It follows the rewrites, which name their files as they are saved."""
 
-    @property
-    def is_harmless(self) -> bool:
-        """Whether it cannot change what compiles."""
-        return self.worked.is_harmless and not self.worked.gaps
-
     def destination(self, file: str) -> str:
         if self.move and f"{file}/".startswith(f"{self.move.path}/"):
             return self.move.to + file.removeprefix(self.move.path)

@@ -86,7 +86,8 @@ async def _settled(
             if refusal.reason != "changed_meanwhile":
                 raise
             continue
-        if plan.is_harmless and not must_check and began == _state_seen(oracle):
+        is_needless = plan.worked.is_harmless and not plan.worked.gaps and not must_check
+        if is_needless and began == _state_seen(oracle):
             return plan, None
         checked = await check_plan(oracle, plan, report)
         if began == await _state_of_disk(oracle):

@@ -71,6 +71,13 @@ LOOKALIKES = {
         | {"tsconfig.all.json": tsconfig(include=["a", "b"])},
         {"src/middle.ts": middle("../b/via")},
     ),
+    "an import of a near twin, whose imports are all in the program": (
+        {"a/via.ts": 'export { value } from "./v"; import "../src/p";', "a/v.ts": NUMBER}
+        | {"b/via.ts": 'export { value } from "./v"; import "../src/q";', "b/v.ts": STRING}
+        | {"src/p.ts": 'import "../a/v";', "src/q.ts": 'import "../b/v";'}
+        | {"tsconfig.all.json": tsconfig(include=["a", "b"]), "src/middle.ts": middle("../a/via")},
+        {"src/middle.ts": middle("../b/via")},
+    ),
 }
 
 
@@ -103,15 +110,78 @@ def test_a_move_into_a_folder_of_another_format_reaches_its_users(project):
     assert project.broken() == [("src/user.ts", 2322)]
 
 
-def test_globals_that_change_places_reorder_their_overloads(project):
-    merged = "export {{}}; declare global {{ function make(): {} }}"
-    first, last = merged.format("string"), merged.format("number")
-    user = "export const n: number = make();"
-    files = {"src/a.ts": 'import "./x"; import "./y";', "src/x.ts": first, "src/y.ts": last}
-    project.become({**files, "src/user.ts": user})
+def test_a_type_that_moves_to_the_path_of_another_is_not_taken_for_it(project):
+    box = "export interface Box {{ n: {} }} export declare const {}: Box;"
+    a, b = box.format("number", "a"), box.format("string", "b")
+    barrel = 'export {{ a }} from "./{}"; export {{ b }} from "./{}";'
+    choose = 'import {{ a, b }} from "./barrel"; export function f() {{ return {}; }}'
+    user = 'import { f } from "./f"; export const n: number = f().n;'
+    project.become({"src/user.ts": user, "src/f.ts": choose.format("a")})
+    for change in (
+        {"src/v1.ts": a, "src/v2.ts": b, "src/barrel.ts": barrel.format("v1", "v2")},
+        {"src/v1.ts": None, "src/v0.ts": a, "src/barrel.ts": barrel.format("v0", "v2")},
+        {"src/v2.ts": None, "src/v1.ts": b, "src/barrel.ts": barrel.format("v0", "v1")},
+    ):
+        project.write(change)
+        assert project.errors() == []
+    project.write({"src/f.ts": choose.format("b")})
+    assert project.broken() == [("src/user.ts", 2322)]
+
+
+MERGED = "export {{}}; declare global {{ function make(): {} }}"
+MAKER = {"src/user.ts": "export const n: number = make();"}
+STRAY = {
+    "lib/out.ts": NUMBER,
+    "src/a.ts": 'import "../lib/out";',
+    "src/b.ts": 'import "../lib/out"',
+}
+
+# Some files, and a change that shifts errors by the order in which the compiler meets files.
+REORDERED = {
+    "the project's globals": (
+        {"src/x.ts": MERGED.format("string"), "src/y.ts": MERGED.format("number"), **MAKER}
+        | {"src/a.ts": 'import "./x"; import "./y";'},
+        {"src/a.ts": 'import "./y"; import "./x";'},
+    ),
+    "installed globals": (
+        {"node_modules/x/index.d.ts": MERGED.format("string"), "src/a.ts": 'import "x";', **MAKER}
+        | {"node_modules/y/index.d.ts": MERGED.format("number"), "src/b.ts": 'import "y"'},
+        {"src/a.ts": None, "src/c.ts": 'import "x";'},
+    ),
+    "a file outside rootDir": (
+        {"tsconfig.json": tsconfig({"rootDir": "src"}), **STRAY},
+        {"src/a.ts": None, "src/z.ts": STRAY["src/a.ts"]},
+    ),
+    "a file that a composite project does not list": (
+        {"tsconfig.json": tsconfig({"composite": True}), **STRAY},
+        {"src/a.ts": "export {};"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", REORDERED)
+def test_errors_follow_the_order_of_files(project, name):
+    files, change = REORDERED[name]
+    project.become(files)
     before = project.errors()
-    project.write({"src/a.ts": 'import "./y"; import "./x";'})
-    assert project.errors() == tsc_errors(project.root) != before
+    project.write(change)
+    assert before != project.errors() == tsc_errors(project.root)
+
+
+def test_a_package_that_is_imported_by_its_path_comes_under_rootdir(project):
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"rootDir": "src"}),
+            "lib/package.json": json.dumps({"name": "lib", "exports": "./index.ts"}),
+            "lib/index.ts": 'export * from "./value";',
+            "lib/value.ts": NUMBER,
+            "src/a.ts": 'import { value } from "lib";',
+        }
+    )
+    (project.root / "node_modules/lib").symlink_to("../lib")
+    assert project.errors() == []
+    project.write({"src/a.ts": 'import { value } from "../lib/index";'})
+    assert project.errors() == tsc_errors(project.root) != []
 
 
 # A file with an error, and a change elsewhere that rewords, replaces or clears it.
@@ -121,6 +191,14 @@ RETOLD = {
     "a reference that finds its file": (
         '/// <reference path="./other.ts" />\nexport {};',
         {"src/other.ts": "export {};"},
+    ),
+    "an untyped import whose package is found to have types": (
+        'import { a } from "kit/untyped";',
+        {"src/other.ts": 'import "kit";'},
+    ),
+    "a JSX runtime that is installed without types": (
+        "export const a = <div />;",
+        {"node_modules/react/jsx-runtime.js": ""},
     ),
     "a name that comes close": (
         'import { colour } from "./barrel";',
@@ -138,7 +216,17 @@ RETOLD = {
 def test_an_error_follows_what_it_tells_of(project, name):
     user, change = RETOLD[name]
     barrel = 'export * from "./value"; export * as all from "./value";'
-    project.become({"src/user.ts": user, "src/value.ts": NUMBER, "src/barrel.ts": barrel})
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"jsx": "react-jsx"}),
+            "node_modules/kit/package.json": json.dumps({"name": "kit", "version": "1.0.0"}),
+            "node_modules/kit/index.d.ts": "export {};",
+            "node_modules/kit/untyped.js": "",
+            "src/user.tsx": user,
+            "src/value.ts": NUMBER,
+            "src/barrel.ts": barrel,
+        }
+    )
     before = told(project)
     project.write(change)
     assert before != told(project) == told_afresh(project)
@@ -161,8 +249,20 @@ def test_a_new_file_spares_the_imports_that_fail_as_they_did(project):
     assert rechecked(project) == 1
 
 
-@pytest.mark.parametrize("lost", ["src/other.ts", "node_modules/kit/index.d.ts"])
-def test_a_declaration_file_misses_a_module_that_it_never_imported(project, lost):
+REEXPORT = 'export type { Box } from "../node_modules/kit/box";'
+KEEPS_BOX = 'import type { Box } from "../node_modules/kit/box";'
+
+
+@pytest.mark.parametrize(
+    ("other", "change"),
+    [
+        ('import "kit";', {"src/other.ts": "export {};"}),
+        ('import "kit";', {"node_modules/kit/index.d.ts": "export {};"}),
+        (REEXPORT, {"src/other.ts": KEEPS_BOX}),
+        (REEXPORT, {"src/other.ts": None, "src/else.ts": KEEPS_BOX}),
+    ],
+)
+def test_a_declaration_file_misses_a_module_that_it_never_imported(project, other, change):
     exports = {".": "./index.d.ts", "./make": "./make.d.ts"}
     project.become(
         {
@@ -171,12 +271,37 @@ def test_a_declaration_file_misses_a_module_that_it_never_imported(project, lost
             "node_modules/kit/index.d.ts": 'export type { Box } from "./box"; export {};',
             "node_modules/kit/box.d.ts": "export interface Box { n: number }",
             "node_modules/kit/make.d.ts": 'export declare function make(): import("./box").Box;',
-            "src/other.ts": 'import "kit"; export {};',
+            "src/other.ts": other,
             "src/user.ts": 'import { make } from "kit/make"; export const box = make();',
         }
     )
     assert project.errors() == []
-    project.write({lost: "export {};"})
+    project.write(change)
+    assert project.errors() == tsc_errors(project.root) != []
+
+
+def test_a_declaration_file_misses_the_import_that_showed_a_link(project):
+    store = "node_modules/.pnpm/{0}@1/node_modules/{0}"
+    kit, dep = store.format("kit"), store.format("dep")
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"declaration": True}),
+            f"{dep}/package.json": json.dumps({"name": "dep", "version": "1.0.0"}),
+            f"{dep}/index.d.ts": "export interface Box { n: number }",
+            f"{kit}/package.json": json.dumps({"name": "kit", "version": "1.0.0"}),
+            f"{kit}/index.d.ts": 'export declare function make(): import("dep").Box;',
+            "src/other.ts": 'import type {} from "dep";',
+            "src/user.ts": 'import { make } from "kit"; export const box = make();',
+        }
+    )
+    for link, target in (
+        ("node_modules/kit", kit),
+        ("node_modules/dep", dep),
+        (f"{kit}/../dep", dep),
+    ):
+        (project.root / link).symlink_to(project.root / target)
+    assert project.errors() == []
+    project.write({"src/other.ts": "export {};"})
     assert project.errors() == tsc_errors(project.root) != []
 
 

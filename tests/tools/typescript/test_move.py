@@ -96,3 +96,14 @@ def test_paths_that_are_no_imports_are_listed(project):
     assert (answer["new_errors"], answer["cleared_errors"]) == ([], [])
     out = project.refused("tcg_refactor", **move("src/shop/till.ts", "till.ts"), apply=True)
     assert (out["reason"], "`include`" in out["not_checked"][0]) == ("incomplete", True)
+
+
+def test_a_relative_jsx_runtime_is_followed(project):
+    files = {
+        "tsconfig.json": tsconfig({"jsx": "react-jsx"}),
+        "src/jsx/jsx-runtime.ts": "export namespace JSX { export type IntrinsicElements = any }",
+        "src/jsx/view.tsx": "/** @jsxImportSource «./|../jsx» */\nexport const view = <p />;\n",
+    }
+    project.become(before(files))
+    project.ask("tcg_refactor", **move("src/jsx/view.tsx", "src/views/"), apply=True)
+    assert (project.root / "src/views/view.tsx").read_text() == after(files)["src/jsx/view.tsx"]

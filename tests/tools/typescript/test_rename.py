@@ -137,23 +137,49 @@ export const loose = (new Till() as any).tally + { tally: 1 }.tally;
     assert (answer["applied"], snapshot(project.root)) == (False, was)
 
 
-def test_only_a_swap_for_an_unused_word_goes_unchecked(project):
+def outcome_of_swap(project, user, to="levy"):
     project.become(
         {
             "src/a.ts": "export const tariff = 1;\nexport const excise = 2;\n",
-            "src/b.ts": 'import * as a from "./a";\nexport const b: { excise: number } = a;\n',
-            "src/c.ts": 'export * from "./a";\nexport * from "./d";\n',
+            "src/barrel.ts": 'export * from "./a";\n',
             "src/d.ts": "export const octroi = 1;\n",
+            "src/user.ts": user,
+            "node_modules/kit/index.d.ts": "export function file(it: { tariff: number }): void;",
+            "node_modules/more/index.d.ts": "export const levy: 1;",
         }
     )
+    answer = project.ask("tcg_refactor", **rename("src/a.ts", "tariff", to))
+    return answer["checked"], [it["file"] for it in answer["new_errors"]]
 
-    def outcome(symbol, to):
-        answer = project.ask("tcg_refactor", **rename("src/a.ts", symbol, to))
-        return answer["checked"], [it["file"] for it in answer["new_errors"]]
 
-    assert outcome("tariff", "levy") == (False, [])
-    assert outcome("tariff", "octroi") == (True, ["src/c.ts"])
-    assert outcome("excise", "levy") == (True, ["src/b.ts"])
+@pytest.mark.parametrize(
+    "user",
+    [
+        'import { tariff } from "./barrel"; export * from "./d";',
+        'import * as a from "./barrel"; a.tariff + a.excise;',
+        'export const { excise } = await import("./a"); type T = typeof import("./a").excise;',
+    ],
+)
+def test_a_swap_for_an_unused_word_goes_unchecked(project, user):
+    assert outcome_of_swap(project, user) == (False, [])
+
+
+KEYS = "declare const get: {{ [K in keyof {} as `get${{Capitalize<K>}}`]: 1 }}; get.getTariff;"
+
+
+@pytest.mark.parametrize(
+    ("user", "to"),
+    [
+        ('export * from "./a"; export * from "./d";', "octroi"),
+        ('export * from "./barrel"; export * from "more";', "levy"),
+        ('import * as a from "./a"; export const b: { tariff: number } = a;', "levy"),
+        ('import * as a from "./barrel"; import { file } from "kit"; file(a);', "levy"),
+        ('import * as a from "./barrel";' + KEYS.format("typeof a"), "levy"),
+        ("export {};" + KEYS.format('typeof import("./a")'), "levy"),
+    ],
+)
+def test_a_swap_is_checked_where_code_can_notice_it(project, user, to):
+    assert outcome_of_swap(project, user, to) == (True, ["src/user.ts"])
 
 
 @pytest.mark.parametrize(

@@ -256,20 +256,16 @@ def test_a_patch_is_checked_where_it_is_used_with_no_dependency(project, config,
     ]
 
 
-def test_a_swap_for_an_unused_word_is_checked_only_where_it_changes_files(project):
-    shop = {
-        "packages/shop/package.json": manifest("shop", "money"),
-        "packages/shop/tsconfig.json": tsconfig(),
-        "packages/shop/src/till.ts": "export const coins = ;\n",
-    }
-    workspace(project, shop)
-
-    def renamed(name, to):
-        asked = {"file": f"{MONEY}/src/index.ts", "symbol": name, "to": to}
-        answer = project.ask("tcg_refactor", action="rename", apply=True, **asked)
-        assert answer["checked"]
-        assert to in (project.root / CART).read_text()
-        return str(answer.get("not_checked"))
-
-    assert "packages/shop" not in renamed("euros", "inEuros")
-    assert "packages/shop" in renamed("inEuros", "coins")
+def test_an_error_that_two_projects_word_differently_is_one_error(project):
+    unit = "export type Unit = {};"
+    project.become(
+        {
+            "tsconfig.json": None,
+            "a/tsconfig.json": tsconfig({"paths": {"unit": ["./src/unit"]}}, include=["../shared"]),
+            "b/tsconfig.json": tsconfig({"paths": {"unit": ["./src/unit"]}}, include=["../shared"]),
+            "a/src/unit.ts": unit.format('"m"'),
+            "b/src/unit.ts": unit.format('"ft"'),
+            "shared/use.ts": 'import type { Unit } from "unit";\nexport const unit: Unit = "yd";',
+        }
+    )
+    assert project.broken() == [("shared/use.ts", 2322)]

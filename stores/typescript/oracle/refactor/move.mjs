@@ -27,6 +27,7 @@ import { isRelative, moved, relativeSpecifier, respelt } from "./specifiers.mjs"
 const QUOTED = /(?<=["'`])[^"'`\s]+(?=["'`])/g;
 const LOADER =
   /^(require(\.resolve)?|import\.meta\.resolve|mock\.module|(vi|jest)\.((do|dont|un|doUn)?[mM]ock|(import|require)(Actual|Mock)|createMockFromModule|unstable_mockModule))$/;
+const JSX_RUNTIME = /(?<=@jsxImportSource\s+)\.[^\s*]*/g;
 const MAY_LOAD = /\b(require|resolve|vi\s*\.|jest\s*\.|mock\.module)/;
 
 /**
@@ -130,7 +131,11 @@ function follow(builds, program, path, move, changes) {
       const at = { tree, offset: specifier.getStart(tree) + 1 };
       replace(at, text, respelt(setting, path, text, source));
     }
-    for (const { fileName, pos } of tree.referencedFiles) {
+    const runtimes = [...tree.text.matchAll(JSX_RUNTIME)].map((it) => ({
+      fileName: it[0],
+      pos: it.index,
+    }));
+    for (const { fileName, pos } of [...tree.referencedFiles, ...runtimes]) {
       const [home, target] = [path, resolve(dirname(path), fileName)].map((it) => moved(move, it));
       if (resolve(dirname(home), fileName) === target) continue;
       replace({ tree, offset: pos }, fileName, relativeSpecifier(dirname(home), target));

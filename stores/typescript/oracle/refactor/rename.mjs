@@ -30,6 +30,7 @@ import {
   targetAt,
 } from "./rename-target.mjs";
 import { byProgram } from "./rounds.mjs";
+import { isTakenWhole } from "./whole-modules.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -89,6 +90,7 @@ export async function rename(workspace, { place, to, uses }) {
     if (program && paths.some((path) => found.has(path)))
       isHarmless &&= isHarmlessIn(workspace, target, to, program);
   }
+  if (isHarmless && !target.isPrivate) isHarmless = !(await isTakenWhole(workspace, changes.paths));
   const gaps = new Gaps();
   const partner = unseenPartner(kinds);
   if (partner && target.signedIn) gaps.add("file", partner, target.signedIn);
