@@ -8,7 +8,7 @@ import { writtenFile } from "./components/written.mjs";
 import { Influence } from "./influence.mjs";
 import { areAlike, Importers, linksOf, mayRelink } from "./links.mjs";
 import { isRespelt, movesIn } from "./moves.mjs";
-import { declaresAnything, mayLoseNames } from "./naming.mjs";
+import { declaresAnything, losesExport, losesImport } from "./naming.mjs";
 import { keptOutline } from "./outline.mjs";
 
 /**
@@ -73,7 +73,8 @@ export function caughtUp(project, program, builds, known) {
     builds.packages.of(path).folder === home;
   const mayLackNames =
     [...entries.values()].some(({ declarations }) => declarations) &&
-    mayLoseNames(known.entries, entries, moves, isOwn);
+    (losesExport(known.entries, entries, moves, isOwn) ||
+      (isRelinked && losesImport(known.entries, entries, isOwn)));
 
   for (const [path, entry] of entries) {
     const { types = [], declarations = [] } = entry;

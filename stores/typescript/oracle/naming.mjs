@@ -7,24 +7,34 @@
 import { TYPESCRIPT } from "./paths.mjs";
 import { WORD } from "./words.mjs";
 
-/** @import { Entries, Entry } from "./invalidation.mjs" */
+/**
+ * @import { Entries, Entry } from "./invalidation.mjs"
+ * @typedef {(path: string) => boolean} IsOwn whether a file can be named by a relative path
+ */
 
 const PASSED_ON =
   /\bexport\s*(?:type\s*)?(\{[^}]*\}|\*[^"']*?(?=from\b))(?:\s*from\s*["']([^"'\n]*))?|\bexport\s+(?:default|import)\s+([\w$]+)/g;
 
 /**
+ * Whether the project's own files have all ceased to import one of another package's.
+ * @param {Entries} before
+ * @param {Entries} after
+ * @param {IsOwn} isOwn
+ */
+export function losesImport(before, after, isOwn) {
+  const importedIn = (/** @type {Entries} */ entries) =>
+    new Set([...entries].flatMap(([path, { imports }]) => (isOwn(path) ? imports : [])));
+  const imported = importedIn(after);
+  return [...importedIn(before)].some((path) => !imported.has(path) && !isOwn(path));
+}
+
+/**
  * @param {Entries} before
  * @param {Entries} after
  * @param {Map<string, string>} moves
- * @param {(path: string) => boolean} isOwn whether a file can be named by a relative path
+ * @param {IsOwn} isOwn
  */
-export function mayLoseNames(before, after, moves, isOwn) {
-  const borrowedBy = (/** @type {Entries} */ entries) =>
-    [...entries].flatMap(([path, { imports }]) =>
-      isOwn(path) ? imports.filter((target) => !isOwn(target)) : [],
-    );
-  const borrowed = new Set(borrowedBy(after));
-  if (borrowedBy(before).some((path) => !borrowed.has(path))) return true;
+export function losesExport(before, after, moves, isOwn) {
   return [...before].some(([path, entry]) => {
     const now = after.get(path);
     if (!now) return moves.has(path) ? !isOwn(path) : declaresAnything(path, entry);

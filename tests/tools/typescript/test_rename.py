@@ -142,6 +142,7 @@ def outcome_of_swap(project, user, to="levy"):
         {
             "src/a.ts": "export const tariff = 1;\nexport const excise = 2;\n",
             "src/barrel.ts": 'export * from "./a";\n',
+            "src/list.ts": 'export { tariff } from "./a";\n',
             "src/d.ts": "export const octroi = 1;\n",
             "src/user.ts": user,
             "node_modules/kit/index.d.ts": "export function file(it: { tariff: number }): void;",
@@ -175,6 +176,7 @@ KEYS = "declare const get: {{ [K in keyof {} as `get${{Capitalize<K>}}`]: 1 }}; 
         ('import * as a from "./a"; export const b: { tariff: number } = a;', "levy"),
         ('import * as a from "./barrel"; import { file } from "kit"; file(a);', "levy"),
         ('import * as a from "./barrel";' + KEYS.format("typeof a"), "levy"),
+        ('import * as a from "./list";' + KEYS.format("typeof a"), "levy"),
         ("export {};" + KEYS.format('typeof import("./a")'), "levy"),
     ],
 )

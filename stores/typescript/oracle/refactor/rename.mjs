@@ -90,7 +90,8 @@ export async function rename(workspace, { place, to, uses }) {
     if (program && paths.some((path) => found.has(path)))
       isHarmless &&= isHarmlessIn(workspace, target, to, program);
   }
-  if (isHarmless && !target.isPrivate) isHarmless = !(await isTakenWhole(workspace, changes.paths));
+  if (isHarmless && !target.isPrivate)
+    isHarmless = !(await isTakenWhole(workspace, target, changes.paths));
   const gaps = new Gaps();
   const partner = unseenPartner(kinds);
   if (partner && target.signedIn) gaps.add("file", partner, target.signedIn);

@@ -10,12 +10,14 @@ import { wordPattern } from "../words.mjs";
 
 /**
  * @import { Workspace } from "../workspace.mjs"
+ * @import { Target } from "./rename-target.mjs"
  *
  * @typedef {object} Takes
  * @property {Set<string>} whole the modules that are used as objects, or merged with a package
  * @property {Map<string, string[]>} barrels the files that `export *` from each module
  */
 
+const EXPORT_LIST = /\bexport\s*(type\s*)?\{[^}]*/g;
 const STAR = /\bexport\s*(?:type\s*)?\*\s*from\s*["']([^"'\n]+)/g;
 const NAMESPACE =
   /\b(import|export)\b[^;"'*]{0,80}\*\s*as\s+([\p{ID_Continue}$]+)\s+from\s*["']([^"'\n]+)/gu;
@@ -28,15 +30,21 @@ let held;
 
 /**
  * @param {Workspace} workspace
- * @param {string[]} exporters
+ * @param {Target} target
+ * @param {string[]} users the files that spell it
  */
-export async function isTakenWhole(workspace, exporters) {
+export async function isTakenWhole(workspace, { name, home }, users) {
   if (held?.generation !== workspace.disk.generation) {
     const takes = await takesIn(workspace);
     held = { generation: workspace.disk.generation, takes };
   }
   const { whole, barrels } = held.takes;
-  return reach(exporters, barrels).some((path) => whole.has(path));
+  const passesOn = (/** @type {string} */ path) =>
+    workspace.disk
+      .text(path)
+      ?.match(EXPORT_LIST)
+      ?.some((list) => list.includes(name));
+  return reach([home, ...users.filter(passesOn)], barrels).some((path) => whole.has(path));
 }
 
 /**
