@@ -48,6 +48,7 @@ export interface Config {
     | "declarationDir"
     | "jsx"
     | "jsxImportSource"
+    | "noEmit"
     | "outDir"
     | "outFile"
     | "paths"

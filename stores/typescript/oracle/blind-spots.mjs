@@ -67,11 +67,14 @@ export function findBlindSpots(workspace, builds, project, sought, gaps) {
   for (const [path, cause] of program.components?.partial() ?? [])
     if (inventory.files.has(path)) gaps.add("file", cause, path);
   const { sources, untraced, others } = surveyOf(workspace, builds, program);
+  const usual = inventory.defaultConfig(dirname(project.config)) ?? project.config;
+  const leftToUsual = usual === project.config ? undefined : builds.configs.get(usual)?.roots;
   for (const source of sources) {
     const { path, text, exportsAll } = source;
     // A file that is only imported here may resolve its own imports in the project that lists it.
     if (sought.foundIn.has(path) && !project.roots.has(path)) continue;
-    if (source.unresolved?.length === 0) continue;
+    // A variant may be meant for a tool that resolves nothing.
+    if (leftToUsual?.has(path) || source.unresolved?.length === 0) continue;
     if (!exportsAll && !telling.some((word) => text.includes(word))) continue;
     source.unresolved ??= unresolvedIn(program, path);
     if (source.unresolved.some((specifier) => mayBring(specifier, sought, routes)))

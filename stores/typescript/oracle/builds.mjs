@@ -9,13 +9,14 @@
  */
 import { dirname, join } from "node:path";
 
-import { compilerOutputs, entryFolders, entryOutputs } from "./outputs.mjs";
+import { compilerOutputs, entryFolders, entryOutputs, writers } from "./outputs.mjs";
 import { Packages, reach } from "./packages.mjs";
 import { DECLARATIONS, formatOf, isInstalled, isWithin, JAVASCRIPT, stemOf } from "./paths.mjs";
 
 /**
  * @import { Config } from "./adapter.js"
  * @import { Inventory } from "./inventory.mjs"
+ * @import { Mirror } from "./outputs.mjs"
  * @import { Package } from "./packages.mjs"
  * @import { Simulated } from "./simulation.mjs"
  *
@@ -36,6 +37,8 @@ const ASSIGNS_EXPORT = /^\s*(export|module\.exports)\s*=/m;
 export class Builds {
   /** @type {Map<string, string>} the source of each built script and declaration file */
   sources = new Map();
+  /** @type {Map<string, Mirror | undefined>} for those of them whose place follows their source's */
+  mirrors = new Map();
   /** @type {Map<string, Simulated>} */
   simulated = new Map();
   /** @type {Map<string, Lender[]>} those that each config is shown to refer to */
@@ -149,12 +152,14 @@ export class Builds {
   #traceCompilers(sourcesOf) {
     // Packages that inherit one `outDir` would write over each other, so none of them uses it.
     const disputed = new Set();
-    for (const [config, read] of this.configs) {
+    for (const [config, read] of writers(this.configs)) {
       const siblings = sourcesOf.get(this.packages.of(config)) ?? [];
-      for (const { built, source } of compilerOutputs(config, read, siblings)) {
+      for (const { built, source, mirror } of compilerOutputs(config, read, siblings)) {
         const rival = this.sources.get(built);
-        if (!rival) this.sources.set(built, source);
-        else if (this.packages.of(rival) !== this.packages.of(source)) disputed.add(built);
+        if (rival && this.packages.of(rival) !== this.packages.of(source)) disputed.add(built);
+        if (rival) continue;
+        this.sources.set(built, source);
+        this.mirrors.set(built, mirror);
       }
     }
     for (const built of disputed) this.sources.delete(built);

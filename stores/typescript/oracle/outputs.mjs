@@ -21,7 +21,8 @@ import {
  * @import { Inventory } from "./inventory.mjs"
  * @import { Package } from "./packages.mjs"
  *
- * @typedef {{built: string, source: string}} Output a script or a declaration file
+ * @typedef {{from: string, to: string}} Mirror the folder of sources that an output folder repeats
+ * @typedef {{built: string, source: string, mirror?: Mirror}} Output a script or a declaration file
  * @typedef {{subpath: string, targets: string[]}} EntryPoint
  */
 
@@ -32,6 +33,21 @@ const FORMAT = "(esm?|es\\d+|esnext|[cm]js|commonjs|umd|types?|typings|dts|lib|s
 const FORMAT_FOLDER = new RegExp(`^${FORMAT}/`);
 const FORMAT_SUFFIX = new RegExp(`(\\.(${FORMAT}|min))+$`);
 const MAIN_FIELDS = ["types", "typings", "main", "module", "source"];
+
+/**
+ * The configs, with the likelier one first of any that name the same output folder. One that writes
+ * nothing only tells where a bundler writes, and is left out if it inherits the folder of one that does.
+ * @param {ReadonlyMap<string, Config>} configs
+ */
+export function writers(configs) {
+  const emitting = [...configs.values()].filter(
+    ({ options, roots }) => !options.noEmit && roots.size > 0,
+  );
+  const taken = new Set(emitting.map(({ options }) => options.outDir));
+  return [...configs]
+    .filter(([, { options }]) => !options.noEmit || !options.outDir || !taken.has(options.outDir))
+    .sort(([a], [b]) => a.split("/").length - b.split("/").length);
+}
 
 /**
  * What `tsc` writes for a config that has an output folder.
@@ -53,7 +69,8 @@ export function compilerOutputs(config, { roots, options }, siblings) {
     .flatMap((folder) =>
       sources
         .filter((source) => roots.has(source) || !isWithin(folder, source))
-        .flatMap((source) => outputsAt(folder + source.slice(rootDir.length), source)),
+        .flatMap((source) => outputsAt(folder + source.slice(rootDir.length), source))
+        .map((output) => ({ ...output, mirror: { from: rootDir, to: folder } })),
     )
     .filter(({ built }) => !roots.has(built));
 }
@@ -103,7 +120,7 @@ export function entryFolders(owner, inventory) {
  * @param {string} path either of the two, or the source's path moved to where they go
  * @param {string} source
  */
-function outputsAt(path, source) {
+export function outputsAt(path, source) {
   const [stem, format] = [stemOf(path), formatOf(path)];
   return [`${stem}.d.${format}ts`, `${stem}.${format}js`].map((built) => ({ built, source }));
 }

@@ -68,8 +68,7 @@ export function mayImportIgnored({ disk, ignored }, roots, aliases) {
   const names = new Set(ignored.map((path) => stemOf(path.slice(path.lastIndexOf("/") + 1))));
   const leadsThere = (/** @type {string} */ path) =>
     path.split("/").some((part) => !/^\.*$/.test(part) && names.has(stemOf(part)));
-  const specifiers = (/** @type {string} */ path) =>
-    [...(disk.text(path) ?? "").matchAll(SPECIFIER)].map(([, specifier]) => specifier);
+  const specifiers = (/** @type {string} */ path) => specifiersIn(disk.text(path));
   const mayImport =
     names.size > 0 &&
     (Object.values(aliases ?? {})
@@ -94,6 +93,14 @@ export function markupMaySpell(text, words) {
     .map((word) => word.replace(/^(model(Value|Modifiers)|(onU|u)pdate:.*)$/, "model"))
     .map((word) => word.replace(/^on(?=[A-Z])|^children$/, ""))
     .some((word) => whole.includes(plain(word)));
+}
+
+/**
+ * All that a text may import, and perhaps more.
+ * @param {string} [text]
+ */
+export function specifiersIn(text = "") {
+  return [...text.matchAll(SPECIFIER)].map(([, specifier]) => specifier);
 }
 
 /** @param {string} name */

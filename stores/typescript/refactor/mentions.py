@@ -23,6 +23,7 @@ _SOURCE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte|astro)$")
 _DOCUMENT = re.compile(r"\.(mdx?|txt|rst|adoc)$")
 _RECORD = re.compile(r"(^|/)(CHANGELOG[^/]*|[^/]*[.-]lock(\.json|\.yaml|b)?)$|\.(map|tsbuildinfo)$")
 _PATH = re.compile(r"[\w@$~#./+-]+")
+_JOINED = re.compile(r"""(__|import\.meta\.)dirname\s*,\s*["'](?P<step>[^"'/]+)["']""")
 _ENDING = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _TRIED = ("", ".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", "/index.ts", "/index.tsx", "/index.js")
 
@@ -51,6 +52,8 @@ async def mentions_of_path(oracle: Oracle, plan: Plan, move: Move) -> list[Menti
     whole_name = posixpath.basename(move.path) if "." in posixpath.basename(move.path) else None
     word = old[-2] if old[-1] == "index" and old[1:] else old[-1]
 
+    built = set(map(_module, plan.worked.built))
+
     def found_at(folder: str, path: str) -> str | None:
         stem = posixpath.normpath(posixpath.join(folder, path))
         tried = (stem, *(_without_ending(stem) + ending for ending in _TRIED[1:]))
@@ -59,6 +62,8 @@ async def mentions_of_path(oracle: Oracle, plan: Plan, move: Move) -> list[Menti
     def is_left_behind(file: str, path: str) -> bool:
         home = plan.destination(file)
         is_relative = path.startswith(("./", "../"))
+        if _module(posixpath.normpath(posixpath.join(posixpath.dirname(home), path))) in built:
+            return is_relative or "/" in path
         if (is_relative or word in path) and (target := found_at(posixpath.dirname(file), path)):
             reached = posixpath.normpath(posixpath.join(posixpath.dirname(home), path))
             wanted = plan.destination(target)
@@ -74,7 +79,7 @@ async def mentions_of_path(oracle: Oracle, plan: Plan, move: Move) -> list[Menti
         mentions: list[Mention] = []
         for file in files:
             is_moved = plan.destination(file) != file
-            for _, saved in _texts(root, [file], "./" if is_moved else word, word):
+            for _, saved in _texts(root, [file], word, *(("./", "dirname") if is_moved else ())):
                 text = rewritten.get(file, saved)
                 written = set(_PATH.findall(saved))
                 offsets = [
@@ -85,10 +90,26 @@ async def mentions_of_path(oracle: Oracle, plan: Plan, move: Move) -> list[Menti
                     and len(found[0]) < 500
                     and is_left_behind(file, found[0].rstrip("."))
                 ]
-                mentions += _mentions(file, text, offsets)
-        return mentions
+                if is_moved:
+                    offsets += _joined_paths(text, move, is_alone=file == move.path)
+                mentions += _mentions(file, text, sorted(offsets))
+        return [*mentions, *_snapshots(root, move)]
 
     return await anyio.to_thread.run_sync(search)
+
+
+def _joined_paths(text: str, move: Move, *, is_alone: bool) -> list[int]:
+    """Those that start from a moved file's folder, step by step, and will end elsewhere."""
+    if posixpath.dirname(move.path) == posixpath.dirname(move.to):
+        return []
+    return [it.start() for it in _JOINED.finditer(text) if is_alone or it["step"] == ".."]
+
+
+def _snapshots(root: Path, move: Move) -> list[Mention]:
+    """Jest and Vitest find a test's snapshots by its path, and would take none for a first run."""
+    folder, name = posixpath.split(move.path)
+    file = posixpath.join(folder, "__snapshots__", f"{name}.snap")
+    return [Mention(file, 1, "config", "this test's snapshots")] if (root / file).is_file() else []
 
 
 async def _files(oracle: Oracle) -> list[str]:

@@ -60,6 +60,8 @@ class Worked(Struct, frozen=True):
     gaps: Sequence[Gap] = ()
     remaining: Sequence[str] = ()
     """The files that a move had no time to look at in this request."""
+    built: Sequence[str] = ()
+    """What `tsc` writes for the moved files, and will write elsewhere."""
     mentions: Sequence[Mention] = ()
     conflicts: Sequence[Location] = ()
     """The names that a rename would give another meaning."""

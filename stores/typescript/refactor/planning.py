@@ -64,6 +64,7 @@ async def plan_move(oracle: Oracle, move: Move, report: Progress) -> Plan:
     worked = Worked(
         [change for each in slices for change in each.changes],
         gaps=gathered([*(gap for each in slices for gap in each.gaps), *foreign]),
+        built=slices[0].built,
     )
     plan = Plan(worked, _rewrites(oracle.root, worked.changes), move=move)
     return replace(

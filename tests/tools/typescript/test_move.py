@@ -107,3 +107,38 @@ def test_a_relative_jsx_runtime_is_followed(project):
     project.become(before(files))
     project.ask("tcg_refactor", **move("src/jsx/view.tsx", "src/views/"), apply=True)
     assert (project.root / "src/views/view.tsx").read_text() == after(files)["src/jsx/view.tsx"]
+
+
+@pytest.mark.parametrize(
+    "asked", [move("src/shop", "src/store"), move("src/shop/till.ts", "src/store/")]
+)
+def test_imports_of_what_the_compiler_writes_follow_its_source(project, asked):
+    files = {
+        "tsconfig.json": tsconfig({"rootDir": "src", "outDir": "lib", "declaration": True}),
+        ".gitignore": "lib\n",
+        "package.json": '{"main": "lib/shop/till.js"}',
+        "src/shop/till.ts": "export const till = 1;\n",
+        "test/tsconfig.json": tsconfig({"noEmit": True}, include=["."]),
+        "test/till.ts": 'export { till } from "../lib/«shop|store»/till.js";\n',
+        "bin/run.js": 'require("../lib/«shop|store»/till");\n',
+    }
+    project.become(before(files))
+    answer = project.ask("tcg_refactor", **asked, apply=True)
+    users = ["test/till.ts", "bin/run.js"]
+    assert saved(project.root, users) == {name: after(files)[name] for name in users}
+    assert [it["file"] for it in answer["mentions"]] == ["package.json"]
+
+
+def test_snapshots_and_paths_from_the_files_folder_are_listed(project):
+    test = (
+        'declare const join: any, __dirname: string;\njoin(__dirname, "..", "fonts");\nexport {};'
+    )
+    project.become({"src/a.test.ts": test, "src/__snapshots__/a.test.ts.snap": ""})
+
+    def mentions(to):
+        answer = project.ask("tcg_refactor", **move("src/a.test.ts", to))
+        return sorted((it["file"], it["line"]) for it in answer["mentions"])
+
+    snapshots = ("src/__snapshots__/a.test.ts.snap", 1)
+    assert mentions("src/deep/") == [snapshots, ("src/a.test.ts", 2)]
+    assert mentions("src/b.test.ts") == [snapshots]

@@ -137,6 +137,45 @@ export const loose = (new Till() as any).tally + { tally: 1 }.tally;
     assert (answer["applied"], snapshot(project.root)) == (False, was)
 
 
+@pytest.mark.parametrize(("file", "symbol"), [("src/base.ts", "Base.open"), ("src/a.ts", "A.open")])
+def test_a_static_member_is_renamed_with_those_that_override_it(project, file, symbol):
+    files = {
+        "src/base.ts": """\
+export class Base { static «open|start»() {} }
+export class Between extends Base {}
+export const run = (kind: typeof Base) => kind.«open|start»();
+""",
+        "src/a.ts": """\
+import { Base, Between } from "./base";
+export class A extends Between { static «open|start»() {} }
+export const B = class extends Base { static «open|start» = () => {}; open() {} };
+export class Apart extends Object { static open() {} }
+A.«open|start»();
+""",
+    }
+    project.become(before(files))
+    project.ask("tcg_refactor", **rename(file, symbol, "start"), apply=True)
+    assert saved(project.root, files) == after(files)
+
+
+def test_a_key_that_is_passed_where_any_key_will_do_is_mentioned(project):
+    test = """\
+declare function mount(options: { props: Record<string, unknown> }): void;
+declare function equal<T>(expected: T): void;
+declare function other(options?: { tally: number }): void;
+mount({ props: { tally: 1 } });
+equal([{ tally: 1 }]);
+other({ tally: 1 });
+export const apart = { tally: 1 };
+"""
+    project.become({"src/a.ts": "export class Till { tally = 1; }", "src/a.test.ts": test})
+    answer = project.ask("tcg_refactor", **rename("src/a.ts", "Till.tally", "count"))
+    assert [(it["line"], it["kind"]) for it in answer["mentions"]] == [
+        (4, "untyped"),
+        (5, "untyped"),
+    ]
+
+
 def outcome_of_swap(project, user, to="levy"):
     project.become(
         {
@@ -190,6 +229,9 @@ def test_a_swap_is_checked_where_code_can_notice_it(project, user, to):
         ("const a = 1;\nexport function f(b: number) {\n return a + b;\n}", "a", 3),
         ("const b = 1;\nexport function f(a: number) {\n return a + b;\n}", "a", 3),
         ("class P { b() {} }\nexport class C extends P { a() {} }", "C.a", 2),
+        ("class P { static b() {} }\nexport class C extends P { static a() {} }", "C.a", 2),
+        ("class P { a() {} }\nexport class C extends P { b() {} }", "P.a", 2),
+        ("class P { static a() {} }\nexport class C extends P { static b() {} }", "P.a", 2),
     ],
 )
 def test_a_name_that_would_change_meaning_without_an_error_is_refused(project, text, symbol, line):

@@ -269,3 +269,43 @@ def test_an_error_that_two_projects_word_differently_is_one_error(project):
         }
     )
     assert project.broken() == [("shared/use.ts", 2322)]
+
+
+def beside_its_tests(project, specifier, options):
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"rootDir": "src", "outDir": "lib", "declaration": True}),
+            ".gitignore": "lib\n",
+            "src/euros.ts": EUROS,
+            "a-test/tsconfig.json": json.dumps(
+                {"extends": "../tsconfig.json", "include": ["."], "compilerOptions": options}
+            ),
+            "a-test/euros.ts": f'import {{ euros }} from "{specifier}";\neuros(1);\n',
+        }
+    )
+
+
+@pytest.mark.parametrize("options", [{"noEmit": True}, {}])
+def test_a_config_that_inherits_the_output_folder_does_not_claim_the_build(project, options):
+    beside_its_tests(project, "../lib/euros.js", {"rootDir": ".", **options})
+    assert used_at(project, "src/euros.ts") == ["a-test/euros.ts:1", "a-test/euros.ts:2"]
+
+
+@pytest.mark.parametrize("specifier", ["../src/euros", "../lib/euros.js"])
+def test_a_patch_is_checked_in_a_project_that_reaches_it_by_a_relative_path(project, specifier):
+    beside_its_tests(project, specifier, {"rootDir": "..", "noEmit": True})
+    assert project.broken(file="src/euros.ts", content=BROKEN) == [("a-test/euros.ts", 2554)]
+
+
+def test_a_variant_config_that_resolves_nothing_leaves_a_search_complete(project):
+    variant = json.dumps({"compilerOptions": {"module": "commonjs"}, "include": ["src"]})
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"paths": {"other": ["./src/other.ts"]}}),
+            "tsconfig.plugin.json": variant,
+            "src/euros.ts": EUROS,
+            "src/other.ts": EUROS,
+            "src/user.ts": 'import { euros } from "other";\n',
+        }
+    )
+    assert used_at(project, "src/euros.ts") == []

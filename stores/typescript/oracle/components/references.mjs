@@ -1,4 +1,5 @@
 /** The references to a name, followed through the other names that generated code gives it. */
+import { nameAt, startOfName } from "../places.mjs";
 import { counterparts, isWritten, origins, written } from "./written.mjs";
 
 /**
@@ -35,7 +36,11 @@ export function referencesFrom(syntax, service, start, spanAt) {
     for (const symbol of service.findReferences(at.tree.fileName, at.offset) ?? []) {
       for (const use of symbol.references.map(spanOf)) {
         reached.add(keyOf(use));
-        queue.push(...linked(use), ...(automatic.get(keyOf(use)) ?? []));
+        queue.push(
+          ...linked(use),
+          ...registered(syntax, use),
+          ...(automatic.get(keyOf(use)) ?? []),
+        );
       }
       symbols.push(symbol);
     }
@@ -53,6 +58,21 @@ export function referencesFrom(syntax, service, start, spanAt) {
 function linked({ tree, offset }) {
   const offsets = origins.get(tree)?.code.linked?.(offset) ?? [];
   return offsets.map((other) => ({ tree, offset: other }));
+}
+
+/**
+ * The tag under which a use makes a component global, as in `AppLink: typeof AppLink`.
+ * @param {Syntax} syntax
+ * @param {Span} use
+ */
+function registered(syntax, use) {
+  if (!use.tree.text.includes("GlobalComponents")) return [];
+  const query = nameAt(syntax, use).parent;
+  const member = query && syntax.isTypeQueryNode(query) ? query.parent : undefined;
+  if (!member || !syntax.isPropertySignature(member)) return [];
+  const isRegistry =
+    syntax.isInterfaceDeclaration(member.parent) && member.parent.name.text === "GlobalComponents";
+  return isRegistry ? [startOfName(syntax, member.name)] : [];
 }
 
 /**

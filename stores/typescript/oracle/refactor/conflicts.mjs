@@ -1,6 +1,8 @@
 /** Where a new name would meet one that is there already, perhaps with no error to show for it. */
 import { isVerbatim } from "../components/written.mjs";
+import { isParameterProperty } from "../locality.mjs";
 import { namesIn, qualifierOf } from "../names.mjs";
+import { inheritedAs, inSubclasses, isStatic } from "../overrides.mjs";
 import { startOf } from "../places.mjs";
 import { locationOf } from "../queries.mjs";
 
@@ -22,7 +24,10 @@ import { locationOf } from "../queries.mjs";
 export function conflictsOf(workspace, target, to, renamed) {
   if (renamed.length === 0) return [];
   const names = target.isMember
-    ? renamed.filter((use) => isTakenMember(use, to)).map(({ node }) => node)
+    ? [
+        ...renamed.filter((use) => isTakenMember(use, to)).map(({ node }) => node),
+        ...overriding(target, to, renamed),
+      ]
     : captured(target, to, renamed);
   return names.map((name) => locationOf(workspace, startOf(name)));
 }
@@ -32,7 +37,8 @@ export function conflictsOf(workspace, target, to, renamed) {
  * @param {Use} use
  * @param {string} to
  */
-function isTakenMember({ program: { syntax, checker }, node }, to) {
+function isTakenMember({ program, node }, to) {
+  const { syntax, checker } = program;
   const member = /** @type {ts.NamedDeclaration | undefined} */ (node.parent);
   const holder = member?.name === node ? member.parent : undefined;
   const hasMembers =
@@ -41,9 +47,36 @@ function isTakenMember({ program: { syntax, checker }, node }, to) {
       syntax.isInterfaceDeclaration(holder) ||
       syntax.isObjectLiteralExpression(holder));
   if (!hasMembers) return false;
-  const { modifiers } = /** @type {ts.MethodDeclaration} */ (member);
-  if (modifiers?.some(({ kind }) => kind === syntax.SyntaxKind.StaticKeyword)) return false;
+  if (isStatic(syntax, node)) return inheritedAs(program, node, to).length > 0;
   return checker.getPropertyOfType(checker.getTypeAtLocation(holder), to) !== undefined;
+}
+
+/**
+ * The members of subclasses that have the new name already, and so would override the renamed one.
+ * @param {Target} target
+ * @param {string} to
+ * @param {Use[]} uses
+ */
+function overriding({ name }, to, uses) {
+  const [{ program }] = uses;
+  const declaring = uses
+    .map(({ node }) => node)
+    .filter(({ parent }) => isOfClass(program.syntax, parent));
+  if (declaring.length === 0) return [];
+  return inSubclasses(program, to).filter((member) =>
+    inheritedAs(program, member, name).some((it) => declaring.includes(it)),
+  );
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {ts.Node | undefined} node
+ */
+function isOfClass(syntax, node) {
+  const holder = node && isParameterProperty(syntax, node) ? node.parent.parent : node?.parent;
+  return (
+    holder !== undefined && (syntax.isClassDeclaration(holder) || syntax.isClassExpression(holder))
+  );
 }
 
 /**

@@ -6,6 +6,7 @@ import { nameAt, nodeAt } from "../places.mjs";
 import { wordPattern } from "../words.mjs";
 
 /**
+ * @import * as ts from "typescript"
  * @import { Program, Span } from "../adapter.js"
  * @import { Changes } from "./changes.mjs"
  * @import { Target } from "./rename-target.mjs"
@@ -66,21 +67,49 @@ export function isInCode(program, path, word) {
  * @param {boolean} isMember
  * @returns {Kind | "name" | "specifier"}
  */
-function kindAt({ syntax, checker }, written, isMember) {
+function kindAt(program, written, isMember) {
+  const { syntax } = program;
   const at = origins.has(written.tree) ? generated(written.tree, written.offset).at(0) : written;
   if (!at) return "text";
   const node = nodeAt(at);
   if (node.kind === syntax.SyntaxKind.JsxText) return "string";
   if (node.getStart(at.tree) > at.offset || node.end <= at.offset) return inComment(syntax, at);
   if (syntax.isIdentifier(node) || syntax.isPrivateIdentifier(node)) {
-    const isUntyped = isMember && qualifierOf(syntax, node) && !checker.getSymbolAtLocation(node);
-    return isUntyped ? "untyped" : "name";
+    return isMember && isUntyped(program, node) ? "untyped" : "name";
   }
   if (Reflect.get(at.tree, "imports")?.includes(node)) return "specifier";
   if (typeof Reflect.get(node, "text") === "string" && node !== at.tree) return "string";
   // What is left is a keyword, or a comment between two tokens of the node.
   const line = at.tree.text.slice(at.tree.text.lastIndexOf("\n", at.offset) + 1, at.offset);
   return /\/[/*]|^\s*\*/.test(line) || node === at.tree ? inComment(syntax, at) : "name";
+}
+
+/**
+ * Whether no type says what a member is of: it is read from `any`, or is the key of an argument for
+ * a function that takes any keys, as a test's `toEqual` and `mount` do.
+ * @param {Program} program
+ * @param {ts.Identifier | ts.PrivateIdentifier} name
+ */
+function isUntyped(program, name) {
+  const { syntax, checker } = program;
+  if (qualifierOf(syntax, name)) return !checker.getSymbolAtLocation(name);
+  const member = /** @type {ts.NamedDeclaration} */ (name.parent);
+  const object = member.parent;
+  if (member.name !== name || !syntax.isObjectLiteralExpression(object)) return false;
+  const isLiteral = (/** @type {ts.Node} */ it) =>
+    syntax.isObjectLiteralExpression(it) ||
+    syntax.isArrayLiteralExpression(it) ||
+    syntax.isPropertyAssignment(it);
+  let holder = object.parent;
+  while (isLiteral(holder)) holder = holder.parent;
+  if (!syntax.isCallExpression(holder)) return false;
+  const expected = checker.getContextualType(object);
+  const types =
+    expected && expected.flags & syntax.TypeFlags.Union ? program.parts(expected) : [expected];
+  return !types.some((type) => {
+    const property = type && checker.getPropertyOfType(type, name.text);
+    return property && !program.declarations(property).includes(member);
+  });
 }
 
 /**

@@ -9,7 +9,8 @@ import { isWritten, treesOf, written } from "../components/written.mjs";
 import { LOOK } from "../file-system.mjs";
 import { Gaps } from "../gaps.mjs";
 import { importsOf } from "../importers.mjs";
-import { isWithin, stemOf } from "../paths.mjs";
+import { outputsAt } from "../outputs.mjs";
+import { DECLARATIONS, isWithin, stemOf } from "../paths.mjs";
 import { Refusal } from "../refusal.mjs";
 import { Changes } from "./changes.mjs";
 import { movedInConfig } from "./move-configs.mjs";
@@ -39,7 +40,8 @@ export async function move(workspace, { from, to, remaining }) {
   const deadline = performance.now() + SLICE_MS;
   const { disk, inventory } = workspace;
   const builds = await workspace.builds();
-  const move = { from: workspace.absolute(from), to: resolve(workspace.root, to) };
+  const ends = { from: workspace.absolute(from), to: resolve(workspace.root, to) };
+  const move = { ...ends, built: builtMoves(builds, ends) };
   // The compiler is shown some configs with more than they say.
   const changes = new Changes((path) =>
     path.endsWith(".json") ? LOOK.text(path) : disk.text(path),
@@ -61,7 +63,29 @@ export async function move(workspace, { from, to, remaining }) {
     }
     if (performance.now() > deadline) break;
   }
-  return { changes: changes.shown(workspace), gaps: gaps.shown(workspace), remaining: queue };
+  return {
+    changes: changes.shown(workspace),
+    gaps: gaps.shown(workspace),
+    remaining: queue,
+    built: remaining ? [] : [...move.built.keys()].map((path) => workspace.shown(path)),
+  };
+}
+
+/**
+ * Where `tsc` will write what it wrote for the sources that move.
+ * @param {Builds} builds
+ * @param {Move} move
+ */
+function builtMoves({ sources, mirrors }, move) {
+  /** @type {Map<string, string>} */
+  const moves = new Map();
+  for (const [built, source] of sources) {
+    const [mirror, destination] = [mirrors.get(built), moved(move, source)];
+    if (!mirror || destination === source || !isWithin(mirror.from, destination)) continue;
+    const [declarations, script] = outputsAt(moved(mirror, destination), destination);
+    moves.set(built, (DECLARATIONS.test(built) ? declarations : script).built);
+  }
+  return moves;
 }
 
 /**
@@ -71,11 +95,12 @@ export async function move(workspace, { from, to, remaining }) {
  * @param {Builds} builds
  * @param {Move} move
  */
-function concerned(workspace, builds, { from }) {
+function concerned(workspace, builds, { from, built }) {
   const { disk, inventory } = workspace;
   const bare = (/** @type {string} */ path) => stemOf(path).replace(/\.json$/, "");
   const names = [bare(from), ...(basename(bare(from)) === "index" ? [dirname(from)] : [])];
   const words = names.map((name) => basename(name));
+  const outputs = new Set([...(built?.keys() ?? [])].map(bare));
   const mayName = (/** @type {string} */ path, /** @type {string} */ text) => {
     const [specifier] = text.split("?");
     if (!isRelative(specifier))
@@ -83,7 +108,8 @@ function concerned(workspace, builds, { from }) {
         .split("/")
         .some((part) => words.includes(part));
     const literal = resolve(dirname(path), specifier);
-    return isWithin(from, literal) || names.includes(bare(literal));
+    const isBuilt = outputs.has(bare(literal)) || outputs.has(`${literal}/index`);
+    return isBuilt || isWithin(from, literal) || names.includes(bare(literal));
   };
   const listed = builds.projects.flatMap((config) => [
     ...(builds.configs.get(config)?.roots ?? []),

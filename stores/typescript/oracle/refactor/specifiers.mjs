@@ -6,7 +6,8 @@ import { formatOf, isWithin, SCRIPT, stemOf } from "../paths.mjs";
 /**
  * @import * as ts from "typescript"
  * @import { Builds } from "../builds.mjs"
- * @typedef {{from: string, to: string}} Move Of a file or a folder.
+ * @typedef {{from: string, to: string, built?: Map<string, string>}} Move Of a file or a folder, and
+ *   so of what the compiler writes for it.
  * @typedef {{move: Move, builds: Builds, options: ts.CompilerOptions}} Setting
  */
 
@@ -17,8 +18,8 @@ const EXTENSIONS = [".ts", ".tsx", ".d.ts", ".mts", ".cts", ".js", ".jsx", ".mjs
  * @param {Move} move
  * @param {string} path
  */
-export function moved({ from, to }, path) {
-  return isWithin(from, path) ? to + path.slice(from.length) : path;
+export function moved({ from, to, built }, path) {
+  return isWithin(from, path) ? to + path.slice(from.length) : (built?.get(path) ?? path);
 }
 
 /** @param {string} specifier */
@@ -100,7 +101,7 @@ function lookUp({ builds, options }, literal, specifier) {
       path,
       ...[stemOf(path), join(path, "index")].flatMap((stem) => EXTENSIONS.map((it) => stem + it)),
     ])
-    .find((path) => disk.isSaved(path));
+    .find((path) => disk.isSaved(path) || builds.sources.has(path));
 }
 
 /**

@@ -156,6 +156,17 @@ declare module "vue" {
     assert (vue.shelf, 3, 0) in uses(vue.ask("tcg_references", file="src/price.ts", symbol="price"))
 
 
+def test_vue_references_reach_the_tags_of_a_component_that_is_registered_by_hand(vue):
+    registry = """\
+import type Tag from "./Tag.vue";
+declare module "vue" { export interface GlobalComponents { PriceTag: typeof Tag } }
+"""
+    page = '<script setup lang="ts"></script>\n<template><PriceTag /></template>\n'
+    vue.write({"src/global.d.ts": registry, "src/Page.vue": page})
+    answer = vue.ask("tcg_references", file=vue.tag, symbol="Tag")
+    assert ("src/Page.vue", 2) in [(it["file"], it["line"]) for it in answer["references"]]
+
+
 def test_svelte_stores_and_exported_props_are_followed_under_their_other_names(svelte):
     svelte.write(
         {
