@@ -46,6 +46,7 @@ export interface Config {
     | "composite"
     | "customConditions"
     | "declarationDir"
+    | "emitDeclarationOnly"
     | "jsx"
     | "jsxImportSource"
     | "noEmit"

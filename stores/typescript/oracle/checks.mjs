@@ -11,6 +11,7 @@ import { missingLibraryTypes } from "./missing-globals.mjs";
 import { emitsDeclarations, IncrementalCheck } from "./incremental.mjs";
 import { Refusal } from "./refusal.mjs";
 import { whyUnchecked } from "./skipped.mjs";
+import { WORD } from "./words.mjs";
 
 /**
  * @import { Diagnostic } from "./adapter.js"
@@ -233,15 +234,18 @@ export class Checks {
 }
 
 /**
- * Projects that share a file each find its errors, and each may word them in its own way. Those of
- * one kind at one place are taken from the first project that has the most.
+ * Projects that share a file each find its errors. Each checker prints a union in its own order, and
+ * so cuts other members from a long one, which makes no second error.
  * @param {Diagnostic[][]} byProject
  */
 function merged(byProject) {
   /** @type {Map<string, Diagnostic[]>} */
   const kept = new Map();
-  const keyOf = (/** @type {Diagnostic} */ { file, line, character, code, message }) =>
-    String([code, line, character, file, line > 0 || message]);
+  const keyOf = (/** @type {Diagnostic} */ { file, line, character, code, message }) => {
+    const [head] = message.split("\n");
+    const words = head.includes(" | ") && head.includes("...") ? [] : head.match(WORD)?.sort();
+    return String([code, line, character, file, words]);
+  };
   for (const errors of byProject) {
     for (const [key, alike] of grouped(errors, keyOf))
       if (alike.length > (kept.get(key)?.length ?? 0)) kept.set(key, alike);

@@ -1,20 +1,26 @@
 /** The other projects whose errors an edit to a file can change. */
 import { dirname, resolve } from "node:path";
 
-import { commonFolder, isWithin } from "./paths.mjs";
+import { grouped } from "./builds.mjs";
+import { isWithin, stemOf } from "./paths.mjs";
 import { specifiersIn } from "./spellings.mjs";
 
 /**
  * @import { Config } from "./adapter.js"
  * @import { Builds } from "./builds.mjs"
- * @import { Package, Packages } from "./packages.mjs"
+ * @import { Disk } from "./disk.mjs"
+ * @import { Package } from "./packages.mjs"
  * @import { Project, Workspace } from "./workspace.mjs"
  */
 
+const ASSET = /\.(s?css|less|json|svg|png|jpe?g|webp|md|html)$|\?/;
+
 /** @type {WeakMap<Builds, {config: string, targets: string[]}[]>} */
 const aliases = new WeakMap();
-/** @type {WeakMap<Set<string>, {packages: Packages, generation: number, beyond: Set<Package>}>} */
+/** @type {WeakMap<Set<string>, {generation: number, folders: string[]}>} */
 const reaches = new WeakMap();
+/** @type {{builds: Builds, question: string, others: string[], users: Set<string>} | undefined} */
+let lastBesides;
 
 /**
  * Those of the packages that depend on the file's, those that reach it with no dependency, by `paths`
@@ -37,17 +43,9 @@ export async function dependantsOf(workspace, path, whole, checked) {
     .map(({ config }) => config);
   const listing = whole.filter(({ roots }) => roots.has(path)).map(({ config }) => config);
   const found = [...new Set([...declared, ...aliasing, ...listing])];
-  const covering = builds.withReferences([...found, ...checked.map(({ config }) => config)]);
-  const reached = [packages.of(path), ...users];
-  const nearby = builds.projects.filter((config) => {
-    if (covering.includes(config)) return false;
-    const { roots, beyond } = reachOf(builds, config);
-    const isUser = roots.has(path) || reached.some((it) => beyond.has(it));
-    // A variant such as tsconfig.build.json most often lists nothing of its own.
-    const isCovered = (/** @type {string} */ root) =>
-      covering.some((other) => builds.configs.get(other)?.roots.has(root));
-    return isUser && ![...roots].every(isCovered);
-  });
+  const covering = [...found, ...checked.map(({ config }) => config)];
+  const { others, users: reaching } = besides(builds, covering, [packages.of(path), ...users]);
+  const nearby = others.filter((it) => reaching.has(it) || builds.configs.get(it)?.roots.has(path));
   return [...found, ...nearby]
     .filter((config) => !checked.some((project) => project.config === config))
     .filter((config) => workspace.compilers.find(dirname(config)))
@@ -55,31 +53,57 @@ export async function dependantsOf(workspace, path, whole, checked) {
 }
 
 /**
- * A project's files, and the packages into which their relative imports lead beyond them.
+ * The projects that list a file which these do not, and those of them whose relative imports lead
+ * into these packages, however indirectly. A patch asks the same for each of its files.
  * @param {Builds} builds
- * @param {string} config
+ * @param {string[]} covering
+ * @param {Package[]} changed
  */
-function reachOf({ configs, packages, inventory: { disk } }, config) {
-  const roots = configs.get(config)?.roots ?? new Set();
-  let known = reaches.get(roots);
-  const isEdited = (/** @type {string} */ path) => disk.version(path) > (known?.generation ?? 0);
-  if (
-    known?.packages !== packages ||
-    (known.generation < disk.generation && [...roots].some(isEdited))
-  ) {
-    const home = roots.size > 0 ? commonFolder([...roots]) : "";
-    const targets = [...roots].flatMap((root) =>
-      specifiersIn(disk.text(root))
-        .filter((specifier) => specifier.startsWith(".."))
-        .map((specifier) => resolve(dirname(root), specifier)),
-    );
-    const beyond = new Set(
-      targets.filter((it) => !isWithin(home, it)).map((it) => packages.of(it)),
-    );
-    known = { packages, generation: disk.generation, beyond };
-    reaches.set(roots, known);
+function besides(builds, covering, changed) {
+  const { configs, packages, inventory } = builds;
+  const question = String([inventory.disk.generation, changed[0].folder, covering]);
+  if (lastBesides?.builds === builds && lastBesides.question === question) return lastBesides;
+  const rootsOf = (/** @type {string} */ config) => configs.get(config)?.roots ?? new Set();
+  const covered = new Set(builds.withReferences(covering).flatMap((it) => [...rootsOf(it)]));
+  const others = builds.projects.filter((it) =>
+    [...rootsOf(it)].some((root) => !covered.has(root)),
+  );
+  const links = others.flatMap((config) =>
+    foldersReached(inventory.disk, rootsOf(config)).map((it) => ({ config, to: packages.of(it) })),
+  );
+  const linksTo = grouped(links, ({ to }) => to);
+  const users = new Set();
+  const reached = new Set(changed);
+  for (const target of reached) {
+    for (const { config } of linksTo.get(target) ?? []) {
+      users.add(config);
+      const home = packages.of(config);
+      for (const each of reached.has(home) ? [] : [home, ...packages.dependantsOf(home)])
+        reached.add(each);
+    }
   }
-  return { roots, beyond: known.beyond };
+  return (lastBesides = { builds, question, others, users });
+}
+
+/**
+ * Where the relative imports of a project's files lead, when that is to a script that it does not list.
+ * @param {Disk} disk
+ * @param {Set<string>} roots
+ */
+function foldersReached(disk, roots) {
+  const known = reaches.get(roots);
+  if (known && [...roots].every((path) => disk.version(path) <= known.generation))
+    return known.folders;
+  const own = new Set([...roots].map(stemOf));
+  const targets = [...roots].flatMap((root) =>
+    specifiersIn(disk.text(root))
+      .filter((specifier) => specifier.startsWith(".") && !ASSET.test(specifier))
+      .map((specifier) => stemOf(resolve(dirname(root), specifier))),
+  );
+  const beyond = targets.filter((stem) => !own.has(stem) && !own.has(`${stem}/index`));
+  const folders = [...new Set(beyond.map((stem) => (disk.isFolder(stem) ? stem : dirname(stem))))];
+  reaches.set(roots, { generation: disk.generation, folders });
+  return folders;
 }
 
 /**

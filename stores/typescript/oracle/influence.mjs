@@ -29,6 +29,8 @@ const ALL = "*";
 export class Influence {
   /** @type {Set<string>} the files whose errors may have changed */
   reached = new Set();
+  /** @type {Map<string, boolean>} whether each file that could be compared has lost a re-export */
+  narrowed = new Map();
   /** Whether something is touched that needs no import. */
   isGlobal = false;
   /** @type {Map<string, Set<string>>} each file's touched exports */
@@ -58,7 +60,7 @@ export class Influence {
     for (const path of changed.keys()) this.reached.add(path);
     for (const [path, before] of this.#asTheyWere(changed)) {
       const module = before && this.#module(path);
-      const edited = module && this.#edited(before, module.statements);
+      const edited = module && this.#edited(path, before, module.statements);
       if (edited) this.#follow(path, Object.assign(module, { edited }));
       else this.#touchAll(path);
     }
@@ -93,10 +95,11 @@ export class Influence {
 
   /**
    * The statements that have come or gone, unless the edit can matter beyond their names.
+   * @param {string} path
    * @param {Statement[]} before
    * @param {Statement[]} after
    */
-  #edited(before, after) {
+  #edited(path, before, after) {
     const [were, are] = [before, after].map((each) => new Set(each.map(({ text }) => text)));
     const kept = after.filter(({ text }) => were.has(text));
     const stayed = before.filter(({ text }) => are.has(text));
@@ -104,6 +107,11 @@ export class Influence {
       return undefined;
     const gone = before.filter(({ text }) => !are.has(text));
     const edited = [...gone, ...after.filter(({ text }) => !were.has(text))];
+    // What one of the project's own files exports can still be named by that file.
+    const isOfNeighbour = (/** @type {Statement} */ { from = "" }) =>
+      this.project.roots.has(path) && from.startsWith(".") && !from.includes("node_modules");
+    const lost = gone.filter(({ kind }) => kind === "export" || kind === "star");
+    this.narrowed.set(path, !lost.every(isOfNeighbour));
     return edited.some(({ kind }) => kind === "star") ? undefined : edited;
   }
 

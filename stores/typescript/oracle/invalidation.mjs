@@ -8,7 +8,7 @@ import { writtenFile } from "./components/written.mjs";
 import { Influence } from "./influence.mjs";
 import { areAlike, Importers, linksOf, mayRelink } from "./links.mjs";
 import { isRespelt, movesIn } from "./moves.mjs";
-import { declaresAnything, losesExport, losesImport } from "./naming.mjs";
+import { declaresAnything, losesExport, losesImport, losesModule } from "./naming.mjs";
 import { keptOutline } from "./outline.mjs";
 
 /**
@@ -68,13 +68,15 @@ export function caughtUp(project, program, builds, known) {
 
   const downstream = importers.downstream(changed.keys());
   const home = builds.packages.of(project.config).folder;
-  const isOwn = (/** @type {string} */ path) =>
+  const isNear = (/** @type {string} */ path) =>
     Boolean((entries.get(path) ?? known.entries.get(path))?.listed) &&
     builds.packages.of(path).folder === home;
+  const rewritten = [...changed.keys()].filter((path) => edited.has(path));
   const mayLackNames =
     [...entries.values()].some(({ declarations }) => declarations) &&
-    (losesExport(known.entries, entries, moves, isOwn) ||
-      (isRelinked && losesImport(known.entries, entries, isOwn)));
+    (losesExport(before, rewritten, influence.narrowed) ||
+      (isRelinked && losesModule(known.entries, entries, moves, isNear)) ||
+      (isRelinked && losesImport(known.entries, entries, isNear)));
 
   for (const [path, entry] of entries) {
     const { types = [], declarations = [] } = entry;

@@ -8,7 +8,7 @@
 import { boundByLoading, exportedKey, isModuleExports, isWholeExport } from "./commonjs.mjs";
 import { mentionsOfFile } from "./importers.mjs";
 import { namesIn } from "./names.mjs";
-import { isStatic, staticFamily } from "./overrides.mjs";
+import { staticFamily } from "./overrides.mjs";
 import { JAVASCRIPT } from "./paths.mjs";
 import { nameAt, startOfName } from "./places.mjs";
 import { declarationsAt, meaningOf } from "./symbols.mjs";
@@ -80,9 +80,7 @@ export function mentionsFrom(program, starts) {
   for (const name of names) if (!reached.has(name)) search(name);
   for (const name of names.filter(syntax.isIdentifier))
     searchThoseMeaning(speltInRequirers(program, name.text), declarationsAt(program, name));
-  const member = [...reached].find((name) => isStatic(syntax, name));
-  for (const name of member ? staticFamily(program, member) : [])
-    if (!reached.has(name)) search(name);
+  for (const name of staticFamily(program, [...reached])) if (!reached.has(name)) search(name);
   // A native service passes over the `module` and `exports` of CommonJS.
   for (const node of names.filter((name) => syntax.isIdentifier(name) && !reached.has(name))) {
     keep({ ...startOfName(syntax, node), node });

@@ -5,43 +5,49 @@
  * does not import, and by any link to a package that an import has shown it.
  */
 import { TYPESCRIPT } from "./paths.mjs";
-import { WORD } from "./words.mjs";
 
 /**
  * @import { Entries, Entry } from "./invalidation.mjs"
- * @typedef {(path: string) => boolean} IsOwn whether a file can be named by a relative path
+ * @typedef {(path: string) => boolean} IsNear whether a file can be named by a relative path
  */
 
-const PASSED_ON =
-  /\bexport\s*(?:type\s*)?(\{[^}]*\}|\*[^"']*?(?=from\b))(?:\s*from\s*["']([^"'\n]*))?|\bexport\s+(?:default|import)\s+([\w$]+)/g;
+const PASSES_ON = /\bexport\s*(type\s*)?[{*]|\bexport\s+(default|import)\b/;
 
 /**
  * Whether the project's own files have all ceased to import one of another package's.
  * @param {Entries} before
  * @param {Entries} after
- * @param {IsOwn} isOwn
+ * @param {IsNear} isNear
  */
-export function losesImport(before, after, isOwn) {
+export function losesImport(before, after, isNear) {
   const importedIn = (/** @type {Entries} */ entries) =>
-    new Set([...entries].flatMap(([path, { imports }]) => (isOwn(path) ? imports : [])));
+    new Set([...entries].flatMap(([path, { imports }]) => (isNear(path) ? imports : [])));
   const imported = importedIn(after);
-  return [...importedIn(before)].some((path) => !imported.has(path) && !isOwn(path));
+  return [...importedIn(before)].some((path) => !imported.has(path) && !isNear(path));
 }
 
 /**
+ * Whether a module has left the program, or its path in another package.
  * @param {Entries} before
  * @param {Entries} after
  * @param {Map<string, string>} moves
- * @param {IsOwn} isOwn
+ * @param {IsNear} isNear
  */
-export function losesExport(before, after, moves, isOwn) {
-  return [...before].some(([path, entry]) => {
-    const now = after.get(path);
-    if (!now) return moves.has(path) ? !isOwn(path) : declaresAnything(path, entry);
-    if (now.text === entry.text) return false;
-    const ways = new Set(waysIn(now, isOwn(path)));
-    return waysIn(entry, isOwn(path)).some((way) => !ways.has(way));
-  });
+export function losesModule(before, after, moves, isNear) {
+  return [...before].some(
+    ([path, entry]) =>
+      !after.has(path) && (moves.has(path) ? !isNear(path) : declaresAnything(path, entry)),
+  );
+}
+
+/**
+ * Whether an edited module may have stopped passing on a name.
+ * @param {Entries} before
+ * @param {string[]} edited
+ * @param {ReadonlyMap<string, boolean>} narrowed for those whose statements could be compared
+ */
+export function losesExport(before, edited, narrowed) {
+  return edited.some((path) => narrowed.get(path) ?? PASSES_ON.test(before.get(path)?.text ?? ""));
 }
 
 /**
@@ -51,18 +57,4 @@ export function losesExport(before, after, moves, isOwn) {
  */
 export function declaresAnything(path, { global, text }) {
   return global || !TYPESCRIPT.test(path) || /\bexport\b/.test(text ?? "");
-}
-
-/**
- * The names that a module exports apart from their declarations. Whatever uses a declaration that
- * goes is checked again in any case.
- * @param {Entry} entry
- * @param {boolean} isOwn
- */
-function waysIn({ text = "" }, isOwn) {
-  return [...text.matchAll(PASSED_ON)].flatMap(([, list, from = "", single]) =>
-    isOwn && from.startsWith(".") && !from.includes("node_modules")
-      ? []
-      : (single?.match(WORD) ?? list.match(WORD) ?? ["*"]).map((name) => `${name} ${from}`),
-  );
 }

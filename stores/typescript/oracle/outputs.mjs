@@ -21,7 +21,11 @@ import {
  * @import { Inventory } from "./inventory.mjs"
  * @import { Package } from "./packages.mjs"
  *
- * @typedef {{from: string, to: string}} Mirror the folder of sources that an output folder repeats
+ * @typedef {object} Mirror A folder of sources, and the output folder in which `tsc` repeats it.
+ * @property {string} from
+ * @property {string} to
+ * @property {string[]} [implying] the files whose common folder `from` is, where no option sets it
+ *
  * @typedef {{built: string, source: string, mirror?: Mirror}} Output a script or a declaration file
  * @typedef {{subpath: string, targets: string[]}} EntryPoint
  */
@@ -36,17 +40,13 @@ const MAIN_FIELDS = ["types", "typings", "main", "module", "source"];
 
 /**
  * The configs, with the likelier one first of any that name the same output folder. One that writes
- * nothing only tells where a bundler writes, and is left out if it inherits the folder of one that does.
+ * nothing, or lies deeper, may only have inherited it.
  * @param {ReadonlyMap<string, Config>} configs
  */
 export function writers(configs) {
-  const emitting = [...configs.values()].filter(
-    ({ options, roots }) => !options.noEmit && roots.size > 0,
-  );
-  const taken = new Set(emitting.map(({ options }) => options.outDir));
-  return [...configs]
-    .filter(([, { options }]) => !options.noEmit || !options.outDir || !taken.has(options.outDir))
-    .sort(([a], [b]) => a.split("/").length - b.split("/").length);
+  const rank = (/** @type {[string, Config]} */ [config, { options }]) =>
+    (options.noEmit ? 1000 : 0) + config.split("/").length;
+  return [...configs].sort((a, b) => rank(a) - rank(b));
 }
 
 /**
@@ -64,14 +64,18 @@ export function compilerOutputs(config, { roots, options }, siblings) {
   const rootDir = options.rootDir ?? implied;
   const imported = siblings.filter((path) => isCompiled(path) && !JAVASCRIPT.test(path));
   const sources = [...new Set([...listed, ...imported])].filter((path) => isWithin(rootDir, path));
+  const implying = options.rootDir || options.composite ? undefined : listed;
+  // A bundler that writes the scripts lays them out in its own way.
+  const isBundled = options.noEmit || options.emitDeclarationOnly;
   return [...new Set(folders)]
     .filter((folder) => folder !== rootDir)
-    .flatMap((folder) =>
-      sources
+    .flatMap((folder) => {
+      const mirror = isBundled ? undefined : { from: rootDir, to: folder, implying };
+      return sources
         .filter((source) => roots.has(source) || !isWithin(folder, source))
         .flatMap((source) => outputsAt(folder + source.slice(rootDir.length), source))
-        .map((output) => ({ ...output, mirror: { from: rootDir, to: folder } })),
-    )
+        .map((output) => ({ ...output, mirror }));
+    })
     .filter(({ built }) => !roots.has(built));
 }
 

@@ -23,7 +23,7 @@ _SOURCE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte|astro)$")
 _DOCUMENT = re.compile(r"\.(mdx?|txt|rst|adoc)$")
 _RECORD = re.compile(r"(^|/)(CHANGELOG[^/]*|[^/]*[.-]lock(\.json|\.yaml|b)?)$|\.(map|tsbuildinfo)$")
 _PATH = re.compile(r"[\w@$~#./+-]+")
-_JOINED = re.compile(r"""(__|import\.meta\.)dirname\s*,\s*["'](?P<step>[^"'/]+)["']""")
+_JOINED = re.compile(r"""(__|import\.meta\.)dirname\s*[,+}]\s*["'`]?/?(?P<step>[\w.-]+)""")
 _ENDING = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _TRIED = ("", ".ts", ".tsx", ".mts", ".js", ".jsx", ".mjs", "/index.ts", "/index.tsx", "/index.js")
 
@@ -53,6 +53,7 @@ async def mentions_of_path(oracle: Oracle, plan: Plan, move: Move) -> list[Menti
     word = old[-2] if old[-1] == "index" and old[1:] else old[-1]
 
     built = set(map(_module, plan.worked.built))
+    words = {word, *(posixpath.basename(it) for it in built if f"/{word}/" not in it)}
 
     def found_at(folder: str, path: str) -> str | None:
         stem = posixpath.normpath(posixpath.join(folder, path))
@@ -79,13 +80,13 @@ async def mentions_of_path(oracle: Oracle, plan: Plan, move: Move) -> list[Menti
         mentions: list[Mention] = []
         for file in files:
             is_moved = plan.destination(file) != file
-            for _, saved in _texts(root, [file], word, *(("./", "dirname") if is_moved else ())):
+            for _, saved in _texts(root, [file], *words, *(("./", "dirname") if is_moved else ())):
                 text = rewritten.get(file, saved)
                 written = set(_PATH.findall(saved))
                 offsets = [
                     found.start()
                     for found in _PATH.finditer(text)
-                    if (word in found[0] or (is_moved and "./" in found[0]))
+                    if (any(it in found[0] for it in words) or (is_moved and "./" in found[0]))
                     and found[0] in written
                     and len(found[0]) < 500
                     and is_left_behind(file, found[0].rstrip("."))

@@ -259,6 +259,8 @@ KEEPS_BOX = 'import type { Box } from "../node_modules/kit/box";'
         ('import "kit";', {"src/other.ts": "export {};"}),
         ('import "kit";', {"node_modules/kit/index.d.ts": "export {};"}),
         (REEXPORT, {"src/other.ts": KEEPS_BOX}),
+        (REEXPORT, {"src/other.ts": f"{KEEPS_BOX} // {REEXPORT}"}),
+        (REEXPORT, {"src/other.ts": f'import "./new"; {KEEPS_BOX}', "src/new.ts": "export {};"}),
         (REEXPORT, {"src/other.ts": None, "src/else.ts": KEEPS_BOX}),
     ],
 )

@@ -102,7 +102,8 @@ def test_a_relative_jsx_runtime_is_followed(project):
     files = {
         "tsconfig.json": tsconfig({"jsx": "react-jsx"}),
         "src/jsx/jsx-runtime.ts": "export namespace JSX { export type IntrinsicElements = any }",
-        "src/jsx/view.tsx": "/** @jsxImportSource «./|../jsx» */\nexport const view = <p />;\n",
+        "src/jsx/view.tsx": "/** @jsxImportSource «./|../jsx» */\n"
+        "export const view = <p>@jsxImportSource .</p>;\n",
     }
     project.become(before(files))
     project.ask("tcg_refactor", **move("src/jsx/view.tsx", "src/views/"), apply=True)
@@ -118,15 +119,45 @@ def test_imports_of_what_the_compiler_writes_follow_its_source(project, asked):
         ".gitignore": "lib\n",
         "package.json": '{"main": "lib/shop/till.js"}',
         "src/shop/till.ts": "export const till = 1;\n",
-        "test/tsconfig.json": tsconfig({"noEmit": True}, include=["."]),
+        "test/tsconfig.json": marked_config(
+            {"paths": {"till": ["../lib/«shop|store»/till"]}}, include=["."]
+        ),
         "test/till.ts": 'export { till } from "../lib/«shop|store»/till.js";\n',
         "bin/run.js": 'require("../lib/«shop|store»/till");\n',
     }
     project.become(before(files))
     answer = project.ask("tcg_refactor", **asked, apply=True)
-    users = ["test/till.ts", "bin/run.js"]
+    users = ["test/tsconfig.json", "test/till.ts", "bin/run.js"]
     assert saved(project.root, users) == {name: after(files)[name] for name in users}
     assert [it["file"] for it in answer["mentions"]] == ["package.json"]
+
+
+@pytest.mark.parametrize(
+    ("options", "asked", "main", "till"),
+    [
+        ({}, move("src/index.ts", "src/shop/all.ts"), "lib/all", "lib/till"),
+        ({"rootDir": "src"}, move("src/index.ts", "src/all.ts"), "lib/all", "lib/shop/till"),
+        ({"noEmit": True}, move("src/shop/till.ts", "src/desk/"), "lib", "lib/shop/till"),
+    ],
+    ids=["the common folder changes", "the index", "a bundler's"],
+)
+def test_the_build_is_expected_where_the_compiler_will_write_it(
+    project, options, asked, main, till
+):
+    if project.major != "5" and "rootDir" not in options:
+        pytest.skip("From TypeScript 6 on, the root of the sources is not implied by them.")
+    run = 'const a = require("../{}"), b = require("../{}");\n'
+    project.become(
+        {
+            "tsconfig.json": tsconfig({"outDir": "lib", **options}),
+            ".gitignore": "lib\n",
+            "src/index.ts": "export const all = 1;\n",
+            "src/shop/till.ts": "export const till = 1;\n",
+            "bin/run.js": run.format("lib", "lib/shop/till"),
+        }
+    )
+    project.ask("tcg_refactor", **asked, apply=True)
+    assert (project.root / "bin/run.js").read_text() == run.format(main, till)
 
 
 def test_snapshots_and_paths_from_the_files_folder_are_listed(project):

@@ -149,6 +149,8 @@ export const run = (kind: typeof Base) => kind.«open|start»();
 import { Base, Between } from "./base";
 export class A extends Between { static «open|start»() {} }
 export const B = class extends Base { static «open|start» = () => {}; open() {} };
+export class Merged extends Base {}
+export namespace Merged { export function «open|start»() {} }
 export class Apart extends Object { static open() {} }
 A.«open|start»();
 """,
@@ -156,6 +158,25 @@ A.«open|start»();
     project.become(before(files))
     project.ask("tcg_refactor", **rename(file, symbol, "start"), apply=True)
     assert saved(project.root, files) == after(files)
+
+
+def test_a_static_member_may_have_the_name_of_a_functions_own(project):
+    files = {"src/a.ts": "class P {}\nexport class C extends P { static «bind|apply»() {} }\n"}
+    project.become(before(files))
+    project.ask("tcg_refactor", **rename("src/a.ts", "C.bind", "apply"), apply=True)
+    assert saved(project.root, files) == after(files)
+
+
+def test_a_subclass_in_another_project_that_has_the_new_name_is_a_conflict(project):
+    project.become(
+        {
+            "src/a.ts": "export class P { a() {} }",
+            "more/tsconfig.json": tsconfig(),
+            "more/src/c.ts": 'import { P } from "../../src/a"; export class C extends P { b() {} }',
+        }
+    )
+    answer = project.ask("tcg_refactor", **rename("src/a.ts", "P.a", "b"), line=1)
+    assert [it["file"] for it in answer["conflicts"]] == ["more/src/c.ts"]
 
 
 def test_a_key_that_is_passed_where_any_key_will_do_is_mentioned(project):
@@ -196,7 +217,7 @@ def outcome_of_swap(project, user, to="levy"):
     "user",
     [
         'import { tariff } from "./barrel"; export * from "./d";',
-        'import * as a from "./barrel"; a.tariff + a.excise;',
+        'import * as barrel from "./barrel"; barrel.tariff + barrel.excise;',
         'export const { excise } = await import("./a"); type T = typeof import("./a").excise;',
     ],
 )
@@ -216,7 +237,7 @@ KEYS = "declare const get: {{ [K in keyof {} as `get${{Capitalize<K>}}`]: 1 }}; 
         ('import * as a from "./barrel"; import { file } from "kit"; file(a);', "levy"),
         ('import * as a from "./barrel";' + KEYS.format("typeof a"), "levy"),
         ('import * as a from "./list";' + KEYS.format("typeof a"), "levy"),
-        ("export {};" + KEYS.format('typeof import("./a")'), "levy"),
+        ("export {};" + KEYS.format('typeof import(/* all */ "./a")'), "levy"),
     ],
 )
 def test_a_swap_is_checked_where_code_can_notice_it(project, user, to):
@@ -232,6 +253,16 @@ def test_a_swap_is_checked_where_code_can_notice_it(project, user, to):
         ("class P { static b() {} }\nexport class C extends P { static a() {} }", "C.a", 2),
         ("class P { a() {} }\nexport class C extends P { b() {} }", "P.a", 2),
         ("class P { static a() {} }\nexport class C extends P { static b() {} }", "P.a", 2),
+        (
+            "class P { a = 1 }\nexport class C extends P { constructor(public b = 2) { super() } }",
+            "P.a",
+            2,
+        ),
+        (
+            'class P { a() {} }\nexport default class<T = { x: 1; y: 2 }> extends P { "b"() {} }',
+            "P.a",
+            2,
+        ),
     ],
 )
 def test_a_name_that_would_change_meaning_without_an_error_is_refused(project, text, symbol, line):

@@ -256,19 +256,37 @@ def test_a_patch_is_checked_where_it_is_used_with_no_dependency(project, config,
     ]
 
 
-def test_an_error_that_two_projects_word_differently_is_one_error(project):
-    unit = "export type Unit = {};"
+def shared_by_two(project, first, second):
+    config = tsconfig({"paths": {"size": ["./src/size"]}}, include=["src", "../shared"])
     project.become(
         {
-            "tsconfig.json": None,
-            "a/tsconfig.json": tsconfig({"paths": {"unit": ["./src/unit"]}}, include=["../shared"]),
-            "b/tsconfig.json": tsconfig({"paths": {"unit": ["./src/unit"]}}, include=["../shared"]),
-            "a/src/unit.ts": unit.format('"m"'),
-            "b/src/unit.ts": unit.format('"ft"'),
-            "shared/use.ts": 'import type { Unit } from "unit";\nexport const unit: Unit = "yd";',
+            "tsconfig.json": json.dumps(
+                {"files": [], "references": [{"path": "a"}, {"path": "b"}]}
+            ),
+            "a/tsconfig.json": config,
+            "b/tsconfig.json": config,
+            "a/src/size.ts": SIZE.format(first),
+            "b/src/size.ts": SIZE.format(second),
+            "shared/use.ts": 'import type { Size } from "size";\nlet u: Size["unit"] = "yd";',
         }
     )
-    assert project.broken() == [("shared/use.ts", 2322)]
+
+
+SIZE = "export type Size = {{ unit: {} }};"
+
+
+def test_a_union_that_two_projects_print_in_other_orders_makes_one_error(project):
+    shared_by_two(project, '"m" | "ft"', '"ft" | "m"')
+    assert project.broken(project="tsconfig.json").count(("shared/use.ts", 2322)) == 1
+
+
+@pytest.mark.parametrize(("second", "tried", "new"), [('"yd"', '"ft"', 1), ('"ft"', '"yd"', 0)])
+def test_each_project_has_its_own_errors_in_a_shared_file(project, second, tried, new):
+    shared_by_two(project, '"m"', second)
+    file = "b/src/size.ts" if new else "a/src/size.ts"
+    answer = project.ask("tcg_diagnostics", file=file, content=SIZE.format(tried))
+    assert sum(bool(it.get("new")) for it in answer["diagnostics"]) == new
+    assert len([it for it in answer["diagnostics"] if it["code"] == 2322]) == 1 + new
 
 
 def beside_its_tests(project, specifier, options):
@@ -295,6 +313,29 @@ def test_a_config_that_inherits_the_output_folder_does_not_claim_the_build(proje
 def test_a_patch_is_checked_in_a_project_that_reaches_it_by_a_relative_path(project, specifier):
     beside_its_tests(project, specifier, {"rootDir": "..", "noEmit": True})
     assert project.broken(file="src/euros.ts", content=BROKEN) == [("a-test/euros.ts", 2554)]
+
+
+@pytest.mark.parametrize(
+    ("files", "user"),
+    [
+        (
+            {"tsconfig.node.json": tsconfig(include=["vite.config.ts", "test"]), "test/a.ts": ""}
+            | {"vite.config.ts": 'import { euros } from "./src/euros";\neuros(1);'},
+            "vite.config.ts",
+        ),
+        (
+            {f"{name}/package.json": manifest(name) for name in "bc"}
+            | {f"{name}/tsconfig.json": tsconfig() for name in "bc"}
+            | {"b/src/b.ts": 'export * from "../../src/euros";'}
+            | {"c/src/c.ts": 'import { euros } from "../../b/src/b";\neuros(1);'},
+            "c/src/c.ts",
+        ),
+    ],
+    ids=["from the same folder", "through another package"],
+)
+def test_a_patch_is_followed_along_relative_paths(project, files, user):
+    project.become({"src/euros.ts": EUROS, **files})
+    assert project.broken(file="src/euros.ts", content=BROKEN) == [(user, 2554)]
 
 
 def test_a_variant_config_that_resolves_nothing_leaves_a_search_complete(project):

@@ -67,12 +67,22 @@ function linked({ tree, offset }) {
  */
 function registered(syntax, use) {
   if (!use.tree.text.includes("GlobalComponents")) return [];
-  const query = nameAt(syntax, use).parent;
-  const member = query && syntax.isTypeQueryNode(query) ? query.parent : undefined;
-  if (!member || !syntax.isPropertySignature(member)) return [];
-  const isRegistry =
-    syntax.isInterfaceDeclaration(member.parent) && member.parent.name.text === "GlobalComponents";
-  return isRegistry ? [startOfName(syntax, member.name)] : [];
+  const member = nameAt(syntax, use).parent?.parent;
+  return member && isRegistration(syntax, member) ? [startOfName(syntax, member.name)] : [];
+}
+
+/**
+ * @param {Syntax} syntax
+ * @param {ts.Node} node
+ * @returns {node is ts.PropertySignature}
+ */
+export function isRegistration(syntax, node) {
+  return (
+    syntax.isPropertySignature(node) &&
+    node.type?.kind === syntax.SyntaxKind.TypeQuery &&
+    syntax.isInterfaceDeclaration(node.parent) &&
+    node.parent.name.text === "GlobalComponents"
+  );
 }
 
 /**

@@ -1,14 +1,14 @@
 /** Where a new name would meet one that is there already, perhaps with no error to show for it. */
 import { isVerbatim } from "../components/written.mjs";
-import { isParameterProperty } from "../locality.mjs";
 import { namesIn, qualifierOf } from "../names.mjs";
-import { inheritedAs, inSubclasses, isStatic } from "../overrides.mjs";
+import { descentsIn } from "../overrides.mjs";
 import { startOf } from "../places.mjs";
 import { locationOf } from "../queries.mjs";
+import { placeOf } from "./rename-target.mjs";
 
 /**
  * @import * as ts from "typescript"
- * @import { Syntax } from "../adapter.js"
+ * @import { Program, Syntax } from "../adapter.js"
  * @import { Workspace } from "../workspace.mjs"
  * @import { Use } from "./rename.mjs"
  * @import { Target } from "./rename-target.mjs"
@@ -24,12 +24,34 @@ import { locationOf } from "../queries.mjs";
 export function conflictsOf(workspace, target, to, renamed) {
   if (renamed.length === 0) return [];
   const names = target.isMember
-    ? [
-        ...renamed.filter((use) => isTakenMember(use, to)).map(({ node }) => node),
-        ...overriding(target, to, renamed),
-      ]
+    ? renamed.filter((use) => isTakenMember(use, to)).map(({ node }) => node)
     : captured(target, to, renamed);
   return names.map((name) => locationOf(workspace, startOf(name)));
+}
+
+/**
+ * The members of the subclasses in some files that would come to override another. Each is a conflict
+ * if a name at one of the places `ifRenamed` is, which may be known only in another project.
+ * @param {Workspace} workspace
+ * @param {Program} program
+ * @param {string[]} paths
+ * @param {{name: string, to: string}} renaming
+ */
+export function overridesToBe(workspace, program, paths, { name, to }) {
+  /** @type {(names: ts.Node[], renamed: ts.Node[]) => {at: object, ifRenamed: string[]}[]} */
+  const each = (names, renamed) =>
+    names.map((it) => ({
+      at: locationOf(workspace, startOf(it)),
+      ifRenamed: renamed.map(placeOf),
+    }));
+  return [
+    ...descentsIn(program, paths, to).flatMap(({ own, inherited }) =>
+      each(own(to), inherited(name)),
+    ),
+    ...descentsIn(program, paths, name).flatMap(({ isStatic, own, inherited }) =>
+      isStatic && inherited(to).length > 0 ? each(own(name), own(name)) : [],
+    ),
+  ];
 }
 
 /**
@@ -37,8 +59,7 @@ export function conflictsOf(workspace, target, to, renamed) {
  * @param {Use} use
  * @param {string} to
  */
-function isTakenMember({ program, node }, to) {
-  const { syntax, checker } = program;
+function isTakenMember({ program: { syntax, checker }, node }, to) {
   const member = /** @type {ts.NamedDeclaration | undefined} */ (node.parent);
   const holder = member?.name === node ? member.parent : undefined;
   const hasMembers =
@@ -47,36 +68,9 @@ function isTakenMember({ program, node }, to) {
       syntax.isInterfaceDeclaration(holder) ||
       syntax.isObjectLiteralExpression(holder));
   if (!hasMembers) return false;
-  if (isStatic(syntax, node)) return inheritedAs(program, node, to).length > 0;
+  const { modifiers } = /** @type {ts.MethodDeclaration} */ (member);
+  if (modifiers?.some(({ kind }) => kind === syntax.SyntaxKind.StaticKeyword)) return false;
   return checker.getPropertyOfType(checker.getTypeAtLocation(holder), to) !== undefined;
-}
-
-/**
- * The members of subclasses that have the new name already, and so would override the renamed one.
- * @param {Target} target
- * @param {string} to
- * @param {Use[]} uses
- */
-function overriding({ name }, to, uses) {
-  const [{ program }] = uses;
-  const declaring = uses
-    .map(({ node }) => node)
-    .filter(({ parent }) => isOfClass(program.syntax, parent));
-  if (declaring.length === 0) return [];
-  return inSubclasses(program, to).filter((member) =>
-    inheritedAs(program, member, name).some((it) => declaring.includes(it)),
-  );
-}
-
-/**
- * @param {Syntax} syntax
- * @param {ts.Node | undefined} node
- */
-function isOfClass(syntax, node) {
-  const holder = node && isParameterProperty(syntax, node) ? node.parent.parent : node?.parent;
-  return (
-    holder !== undefined && (syntax.isClassDeclaration(holder) || syntax.isClassExpression(holder))
-  );
 }
 
 /**

@@ -22,14 +22,15 @@ const HOLDS_PATHS =
 export function movedInConfig(move, config, text) {
   const values = stringsIn(text).filter(({ key }) => HOLDS_PATHS.test(key));
   const baseUrl = values.find(({ key }) => key === "compilerOptions.baseUrl")?.value;
+  const files = [move.from, ...(move.built?.keys() ?? [])];
   return values.flatMap(({ key, value, start }) => {
     if (value.includes("${") || (key === "extends" && !isRelative(value))) return [];
     const isAlias = key.startsWith("compilerOptions.paths.");
     const base = resolve(dirname(config), (isAlias && baseUrl) || ".");
     const [pattern] = /(^|\/)[^/]*[*?].*$|\/$|$/s.exec(value) ?? [""];
     const path = resolve(base, value.slice(0, value.length - pattern.length));
-    const isStem = isAlias && !pattern && path === stemOf(move.from);
-    const destination = isStem ? stemOf(move.to) : moved(move, path);
+    const file = isAlias && !pattern && files.find((it) => stemOf(it) === path);
+    const destination = file ? stemOf(moved(move, file)) : moved(move, path);
     const home = moved(move, base);
     if (relative(home, destination) === relative(base, path)) return [];
     const spelt = (isRelative(value) ? relativeSpecifier : relative)(home, destination) || ".";

@@ -4,13 +4,14 @@
  */
 import { basename, dirname, extname, resolve } from "node:path";
 
+import { grouped } from "../builds.mjs";
 import { SLICE_MS } from "../checks.mjs";
 import { isWritten, treesOf, written } from "../components/written.mjs";
 import { LOOK } from "../file-system.mjs";
 import { Gaps } from "../gaps.mjs";
 import { importsOf } from "../importers.mjs";
 import { outputsAt } from "../outputs.mjs";
-import { DECLARATIONS, isWithin, stemOf } from "../paths.mjs";
+import { commonFolder, DECLARATIONS, isWithin, stemOf } from "../paths.mjs";
 import { Refusal } from "../refusal.mjs";
 import { Changes } from "./changes.mjs";
 import { movedInConfig } from "./move-configs.mjs";
@@ -28,7 +29,7 @@ import { isRelative, moved, relativeSpecifier, respelt } from "./specifiers.mjs"
 const QUOTED = /(?<=["'`])[^"'`\s]+(?=["'`])/g;
 const LOADER =
   /^(require(\.resolve)?|import\.meta\.resolve|mock\.module|(vi|jest)\.((do|dont|un|doUn)?[mM]ock|(import|require)(Actual|Mock)|createMockFromModule|unstable_mockModule))$/;
-const JSX_RUNTIME = /(?<=@jsxImportSource\s+)\.[^\s*]*/g;
+const JSX_RUNTIME = /(@jsxImportSource\s+)(\.[^\s*]*)/g;
 const MAY_LOAD = /\b(require|resolve|vi\s*\.|jest\s*\.|mock\.module)/;
 
 /**
@@ -72,18 +73,24 @@ export async function move(workspace, { from, to, remaining }) {
 }
 
 /**
- * Where `tsc` will write what it wrote for the sources that move.
+ * What `tsc` will write elsewhere, and where. Without `rootDir`, one move can shift all its output.
  * @param {Builds} builds
  * @param {Move} move
  */
 function builtMoves({ sources, mirrors }, move) {
   /** @type {Map<string, string>} */
   const moves = new Map();
-  for (const [built, source] of sources) {
-    const [mirror, destination] = [mirrors.get(built), moved(move, source)];
-    if (!mirror || destination === source || !isWithin(mirror.from, destination)) continue;
-    const [declarations, script] = outputsAt(moved(mirror, destination), destination);
-    moves.set(built, (DECLARATIONS.test(built) ? declarations : script).built);
+  for (const [mirror, outputs] of grouped(sources, ([built]) => mirrors.get(built))) {
+    if (!mirror) continue;
+    const implying = mirror.implying?.map((path) => moved(move, path));
+    const from = implying ? commonFolder(implying) : moved(move, mirror.from);
+    for (const [built, source] of outputs) {
+      const destination = moved(move, source);
+      if (!isWithin(from, destination)) continue;
+      const place = moved({ from, to: moved(move, mirror.to) }, destination);
+      const { built: after } = outputsAt(place, destination)[DECLARATIONS.test(built) ? 0 : 1];
+      if (after !== moved(move, built)) moves.set(built, after);
+    }
   }
   return moves;
 }
@@ -99,8 +106,11 @@ function concerned(workspace, builds, { from, built }) {
   const { disk, inventory } = workspace;
   const bare = (/** @type {string} */ path) => stemOf(path).replace(/\.json$/, "");
   const names = [bare(from), ...(basename(bare(from)) === "index" ? [dirname(from)] : [])];
-  const words = names.map((name) => basename(name));
   const outputs = new Set([...(built?.keys() ?? [])].map(bare));
+  // The outputs of a folder that moves have its name in their paths.
+  const shifted = [...outputs].map((path) => path.replace(/\/index$/, ""));
+  const others = shifted.filter((path) => !path.includes(`/${basename(names[0])}/`));
+  const words = [...new Set([...names, ...others].map((name) => basename(name)))];
   const mayName = (/** @type {string} */ path, /** @type {string} */ text) => {
     const [specifier] = text.split("?");
     if (!isRelative(specifier))
@@ -157,9 +167,10 @@ function follow(builds, program, path, move, changes) {
       const at = { tree, offset: specifier.getStart(tree) + 1 };
       replace(at, text, respelt(setting, path, text, source));
     }
-    const runtimes = [...tree.text.matchAll(JSX_RUNTIME)].map((it) => ({
-      fileName: it[0],
-      pos: it.index,
+    const header = tree.text.slice(0, tree.statements[0]?.getStart(tree) ?? 0);
+    const runtimes = [...header.matchAll(JSX_RUNTIME)].map(({ 1: pragma, 2: fileName, index }) => ({
+      fileName,
+      pos: index + pragma.length,
     }));
     for (const { fileName, pos } of [...tree.referencedFiles, ...runtimes]) {
       const [home, target] = [path, resolve(dirname(path), fileName)].map((it) => moved(move, it));

@@ -25,6 +25,7 @@ import { declarationsAt, kindOf, meaningOf } from "../symbols.mjs";
  * @property {boolean} isMixed whether a word that is both a key and a variable declares it
  * @property {boolean} isParameterProperty
  * @property {boolean} isInNamespace
+ * @property {boolean} isInClass
  * @property {boolean} isAlias whether an import or an export gives the name to something else
  * @property {boolean} isMember
  * @property {string | undefined} signedIn its file, if it is a member that only types declare
@@ -111,6 +112,12 @@ export async function targetAt(workspace, place) {
     isMixed: shorthands.length > 0,
     isParameterProperty: isProperty,
     isInNamespace: declarations.some(isInNamespace),
+    isInClass:
+      isMember &&
+      (isProperty ||
+        declarations.some(
+          ({ parent }) => syntax.isClassDeclaration(parent) || syntax.isClassExpression(parent),
+        )),
     isAlias: alias !== undefined,
     isMember,
     signedIn: declarations.every((it) => isSignature(syntax, it))

@@ -6,17 +6,18 @@
  * are parted and only one changes.
  */
 import { boundByLoading, exportedKey } from "../commonjs.mjs";
-import { writtenTree } from "../components/written.mjs";
+import { isRegistration } from "../components/references.mjs";
+import { counterparts, writtenTree } from "../components/written.mjs";
 import { Gaps } from "../gaps.mjs";
 import { isParameterProperty, isShorthand } from "../locality.mjs";
 import { mentionsFrom } from "../mentions.mjs";
 import { qualifierOf } from "../names.mjs";
 import { kindOfUse } from "../navigation/use-kinds.mjs";
 import { JAVASCRIPT, SCRIPT } from "../paths.mjs";
-import { locate, nameAt, positionOf } from "../places.mjs";
+import { locate, nameAt, positionOf, startOf } from "../places.mjs";
 import { declarationsAt } from "../symbols.mjs";
 import { Changes } from "./changes.mjs";
-import { conflictsOf } from "./conflicts.mjs";
+import { conflictsOf, overridesToBe } from "./conflicts.mjs";
 import { unseenPartner, unseenUser } from "./conventions.mjs";
 import { isHarmlessIn, mayBeHarmless } from "./harmless.mjs";
 import { leftoversIn } from "./leftovers.mjs";
@@ -60,13 +61,18 @@ export async function rename(workspace, { place, to, uses }) {
   const outside = [...found.keys()].find((path) => !isOwn(workspace, path));
   if (outside && target.isMember && !target.isMixed)
     throw declaredOutside(workspace, target.name, outside);
-  const spelt = uses ? inventory.sources.filter((it) => disk.text(it)?.includes(target.name)) : [];
+  const matters = (text = "") =>
+    text.includes(target.name) ||
+    (target.isInClass && text.includes(to) && text.includes("extends"));
+  const spelt = uses ? inventory.sources.filter((path) => matters(disk.text(path))) : [];
   const files = [...found.keys(), ...spelt].filter(
     (path) => isOwn(workspace, path) && !builds.isOutput(path),
   );
 
   const changes = new Changes((path) => disk.text(path));
   const conflicts = [];
+  const overrides = [];
+  const renamedAt = new Set();
   const mentions = new Map();
   /** @type {Set<UseKind>} */
   const kinds = new Set();
@@ -79,6 +85,7 @@ export async function rename(workspace, { place, to, uses }) {
         ? renameIn(program, path, positions, { target, to, changes, isShared: found.size > 1 })
         : [];
       conflicts.push(...conflictsOf(workspace, target, to, renamed));
+      for (const { node } of renamed) renamedAt.add(placeOf(node));
       for (const use of target.signedIn ? renamed : [])
         if (!isSignature(use.program.syntax, use.node.parent)) kinds.add(kindOf(use));
       for (const { line, kind, text, isInert } of leftoversIn(program, path, target, changes)) {
@@ -87,9 +94,13 @@ export async function rename(workspace, { place, to, uses }) {
           mentions.set(`${line} ${path}`, { file, line, kind, text });
       }
     }
+    if (program && target.isInClass)
+      overrides.push(...overridesToBe(workspace, program, paths, { name: target.name, to }));
     if (program && paths.some((path) => found.has(path)))
       isHarmless &&= isHarmlessIn(workspace, target, to, program);
   }
+  for (const { at, ifRenamed } of overrides)
+    if (ifRenamed.some((place) => renamedAt.has(place))) conflicts.push(at);
   if (isHarmless && !target.isPrivate)
     isHarmless = !(await isTakenWhole(workspace, target, changes.paths));
   const gaps = new Gaps();
@@ -183,6 +194,7 @@ function partOf(target, use, isShared) {
   if (!node.parent) return "whole";
   const isShort = isShorthand(syntax, node);
   if (target.isMember) return partOfMember(target, use);
+  if (isRegisteredTag(use)) return undefined;
   if (target.isAlias) {
     const declarations = aliasChain(program, node).flatMap((it) => program.declarations(it));
     const isInTemplate =
@@ -222,6 +234,19 @@ function partOfMember(target, { program, node }) {
   const { Variable, Alias } = syntax.SymbolFlags;
   const isVariable = (checker.getSymbolAtLocation(node)?.flags ?? 0) & (Variable | Alias);
   return !isVariable || program.components || isParameter() ? "whole" : undefined;
+}
+
+/**
+ * A global component's tag is the name that it was registered under, whatever its own is.
+ * @param {Use} use
+ */
+function isRegisteredTag({ program, node }) {
+  if (!program.components) return false;
+  const { syntax } = program;
+  const twins = counterparts(startOf(node), "navigation").map((at) => nameAt(syntax, at));
+  return [node, ...twins].some((name) =>
+    declarationsAt(program, name).some((it) => isRegistration(syntax, it)),
+  );
 }
 
 /**

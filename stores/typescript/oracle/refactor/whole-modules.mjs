@@ -23,7 +23,7 @@ const NAMESPACE =
   /\b(import|export)\b[^;"'*]{0,80}\*\s*as\s+([\p{ID_Continue}$]+)\s+from\s*["']([^"'\n]+)/gu;
 const DEFAULT = /\bimport\s+[\p{ID_Continue}$]+\s*(?:,[^;"']*?)?\bfrom\s*["']([^"'\n]+)/gu;
 const LOADED =
-  /(\{[^{}.]*\}\s*=\s*(?:await\s+)?)?\b(?:import|require)\s*\(\s*["'`]([^"'`\n]+).(\s*\)\.(?!then\b))?/g;
+  /(\{[^{}.]*\}\s*=\s*(?:await\s+)?)?\b(?:import|require)\s*\((?:\s|\/\*[^*]*\*\/)*["'`]([^"'`\n]+).(\s*\)\.(?!then\b))?/g;
 
 /** @type {{generation: number, takes: Takes} | undefined} */
 let held;
@@ -81,7 +81,9 @@ async function takesIn(workspace) {
  */
 function objectsIn(text) {
   const bareUses = (/** @type {string} */ name) =>
-    [...text.matchAll(wordPattern(name))].filter(({ index }) => text[index + name.length] !== ".");
+    [...text.matchAll(wordPattern(name))].filter(
+      ({ index }) => !/[./"']/.test(text[index + name.length]),
+    );
   return [
     ...[...text.matchAll(NAMESPACE)].flatMap(([, verb, name, specifier]) =>
       verb === "export" || bareUses(name).length > 1 ? specifier : [],

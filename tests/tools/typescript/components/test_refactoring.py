@@ -39,6 +39,26 @@ def test_a_component_moves_and_gets_its_imports_mended(shop):
     assert shop.broken() == []
 
 
+def test_a_global_component_keeps_the_tag_that_it_was_registered_under(vue):
+    files = {
+        "src/link.ts": """\
+import { defineComponent } from "vue";
+export const «AppLink|NavLink» = defineComponent({});
+""",
+        "src/global.d.ts": """\
+import type { «AppLink|NavLink» } from "./link";
+declare module "vue" { export interface GlobalComponents { AppLink: typeof «AppLink|NavLink» } }
+""",
+        "src/Page.vue": """\
+<script setup lang="ts"></script>
+<template><AppLink /><app-link></app-link></template>
+""",
+    }
+    vue.write(before(files))
+    applied(vue, **rename("src/link.ts", "AppLink", "NavLink"))
+    assert saved(vue.root, files) == after(files)
+
+
 def test_vues_own_spellings(vue):
     files = {
         "src/Row.vue": """\
