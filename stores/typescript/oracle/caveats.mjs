@@ -65,12 +65,13 @@ export async function checkCaveats(workspace, verdicts) {
     const files = listed([...trusted].map((path) => workspace.shown(path)));
     caveats.push(`With skipLibCheck, errors inside ${files} are not reported.`);
   }
-  const unresolved = new Set([...verdicts.values()].flatMap((verdict) => verdict.unresolved));
-  if (unresolved.size > 0) {
-    const files = listed([...unresolved].map((path) => workspace.shown(path)));
+  const unresolved = [...verdicts.values()]
+    .flatMap((verdict) => verdict.unresolved)
+    .map(({ file, specifier }) => `${JSON.stringify(specifier)} in ${workspace.shown(file)}`);
+  if (unresolved.length > 0) {
     caveats.push(
-      `An import of ${files} does not resolve by the options of a dependant, which may lack its ` +
-        "types. Name the package in that dependant's package.json.",
+      `The import of ${listed([...new Set(unresolved)])} does not resolve by the options of a ` +
+        "dependant, which may lack its types. If that is another package, have it depend on this one.",
     );
   }
   const checked = new Set(projects.map(({ config }) => packages.of(config)));

@@ -22,7 +22,8 @@ import { touchesRation, unknownNames } from "./did-you-mean.mjs";
  * @property {string[]} checked the sources that it answers for
  * @property {Map<string, string>} skipped the sources whose types it passes over, and why
  * @property {string[]} trusted the project's own declaration files, where it only reads them
- * @property {string[]} unresolved the sources of other packages that have an import it cannot find
+ * @property {{file: string, specifier: string}[]} unresolved imports that it cannot find, in the sources
+ *   that it reads in place of a build
  */
 
 /**
@@ -121,13 +122,13 @@ export class IncrementalCheck {
     };
     const lenders = builds.borrowed.get(project.config) ?? [];
     for (const [path, { text, listed, dangling }] of this.#entries) {
-      const isUnresolved = dangling.length > 0;
-      if (isUnresolved && builds.isStub(path))
-        verdict.unresolved.push(builds.sources.get(path) ?? path);
+      const [specifier] = dangling;
+      if (specifier && builds.isStub(path))
+        verdict.unresolved.push({ file: builds.sources.get(path) ?? path, specifier });
       const file = sourceAt(builds, writtenFile(path), listed);
       if (!file) continue;
       const isLent = lenders.some(({ roots }) => roots.has(path));
-      if (borrowed.has(path) && isUnresolved && !isLent) verdict.unresolved.push(file);
+      if (borrowed.has(path) && specifier && !isLent) verdict.unresolved.push({ file, specifier });
       if (borrowed.has(path) || isLent) continue;
       const cause = whyUnchecked(program, path, text ?? "");
       if (cause && !DECLARATIONS.test(path)) verdict.skipped.set(file, cause);

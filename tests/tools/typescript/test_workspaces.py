@@ -338,6 +338,15 @@ def test_a_patch_is_followed_along_relative_paths(project, files, user):
     assert project.broken(file="src/euros.ts", content=BROKEN) == [(user, 2554)]
 
 
+def test_an_import_that_only_the_builds_own_options_resolve_is_named(project):
+    beside_its_tests(project, "../lib/euros.js", {"rootDir": "..", "noEmit": True, "paths": {}})
+    options = {"rootDir": "src", "outDir": "lib", "paths": {"~/*": ["./src/*"]}}
+    source = f'export * from "~/rate";\n{EUROS}'
+    project.write({"tsconfig.json": tsconfig(options), "src/euros.ts": source, "src/rate.ts": ""})
+    caveats = project.ask("tcg_diagnostics", project="a-test")["caveats"]
+    assert any('"~/rate" in src/euros.ts does not resolve' in each for each in caveats)
+
+
 def test_a_variant_config_that_resolves_nothing_leaves_a_search_complete(project):
     variant = json.dumps({"compilerOptions": {"module": "commonjs"}, "include": ["src"]})
     project.become(

@@ -3,7 +3,7 @@ import { SIMULATED } from "../builds.mjs";
 import { generated, origins, treesOf, writtenFile } from "../components/written.mjs";
 import { formatOf } from "../paths.mjs";
 import { Refusal } from "../refusal.mjs";
-import { indentationOf } from "./indentation.mjs";
+import { styleOf } from "./style.mjs";
 
 /**
  * @import * as ts from "typescript"
@@ -42,7 +42,7 @@ export class ClassicEditor {
       .filter(([field]) => /^(d|devD|peerD|optionalD)ependencies$/.test(field))
       .flatMap(([, names]) => Object.keys(names ?? {}));
     const text = compiler.disk.text(path) ?? "";
-    this.format = { ...compiler.syntax.getDefaultFormatCodeSettings("\n"), ...indentationOf(text) };
+    this.format = { ...compiler.syntax.getDefaultFormatCodeSettings("\n"), ...styleOf(text) };
   }
 
   async problems() {

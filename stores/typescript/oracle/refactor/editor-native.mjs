@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { Refusal } from "../refusal.mjs";
-import { indentationOf } from "./indentation.mjs";
+import { styleOf } from "./style.mjs";
 
 /**
  * @import { Disk } from "../disk.mjs"
@@ -78,12 +78,10 @@ export class NativeEditor {
     this.path = path;
     this.textDocument = { uri: pathToFileURL(path).href };
     const text = disk.text(path) ?? "";
-    // 7.0 ends each import that it adds with a semicolon, whatever the others have.
-    const semicolons = /\bfrom ["'].*["']\r?$/m.test(text) ? "remove" : "ignore";
     this.settings = {
       disableAutomaticTypeAcquisition: true,
       tsserver: { automaticTypeAcquisition: { enabled: false } },
-      format: { ...indentationOf(text), semicolons },
+      format: styleOf(text),
     };
     // With no PATH it has no npm, with which to fetch types whatever the settings say.
     this.server = spawn(process.execPath, [join(home, "bin/tsc"), "--lsp", "--stdio"], {

@@ -59,6 +59,20 @@ declare module "vue" { export interface GlobalComponents { AppLink: typeof «App
     assert saved(vue.root, files) == after(files)
 
 
+def test_a_fix_adds_no_semicolon_to_a_component_that_has_none(vue):
+    page = """\
+<script setup lang="ts">
+«|import { price } from "./price"
+»import { ref } from "vue"
+ref(price)
+</script>
+<template><p /></template>
+"""
+    vue.write(before({"src/Page.vue": page}))
+    applied(vue, action="fix", file="src/Page.vue")
+    assert saved(vue.root, ["src/Page.vue"]) == after({"src/Page.vue": page})
+
+
 def test_vues_own_spellings(vue):
     files = {
         "src/Row.vue": """\
