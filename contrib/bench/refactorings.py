@@ -66,13 +66,13 @@ class Trial:
         told = f"{asked['action']} {where} to {asked['to']}: {outcome}"
         click.echo(f"{told}{_cause(answer) if failed else ''}")
         if failed and self._stats() != before:
-            self.faults.append(f"{told}, but files were written")
+            self.fault(f"{told}, but files were written")
         if answer.get("reason") in ("internal_error", "compiler_crashed"):
-            self.faults.append(told)
+            self.fault(told)
         if dry.get("checked") is False and answer.get("new_errors"):
-            self.faults.append(f"{told}, though the dry run needed no check")
+            self.fault(f"{told}, though the dry run needed no check")
         if not failed and not answer["applied"]:
-            self.faults.append(f"{told}, but nothing was written")
+            self.fault(f"{told}, but nothing was written")
         if not failed and asked["action"] == "move":
             moved = re.compile(rf"^{re.escape(asked['file'])}(?=/|$)")
             self._errors = Counter[tuple[str, ...]](
@@ -80,11 +80,16 @@ class Trial:
             )
         return True
 
+    def fault(self, what: str) -> None:
+        """It is told at once, since a long run may be stopped."""
+        self.faults.append(what)
+        click.echo(f"WRONG: {what}")
+
     def judge(self) -> None:
         before, self._errors = self._errors, self._judged()
         click.echo(f"tsc reports {self._errors.total()} errors, and did {before.total()}")
         if differing := (self._errors - before) + (before - self._errors):
-            self.faults.append(f"tsc's errors differ: {sorted(differing)[:10]}")
+            self.fault(f"tsc's errors differ: {sorted(differing)[:10]}")
 
     def _judged(self) -> Counter[tuple[str, ...]]:
         errors = Counter[tuple[str, ...]]()
@@ -213,11 +218,10 @@ def main(
                 if number % batch == 0 or number == len(turns):
                     trial.judge()
         if then and subprocess.run(shlex.split(then), cwd=root, env=bench.env).returncode:
-            trial.faults.append(f"`{then}` failed")
+            trial.fault(f"`{then}` failed")
     for outcome, count in sorted(trial.outcomes.items()):
         click.echo(f"{count:5} {outcome}")
-    for fault in trial.faults:
-        click.echo(f"WRONG: {fault}")
+    click.echo(f"{len(trial.faults):5} wrong")
     is_idle = not any(outcome.endswith("applied") for outcome in trial.outcomes)
     raise SystemExit(1 if trial.faults or is_idle else 0)
 
