@@ -23,8 +23,7 @@ METHOD = """
     The language server is given the declaration's position in an open file. groundwire is given
     only the name, and checks the disk before each answer. A rename is a dry run, over 10 names
     after 10. Most need no check of types, and the language server never makes one; the slowest is
-    shown too. A call that follows a check also pays for the compiler's return to the saved files.
-    The patch changes a function's signature and one of its callers.
+    shown too. The patch changes a function's signature and one of its callers.
 """
 OPTIONS = {
     "hono": "A clone of honojs/hono, with its packages installed. It is copied.",
